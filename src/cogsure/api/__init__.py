@@ -1,0 +1,1 @@
+"""The public verbs and their results: tables in, tables out."""

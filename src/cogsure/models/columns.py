@@ -1,0 +1,43 @@
+"""How a model tells the table layer which columns it needs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal[
+    "time",  # in seconds
+    "time_variance",  # in seconds squared, in the unit of the layout's times
+    "binary",  # 1.0 or 0.0
+    "count",
+    "proportion",
+    "number",
+]
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A way to compute a column from others when the data lack it.
+
+    `rule` is "equal" (two label columns agree) or "square" (an SD gives a variance).
+    """
+
+    rule: Literal["equal", "square"]
+    sources: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Column:
+    """One input of a model. Whatever its kind, it is read as floats with NaN for missing."""
+
+    name: str
+    kind: Kind
+    #: Other headers that mean the same, in order of preference.
+    aliases: tuple[str, ...] = ()
+    derived: Derived | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One form that a model's data may take: a row a trial, or a row of summaries a cell."""
+
+    rows: Literal["trials", "summaries"]
+    columns: tuple[Column, ...]
