@@ -1,0 +1,108 @@
+"""Two-valued columns: accuracy as it was coded, or as agreement between two columns."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cogsure.arrays import Array
+from cogsure.errors import InputError
+from cogsure.tables.fields import NO_LABEL, Labels, canonical, column_option, is_missing, listing
+from cogsure.tables.read import Table
+
+Key = float | str
+TRUE: frozenset[Key] = frozenset({1.0, "true", "t", "yes", "y", "correct", "corr", "right"})
+FALSE: frozenset[Key] = frozenset(
+    {0.0, -1.0, "false", "f", "no", "n", "incorrect", "incorr", "error", "err", "wrong"}
+)
+
+
+def _sorted(keys: Iterable[Key]) -> list[Key]:
+    return sorted(keys, key=lambda key: (isinstance(key, str), key))
+
+
+def _present(labels: Labels) -> set[Key]:
+    return {canonical(value) for value in labels.values if not is_missing(value)}
+
+
+def is_zero_one(labels: Labels) -> bool:
+    """Whether a column holds only 0 and 1, or only -1 and 1."""
+    present = _present(labels)
+    return bool(present) and (present <= {0.0, 1.0} or present <= {-1.0, 1.0})
+
+
+def read_binary(table: Table, header: str, role: str, coding: object = None) -> tuple[Array, str]:
+    """Return 1.0, 0.0 or NaN for each row, and how. `coding` is the value that means 1."""
+    labels = table.labels(header)
+    present = _present(labels)
+    column = f"Column {header!r} of {table.title}"
+    other = f"If another column holds {role!r}, name it with {column_option(role)}."
+    if not present:
+        raise InputError(f"{column} holds no values. {other}")
+    held = f"{column} holds {listing(_sorted(present))}"
+    known = present <= TRUE | FALSE and not {0.0, -1.0} <= present
+    if len(present) > 2 and (coding is not None or not known):
+        found = labels.first(lambda v: not is_missing(v) and canonical(v) not in TRUE | FALSE)
+        odd = f" ({table.where(found[0])} has {found[1]!r})" if found else ""
+        raise InputError(
+            f"{held}{odd}, but {role!r} takes two values, one for each trial. Leave the value "
+            f"empty on trials with no response. {other}"
+        )
+    if coding is None:
+        if not known:
+            raise InputError(
+                f"{held}; which means {role}? Say so with "
+                f'coding={{"{role}": VALUE}} or --coding {role}=VALUE. {other}'
+            )
+        ones = present & TRUE
+    else:
+        ones = present & _spellings(coding)
+        if not ones:
+            raise InputError(f"{held}, but the coding for {role!r} names {coding!r}.")
+    meaning = {key: float(key in ones) for key in present}
+    values = labels.spread((meaning.get(canonical(v), np.nan) for v in labels.values), np.nan)
+    sides = [(ones, role), (present - ones, f"not {role}")]
+    how = [f"{listing(_sorted(keys))} = {side}" for keys, side in sides if keys]
+    if absent := {canonical(value) for value in labels.values} - present - {""}:
+        how.append(f"{listing(_sorted(absent))} = missing")
+    return values, "; ".join(how)
+
+
+def _spellings(value: object) -> set[Key]:
+    key = canonical(value)
+    pairs: list[set[Key]] = [{1.0, "true"}, {0.0, "false"}]
+    return next((pair for pair in pairs if key in pair), {key})
+
+
+def read_equal(table: Table, response: str, stimulus: str, role: str) -> tuple[Array, str]:
+    """Return 1.0 where the two columns agree, 0.0 where not, NaN where one is missing, and how."""
+    given, due = table.labels(response), table.labels(stimulus)
+    answers, options = _present(given), _present(due)
+    # Beside a single other stimulus, a word such as "none" names the second one.
+    words = {canonical(v) for v in due.values if str(v).strip() not in NO_LABEL} - options
+    if len(options) == 1 and (named := words & {canonical(v) for v in given.values} & {"none"}):
+        answers, options = answers | named, options | named
+    strays = answers - options
+    # With responses 0/1 and stimuli 1/2, the one shared value is a coincidence.
+    if not answers & options or (len(options) == 2 and strays and options - answers):
+        raise InputError(
+            f"Columns {response!r} ({listing(_sorted(answers))}) and {stimulus!r} "
+            f"({listing(_sorted(options))}) of {table.title} do not use the same labels, so they "
+            f"cannot be compared. Give them the same labels, or name a column of {role!r} with "
+            f"{column_option(role)}."
+        )
+    how = f"{response!r} equals {stimulus!r}"
+    index = {key: i for i, key in enumerate(options | answers)}
+    first, second = (
+        labels.spread((index[k] if (k := canonical(v)) in keys else -1 for v in labels.values), -1)
+        for labels, keys in ((given, answers), (due, options))
+    )
+    values = np.where((first < 0) | (second < 0), np.nan, first == second)
+    if len(options) == 2 and strays:
+        # In a two-choice task a third key is neither choice, so it is not an error either.
+        invalid = np.isin(first, [index[key] for key in strays])
+        values[invalid] = np.nan
+        how += (
+            f"; {invalid.sum():,} responses that name neither stimulus "
+            f"({listing(_sorted(strays))}) are missing"
+        )
+    return values, how

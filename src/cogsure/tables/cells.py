@@ -1,0 +1,78 @@
+"""Rows to cells: the distinct combinations of the `by` columns, in a natural order."""
+
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogsure.arrays import Array
+from cogsure.tables.fields import NO_LABEL, Labels
+
+# No leading zeros, which mark an ID, and no more digits than a float keeps.
+_INTEGER = re.compile(r"(0|-?[1-9]\d{0,14})([.,]0+)?")
+_DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?")
+
+
+def group(columns: Mapping[str, Labels], rows: int) -> tuple[Array, pd.DataFrame]:
+    """Return each row's cell, shape (rows,), and a row of keys for each cell."""
+    cell = np.zeros(rows, dtype=np.intp)
+    count = 1
+    levels: dict[str, pd.Series] = {}
+    picks: dict[str, Array] = {}
+    for name, labels in columns.items():
+        rank, levels[name] = _ranked(labels)
+        size = len(levels[name])
+        present, cell = _compact(cell * size + rank, count * size)
+        picks = {other: pick[present // size] for other, pick in picks.items()}
+        picks[name] = present % size
+        count = len(present)
+    keys = {name: levels[name].iloc[pick].reset_index(drop=True) for name, pick in picks.items()}
+    return cell, pd.DataFrame(keys, index=pd.RangeIndex(count))
+
+
+def _compact(codes: Array, size: int) -> tuple[Array, Array]:
+    """The codes that occur, sorted, and each row's index among them."""
+    if size > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    occurs = np.bincount(codes, minlength=size) > 0
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[codes]
+
+
+def _ranked(labels: Labels) -> tuple[Array, pd.Series]:
+    """Each row's rank, and the sorted values, with NA last if any row lacks one."""
+    values = _from_text(labels.values) if labels.untyped else labels.values
+    distinct = set(values) - {None}
+    numeric = all(type(value) in (int, float) for value in distinct)
+    ordered: list[Any] = sorted(distinct) if numeric else sorted(distinct, key=_natural)
+    ranks = {value: rank for rank, value in enumerate([*ordered, None])}
+    rank = labels.spread((ranks[value] for value in values), len(ordered))
+    levels = pd.Series(ordered, dtype=None if ordered else object)
+    if (rank == len(ordered)).any():
+        nullable = levels.convert_dtypes() if levels.dtype.kind in "iub" else levels
+        levels = nullable.reindex(range(len(ordered) + 1))
+    return rank, levels
+
+
+def _from_text(values: Sequence[Any]) -> Sequence[Any]:
+    """A file's labels as numbers if all are plainly numbers, otherwise as typed."""
+    texts = [str(value).strip() for value in values]
+    present = set(texts) - NO_LABEL
+    meaning: dict[str, Any] = {text: text for text in present}
+    if all(_DECIMAL.fullmatch(text) for text in present):
+        floats = {text: float(text.replace(",", ".")) for text in present}
+        fractions = [floats[text] for text in present if not _INTEGER.fullmatch(text)]
+        if not fractions:
+            meaning = {text: int(number) for text, number in floats.items()}
+        elif len(set(fractions)) == len(fractions):  # Otherwise 1.1 and 1.10 are two IDs.
+            meaning = floats
+    return [meaning.get(text) for text in texts]
+
+
+def _natural(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, Real):
+        return (0, value)
+    pieces = re.split(r"(\d+)", str(value).casefold())
+    return (1, [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], str(value))

@@ -1,0 +1,151 @@
+"""Columns of a delimited text file, parsed by DuckDB."""
+
+import csv
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cogsure.errors import InputError
+from cogsure.tables.database import Database, QueryError, fetch, file_literal, literal
+from cogsure.tables.dialect import NOT_TEXT, Dialect, is_gzip, rows
+from cogsure.tables.fields import BLANKS, Labels, Numbers, Parsed
+
+# How a number was written.
+_PLAIN, _DECIMAL_COMMA, _EITHER_COMMA = 0, 1, 2
+
+
+@dataclass(frozen=True)
+class DelimitedFile:
+    """A CSV or TSV file. Rows with nothing in them do not count as rows."""
+
+    path: Path
+    dialect: Dialect
+    database: Database
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.dialect.names
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if not self.dialect.titles:
+            return ()
+        line = self.dialect.header_line
+        return (f"{self.path}: the header is on line {line}; the lines above it were skipped",)
+
+    def where(self, row: int) -> str:
+        line, _ = next(islice(rows(self.path, self.dialect), row, None))
+        return f"{self.path}, line {line}"
+
+    def load(
+        self, numbers: Sequence[int], labels: Sequence[int]
+    ) -> tuple[list[Parsed], list[Labels]]:
+        frame = self._read(numbers, labels)
+        return (
+            [self._parsed(frame, i) for i in numbers],
+            [Labels.of(frame[f"label{i}"], untyped=True) for i in labels],
+        )
+
+    def _read(self, numbers: Sequence[int], labels: Sequence[int]) -> pd.DataFrame:
+        if self.dialect.header_line == 1 and self.dialect.separator != " ":
+            try:
+                return self._query(self.path, self.dialect, numbers, labels)
+            except QueryError:
+                pass  # Going row by row either names the bad line or finds only untidiness.
+        # DuckDB takes no mixed line ends, lines of spaces or padded columns; a copy has none.
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, "rows.csv")
+            with copy.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+                writer = csv.writer(file)
+                writer.writerow(range(len(self.names)))
+                writer.writerows(self._unbroken(*row) for row in rows(self.path, self.dialect))
+            try:
+                return self._query(copy, replace(self.dialect, separator=","), numbers, labels)
+            except QueryError as error:
+                reason = str(error)
+                problem = NOT_TEXT if "utf-8" in reason.lower() else "cannot be read as a table."
+                raise InputError(f"{self.path} {problem}") from None
+
+    def _unbroken(self, line: int, fields: list[str]) -> list[str]:
+        """Refuse a field that has swallowed whole rows, as one does after a stray quote."""
+        for field in fields:
+            if "\n" in field or "\r" in field:
+                separators = (part.count(self.dialect.separator) for part in field.splitlines())
+                if max(separators) >= len(fields) - 1:
+                    raise InputError(f"{self.path}, line {line} has a quote that never closes.")
+        return fields
+
+    def _query(
+        self, path: Path, dialect: Dialect, numbers: Sequence[int], labels: Sequence[int]
+    ) -> pd.DataFrame:
+        fields = [f"c{i}" for i in range(len(dialect.names))]
+        source = (
+            f"read_csv({file_literal(path)}, auto_detect = false, header = true, "
+            f"delim = {literal(dialect.separator)}, quote = '\"', escape = '\"', "
+            f"columns = {dict.fromkeys(fields, 'VARCHAR')}, strict_mode = true, "
+            f"hive_partitioning = false, compression = '{'gzip' if is_gzip(path) else 'none'}')"
+        )
+        selected = [_number_sql(i) for i in numbers] + [f"c{i} AS label{i}" for i in labels]
+        query = f"SELECT {', '.join(selected)} FROM {source}"
+        with self.database.session() as connection:
+            frame = fetch(connection, query)
+        if _may_have_blank_rows(frame):
+            # Telling a blank row from a missed trial takes every column, so it is not the default.
+            filled = f"trim(concat({', '.join(fields)}), {literal(BLANKS)}) <> ''"
+            with self.database.session() as connection:
+                frame = fetch(connection, f"{query} WHERE {filled}")
+        return frame
+
+    def _parsed(self, frame: pd.DataFrame, i: int) -> Parsed:
+        values = frame[f"number{i}"].to_numpy(dtype=float, na_value=np.nan)
+        style = frame[f"style{i}"].to_numpy()
+        commas = style != _PLAIN
+        if commas.any():
+            plain = values[~commas & np.isfinite(values)]
+            # "1,234" is a decimal beside "0,5", or where semicolons and every number suggest so.
+            certain = (style == _DECIMAL_COMMA).any() or (
+                self.dialect.separator == ";" and not (plain >= 100).any()
+            )
+            if not certain or (plain % 1 != 0).any():
+                row = int(commas.argmax())
+                raise InputError(
+                    f"{self.where(row)}: a comma in column {self.names[i]!r} could mark decimals "
+                    f"({values[row]:g}) or thousands, given the column's other numbers. Save the "
+                    "file with one decimal mark and no thousands separators."
+                )
+        text = frame[f"text{i}"]
+        return Parsed(
+            Numbers(values, decimal_comma=bool(commas.any())),
+            Labels.of(text) if text.notna().any() else None,
+        )
+
+
+def _number_sql(i: int) -> str:
+    """Select column `i` as a number, how it was written, and its text if it is no number."""
+    tidy = f"trim(replace(replace(c{i}, ',', '.'), '\N{MINUS SIGN}', '-'), {literal(BLANKS)})"
+    thousands = r"'\s*-?[1-9]\d{0,2},\d{3}\s*'"
+    return (
+        # DuckDB would read 1_2 as 12.
+        f"CASE WHEN NOT contains(c{i}, '_') THEN "
+        f"coalesce(try_cast(c{i} AS DOUBLE), try_cast({tidy} AS DOUBLE)) END AS number{i}, "
+        f"(CASE WHEN number{i} IS NULL OR NOT contains(c{i}, ',') THEN {_PLAIN} "
+        f"WHEN regexp_full_match(c{i}, {thousands}) THEN {_EITHER_COMMA} "
+        f"ELSE {_DECIMAL_COMMA} END)::TINYINT AS style{i}, "
+        f"CASE WHEN number{i} IS NULL THEN c{i} END AS text{i}"
+    )
+
+
+def _may_have_blank_rows(frame: pd.DataFrame) -> bool:
+    blank = np.ones(len(frame), dtype=bool)
+    for name, series in frame.items():
+        if name.startswith("number"):
+            blank &= series.isna().to_numpy()
+        elif name.startswith("label") and blank.any():
+            labels = Labels.of(series)
+            blank &= labels.spread((not text.strip(BLANKS) for text in labels.values), True)
+    return bool(blank.any())

@@ -1,0 +1,176 @@
+"""Where a delimited text file's table is: its separator, header and rows.
+
+DuckDB's own sniffer may pass over rows that do not fit its guess, so the shape is settled here
+and DuckDB is then held to it.
+"""
+
+import csv
+import gzip
+import re
+import statistics
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from cogsure.errors import InputError
+from cogsure.tables.fields import BLANKS, canonical
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+#: Lines at each end of a file that decide its shape.
+SAMPLE_LINES = 100
+TAIL_BYTES = 1 << 16
+NOT_TEXT = "is not UTF-8 text. Save it again as CSV UTF-8, or as Parquet."
+
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|avg|overall|gesamt|summe):?", re.I)
+_UNDECODED = re.compile("[\x00-\x08\udc80-\udcff]")
+_ROW_NAME = re.compile(r'"\d+"')
+
+#: A row's first line number and its fields.
+Record = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The shape of one file. An unnamed column has the name ""."""
+
+    separator: str
+    names: tuple[str, ...]
+    header_line: int
+    #: How many lines above the header hold something.
+    titles: int
+
+
+def is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    opener = gzip.open if is_gzip(path) else open
+    try:
+        # Bad bytes matter only in the columns that are used, and DuckDB checks those.
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
+            yield file
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} cannot be read: {reason}.") from None
+
+
+def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    """The rows that hold something."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = 1
+    for fields in reader:
+        if "".join(fields).strip(BLANKS):
+            yield line, fields
+        line = reader.line_num + 1
+
+
+def _extent(fields: list[str]) -> int:
+    """The number of fields, not counting trailing separators."""
+    return max(i for i, field in enumerate(fields, 1) if field.strip(BLANKS))
+
+
+def _has_number(fields: Iterable[str]) -> bool:
+    return any(isinstance(canonical(field), float) for field in fields)
+
+
+def _candidate(lines: list[str], separator: str) -> tuple[float, Dialect]:
+    """The file's shape if `separator` is right, and the share of rows that then fit."""
+    records = list(_records(lines, separator))
+    if not records:
+        return -1.0, Dialect(separator, (), 0, 0)
+    width = statistics.median_high(_extent(fields) for _, fields in records[len(records) // 2 :])
+    # R's write.table quotes its row names and gives them no header.
+    row_names = _ROW_NAME.match(lines[records[-1][0] - 1]) is not None
+    at = 0
+    for i, (_, fields) in enumerate(records):
+        filled = sum(bool(field.strip(BLANKS)) for field in fields)
+        if _extent(fields) + row_names >= width and filled > max(1, width // 2):
+            if not _has_number(fields):
+                at = i
+                break
+            if width > 2:  # Data, not a "Subject, 12" title: nothing below can be the header.
+                break
+    line, header = records[at]
+    names = [name.strip() for name in header[: _extent(header)]]
+    rows = [fields for _, fields in records[at + 1 :]]
+    if row_names and width == len(header) + 1 and all(len(row) == width for row in rows):
+        names.insert(0, "")
+    fitting = sum(_extent(row) <= len(names) <= len(row) for row in rows)
+    share = (fitting + 1) / (len(rows) + 1)
+    # Spaces occur in names and labels too, so they separate only when nothing else does.
+    score = 0.0 if len(names) < 2 else share / 1000 if separator == " " else share
+    return score, Dialect(separator, tuple(names), line, at)
+
+
+def sniff(path: Path) -> Dialect:
+    """Find the separator and the header, and refuse a file that holds no plain table."""
+    with _opened(path) as file:
+        lines = list(islice(file, SAMPLE_LINES))
+    if any("\0" in line for line in lines):
+        raise InputError(f"{path} {NOT_TEXT}")
+    try:
+        candidates = [_candidate(lines, separator) for separator in SEPARATORS]
+    except csv.Error:
+        raise InputError(f"{path} is not a table: its first lines cannot be split.") from None
+    if any(score < 0 for score, _ in candidates):
+        raise InputError(f"{path} is empty.")
+    dialect = max(candidates, key=lambda candidate: candidate[0])[1]
+    if _UNDECODED.search("".join(dialect.names)):
+        raise InputError(f"{path} {NOT_TEXT}")
+    if all(isinstance(canonical(name), float) for name in dialect.names if name):
+        raise InputError(f"{path} has no header. Add a first line that names the columns.")
+    if next(rows(path, dialect), None) is None:
+        raise InputError(f"{path} has a header but no rows.")
+    _refuse_totals(path, dialect, lines)
+    return dialect
+
+
+def rows(path: Path, dialect: Dialect) -> Iterator[Record]:
+    """Every row below the header that holds something, checked against the header's width."""
+    width = len(dialect.names)
+    line = dialect.header_line
+    with _opened(path) as file:
+        try:
+            for line, fields in islice(_records(file, dialect.separator), dialect.titles + 1, None):
+                if len(fields) < width or (len(fields) > width and _extent(fields) > width):
+                    raise InputError(
+                        f"{path}, line {line} has {len(fields)} field(s), starting "
+                        f"{fields[0][:30]!r}, but the header on line {dialect.header_line} has "
+                        f"{width}. Mend or remove that line; look for a stray separator or quote."
+                    )
+                yield line, fields[:width]
+        except csv.Error:
+            raise InputError(f"{path} has a quote after line {line} that never closes.") from None
+
+
+def _last_lines(path: Path) -> list[str]:
+    with _opened(path) as file:
+        if not is_gzip(path):
+            file.seek(max(0, path.stat().st_size - TAIL_BYTES))
+        chunks = deque(iter(lambda: file.read(TAIL_BYTES), ""), maxlen=2)
+    return "".join(chunks).splitlines()[-SAMPLE_LINES:]
+
+
+def _refuse_totals(path: Path, dialect: Dialect, head: list[str]) -> None:
+    """A closing row labelled "Total" or "Mean" would pass for a trial or a participant."""
+    tail = [fields for _, fields in _records(_last_lines(path), dialect.separator)]
+    if not tail:
+        return
+    for column, word in enumerate(tail[-1]):
+        if not _TOTAL.fullmatch(word.strip()):
+            continue
+        top = [fields for _, fields in _records(head, dialect.separator)]
+        # A word that other rows use too is the name of a condition.
+        if all(row == tail[-1] or row[column : column + 1] != [word] for row in top + tail):
+            line = deque(rows(path, dialect), maxlen=1)[0][0]
+            raise InputError(
+                f"{path}, line {line} looks like a totals row ({word.strip()!r}). "
+                "Remove it, or change that label if the row is data."
+            )

@@ -1,0 +1,146 @@
+"""From any source to the arrays that a model asks for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogsure.arrays import Array
+from cogsure.errors import InputError, require_choice
+from cogsure.models.columns import Layout
+from cogsure.tables.cells import group
+from cogsure.tables.fields import Labels, listing
+from cogsure.tables.kinds import READERS, Context
+from cogsure.tables.match import Match, match_layout, signed_error
+from cogsure.tables.paths import stem
+from cogsure.tables.read import Table, read_table
+from cogsure.tables.times import Grouping, Unit, looks_signed
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """A model's columns, each row's cell, and an account of how they were read."""
+
+    layout: Layout
+    #: Floats of shape (rows,) by column name, NaN where missing; times are in seconds.
+    #: An array may be a view of the caller's data, so it must not be written to.
+    values: dict[str, Array]
+    #: For each row, an index into `keys`.
+    cell: Array
+    #: A row a cell with the `by` columns, sorted; a missing key is a cell of its own.
+    keys: pd.DataFrame
+    reading: tuple[str, ...]
+    paths: tuple[Path, ...]
+    #: Where a row is in the source, such as "trials.csv, line 12".
+    where: Callable[[int], str]
+
+
+def extract(
+    source: Any,
+    layouts: Sequence[Layout],
+    *,
+    by: Sequence[str] = (),
+    columns: Mapping[str, str] | None = None,
+    rt_unit: Unit | None = None,
+    signed_rt: bool | None = None,
+    coding: Mapping[str, object] | None = None,
+) -> Extracted:
+    """Read the first of `layouts` that `source` has the columns for.
+
+    `columns` maps a role to its header, and `coding` a binary role to the value that means 1.
+    `rt_unit` and `signed_rt` are needed only where the data leave them in doubt.
+    """
+    require_choice("rt_unit (--rt-unit)", rt_unit, ("s", "ms", None))
+    table = read_table(source)
+    layout, matches = match_layout(table, layouts, columns or {}, signed_rt)
+    coding = _coding_by_role(coding or {}, matches)
+    headers = _key_headers(table, [by] if isinstance(by, str) else by)
+    table.load(
+        numbers=[h for m in matches if not READERS[m.column.kind].labels for h in m.headers],
+        labels=[h for m in matches if READERS[m.column.kind].labels for h in m.headers]
+        + list(filter(None, headers.values())),
+    )
+    cell, keys = group(
+        {name: table.labels(h) if h else _file_labels(table) for name, h in headers.items()},
+        len(table),
+    )
+    groupings = _groupings(table, layout, cell, keys)
+    context = Context(table, layout, matches, groupings, rt_unit, signed_rt, coding)
+    read = {
+        match.column.name: reader.read(match, context)
+        for kind, reader in READERS.items()
+        for match in matches
+        if match.column.kind == kind
+    }
+    values = {column.name: read[column.name][0] for column in layout.columns}
+    if signed_rt is None and layout.rows == "trials":
+        _refuse_signed(context, values)
+    origin = f"{len(table.paths):,} files" if len(table.paths) > 1 else table.title
+    reading = (
+        f"{len(table):,} row{'s' * (len(table) > 1)} of {layout.rows} from {origin}",
+        *table.notes,
+        *(f"{name}: {', '.join(read[name][1])}" for name in values),
+    )
+    return Extracted(layout, values, cell, keys, reading, table.paths, table.where)
+
+
+def _coding_by_role(coding: Mapping[str, object], matches: Sequence[Match]) -> dict[str, object]:
+    """Accept a coding under the role's name or its header, and refuse one that nothing uses."""
+    roles = {
+        name: match.column.name
+        for match in matches
+        if match.column.kind == "binary" and match.rule in ("direct", "bound")
+        for name in (match.column.name, *match.headers)
+    }
+    for name in coding.keys() - roles.keys():
+        takers = f"it applies to {listing(roles)}" if roles else "no column is read that way here"
+        raise InputError(f"coding (--coding) names {name!r}, but {takers}.")
+    return {roles[name]: value for name, value in coding.items()}
+
+
+def _key_headers(table: Table, by: Sequence[str]) -> dict[str, str | None]:
+    """The header for each name in `by`, or None where the name means the file."""
+    headers = {name: table.find(name) for name in by}
+    if len(headers) < len(by):
+        raise InputError(f"by (--by) names a column twice: {listing(by)}.")
+    for name, header in headers.items():
+        if header is None and not (name == "file" and table.paths):
+            extra = ", or 'file' for the name of the file" if table.paths else ""
+            raise table.absent(name, f"by (--by) takes any of these{extra}.")
+    return headers
+
+
+def _file_labels(table: Table) -> Labels:
+    stems: dict[str, Path] = {}
+    for path in table.paths:
+        if (first := stems.setdefault(stem(path), path)) != path:
+            raise InputError(
+                f"{first} and {path} have the same name, so by 'file' would merge them. Rename one."
+            )
+    return Labels(table.part_of_rows(), tuple(stems), untyped=True)
+
+
+def _groupings(table: Table, layout: Layout, cell: Array, keys: pd.DataFrame) -> list[Grouping]:
+    if layout.rows == "summaries":
+        return [Grouping(np.arange(len(cell)), table.where, least=1, binding=False)]
+
+    def cell_name(i: int) -> str:
+        return "the cell " + ", ".join(f"{name}={keys[name][i]}" for name in keys)
+
+    groupings = []
+    if len(table.paths) > 1:
+        files = table.part_of_rows()
+        groupings.append(Grouping(files, lambda i: str(table.paths[i]), least=2, binding=True))
+    if len(keys) > 1:
+        groupings.append(Grouping(cell, cell_name, least=2, binding=False))
+    return groupings
+
+
+def _refuse_signed(context: Context, values: Mapping[str, Array]) -> None:
+    binary = [values[column.name] for column in context.layout.columns if column.kind == "binary"]
+    header = context.time_header
+    if header and binary and looks_signed(context.table.numbers(header).values, binary[0]):
+        raise signed_error(context.table, header)

@@ -1,0 +1,175 @@
+"""A reader for each kind of column. A new kind is one more entry in `READERS`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cogsure.arrays import Array
+from cogsure.errors import InputError
+from cogsure.models.columns import Kind, Layout
+from cogsure.tables.binary import read_binary, read_equal
+from cogsure.tables.fields import MISSING_CODE, column_option
+from cogsure.tables.match import Match
+from cogsure.tables.read import Table
+from cogsure.tables.times import (
+    PER_SECOND,
+    UNIT_NAMES,
+    Grouping,
+    Unit,
+    check_spread,
+    settle_unit,
+    unsigned,
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a reader may need besides its own column."""
+
+    table: Table
+    layout: Layout
+    matches: Sequence[Match]
+    groupings: Sequence[Grouping]
+    rt_unit: Unit | None
+    signed_rt: bool | None
+    coding: Mapping[str, object]
+    #: The unit of each time header read so far.
+    units: dict[str, Unit] = field(default_factory=dict)
+
+    @property
+    def time_header(self) -> str | None:
+        """The layout's first time, which gives variances their unit and errors their sign."""
+        return next((m.headers[0] for m in self.matches if m.column.kind == "time"), None)
+
+
+#: The values, and phrases that say how they were read.
+Reading = tuple[Array, list[str]]
+
+
+def _number(match: Match, context: Context) -> Reading:
+    header = match.headers[0]
+    numbers = context.table.numbers(header)
+    values = numbers.values
+    if (infinite := np.isinf(values)).any():
+        row = int(infinite.argmax())
+        raise InputError(
+            f"{context.table.where(row)} has {values[row]} in column {header!r}, where a finite "
+            "number is due. Correct it, or leave it empty if it is missing."
+        )
+    how = [f"column {header!r}"] + ["decimal commas"] * numbers.decimal_comma
+    # A plain number, such as a gamble's outcome, can be -999.
+    if match.column.kind != "number" and (coded := values == MISSING_CODE).any():
+        values = np.where(coded, np.nan, values)
+    return values, how
+
+
+def _proportion(match: Match, context: Context) -> Reading:
+    values, how = _number(match, context)
+    # Percentages cannot be told from counts of correct trials, so neither is rescaled.
+    if (values > 2).sum() > np.isfinite(values).sum() / 2:
+        row = int((values > 2).argmax())
+        raise InputError(
+            f"Column {match.headers[0]!r} looks like percentages or counts "
+            f"({context.table.where(row)} has {values[row]:g}). Give {match.column.name!r} as "
+            "proportions between 0 and 1."
+        )
+    return values, how
+
+
+def _time(match: Match, context: Context) -> Reading:
+    table, header = context.table, match.headers[0]
+    values, how = _number(match, context)
+    raw = table.numbers(header)
+    notes = []
+    if context.layout.rows == "trials":
+        if context.signed_rt:
+            values = unsigned(raw.values)
+            notes.append("sign removed")
+        elif (values <= 0).any():
+            values = np.where(values > 0, values, np.nan)
+        if np.isnan(values).all():
+            raise InputError(
+                f"Column {header!r} of {table.title} holds no times above zero. If another column "
+                f"holds them, name it with {column_option(match.column.name)}."
+            )
+        if dropped := np.isnan(values).sum() - np.isnan(raw.values).sum():
+            notes.append(f"{dropped:,} zero or negative taken as missing")
+    unit: Unit = "s"
+    if not raw.durations:
+        column = f"column {header!r} of {table.title}"
+        unit, doubts = settle_unit(values, context.rt_unit, column, context.groupings, table.where)
+        notes += [f"although {doubt}" for doubt in doubts]
+    context.units[header] = unit
+    how.append("durations" if raw.durations else UNIT_NAMES[unit])
+    if unit != "s" or raw.durations:
+        how.append("converted to seconds")
+    return values / PER_SECOND[unit], how + notes
+
+
+def _time_variance(match: Match, context: Context) -> Reading:
+    values, how = _number(match, context)
+    if match.rule == "square":
+        values = values * np.abs(values)  # An impossible negative SD stays impossible.
+        how.append("squared")
+    if context.table.numbers(match.headers[0]).durations:
+        return values, how
+    unit = context.rt_unit or "s"
+    if mean := context.time_header:
+        unit = context.units[mean]
+        sd = np.sqrt(np.maximum(values, 0))
+        check_spread(sd, context.table.numbers(mean).values, unit, context.table.where)
+    how.append(f"{UNIT_NAMES[unit]} squared")
+    if unit != "s":
+        how.append("converted to seconds squared")
+    return values / PER_SECOND[unit] ** 2, how
+
+
+def _binary(match: Match, context: Context) -> Reading:
+    table, role = context.table, match.column.name
+    if match.rule == "sign":
+        return _sign(role, context)
+    if match.rule == "equal":
+        values, how = read_equal(table, match.headers[0], match.headers[1], role)
+        return values, [how]
+    values, how = read_binary(table, match.headers[0], role, context.coding.get(role))
+    phrases = [f"column {match.headers[0]!r}", how]
+    if match.rule == "bound":
+        phrases[1] += (
+            f" (there is no {role!r} or stimulus column, so as in HDDM the response is the "
+            "boundary reached, which is accuracy only if it was coded so)"
+        )
+    return values, phrases
+
+
+def _sign(role: str, context: Context) -> Reading:
+    header = context.time_header
+    if header is None:
+        raise InputError("signed_rt (--signed-rt) needs response times, and this model has none.")
+    times = context.table.numbers(header).values
+    values = np.where(np.isnan(unsigned(times)), np.nan, times > 0)
+    if not (values == 0).any():
+        raise InputError(
+            f"Column {header!r} of {context.table.title} has no negative times, so its sign marks "
+            "no errors. Leave out signed_rt=True (--signed-rt)."
+        )
+    return values, [f"the sign of {header!r}", f"negative = not {role}"]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to read one kind, and whether its headers are loaded as labels or as numbers."""
+
+    read: Callable[[Match, Context], Reading]
+    labels: bool = False
+
+
+#: In reading order: a variance takes the unit of a time.
+READERS: dict[Kind, Reader] = {
+    "time": Reader(_time),
+    "time_variance": Reader(_time_variance),
+    "binary": Reader(_binary, labels=True),
+    "count": Reader(_number),
+    "proportion": Reader(_proportion),
+    "number": Reader(_number),
+}
