@@ -10,10 +10,16 @@ from cogsure.tables.fields import NO_LABEL, Labels, canonical, column_option, is
 from cogsure.tables.read import Table
 
 Key = float | str
-TRUE: frozenset[Key] = frozenset({1.0, "true", "t", "yes", "y", "correct", "corr", "right"})
+_BOOLEANS: dict[Key, Key] = {"true": 1.0, "false": 0.0}
+TRUE: frozenset[Key] = frozenset({1.0, "t", "yes", "y", "correct", "corr", "right"})
 FALSE: frozenset[Key] = frozenset(
-    {0.0, -1.0, "false", "f", "no", "n", "incorrect", "incorr", "error", "err", "wrong"}
+    {0.0, -1.0, "f", "no", "n", "incorrect", "incorr", "error", "err", "wrong"}
 )
+
+
+def _key(value: object) -> Key:
+    key = canonical(value)
+    return _BOOLEANS.get(key, key)
 
 
 def _sorted(keys: Iterable[Key]) -> list[Key]:
@@ -21,7 +27,7 @@ def _sorted(keys: Iterable[Key]) -> list[Key]:
 
 
 def _present(labels: Labels) -> set[Key]:
-    return {canonical(value) for value in labels.values if not is_missing(value)}
+    return {_key(value) for value in labels.values if not is_missing(value)}
 
 
 def is_zero_one(labels: Labels) -> bool:
@@ -41,7 +47,7 @@ def read_binary(table: Table, header: str, role: str, coding: object = None) -> 
     held = f"{column} holds {listing(_sorted(present))}"
     known = present <= TRUE | FALSE and not {0.0, -1.0} <= present
     if len(present) > 2 and (coding is not None or not known):
-        found = labels.first(lambda v: not is_missing(v) and canonical(v) not in TRUE | FALSE)
+        found = labels.first(lambda v: not is_missing(v) and _key(v) not in TRUE | FALSE)
         odd = f" ({table.where(found[0])} has {found[1]!r})" if found else ""
         raise InputError(
             f"{held}{odd}, but {role!r} takes two values, one for each trial. Leave the value "
@@ -55,22 +61,16 @@ def read_binary(table: Table, header: str, role: str, coding: object = None) -> 
             )
         ones = present & TRUE
     else:
-        ones = present & _spellings(coding)
+        ones = present & {_key(coding)}
         if not ones:
             raise InputError(f"{held}, but the coding for {role!r} names {coding!r}.")
     meaning = {key: float(key in ones) for key in present}
-    values = labels.spread((meaning.get(canonical(v), np.nan) for v in labels.values), np.nan)
+    values = labels.spread((meaning.get(_key(v), np.nan) for v in labels.values), np.nan)
     sides = [(ones, role), (present - ones, f"not {role}")]
     how = [f"{listing(_sorted(keys))} = {side}" for keys, side in sides if keys]
-    if absent := {canonical(value) for value in labels.values} - present - {""}:
+    if absent := {_key(value) for value in labels.values} - present - {""}:
         how.append(f"{listing(_sorted(absent))} = missing")
     return values, "; ".join(how)
-
-
-def _spellings(value: object) -> set[Key]:
-    key = canonical(value)
-    pairs: list[set[Key]] = [{1.0, "true"}, {0.0, "false"}]
-    return next((pair for pair in pairs if key in pair), {key})
 
 
 def read_equal(table: Table, response: str, stimulus: str, role: str) -> tuple[Array, str]:
@@ -78,8 +78,8 @@ def read_equal(table: Table, response: str, stimulus: str, role: str) -> tuple[A
     given, due = table.labels(response), table.labels(stimulus)
     answers, options = _present(given), _present(due)
     # Beside a single other stimulus, a word such as "none" names the second one.
-    words = {canonical(v) for v in due.values if str(v).strip() not in NO_LABEL} - options
-    if len(options) == 1 and (named := words & {canonical(v) for v in given.values} & {"none"}):
+    words = {_key(v) for v in due.values if str(v).strip() not in NO_LABEL} - options
+    if len(options) == 1 and (named := words & {_key(v) for v in given.values} & {"none"}):
         answers, options = answers | named, options | named
     strays = answers - options
     # With responses 0/1 and stimuli 1/2, the one shared value is a coincidence.
@@ -93,7 +93,7 @@ def read_equal(table: Table, response: str, stimulus: str, role: str) -> tuple[A
     how = f"{response!r} equals {stimulus!r}"
     index = {key: i for i, key in enumerate(options | answers)}
     first, second = (
-        labels.spread((index[k] if (k := canonical(v)) in keys else -1 for v in labels.values), -1)
+        labels.spread((index[k] if (k := _key(v)) in keys else -1 for v in labels.values), -1)
         for labels, keys in ((given, answers), (due, options))
     )
     values = np.where((first < 0) | (second < 0), np.nan, first == second)

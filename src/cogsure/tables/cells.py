@@ -1,6 +1,7 @@
 """Rows to cells: the distinct combinations of the `by` columns, in a natural order."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.arrays import Array
-from cogsure.tables.fields import NO_LABEL, Labels
+from cogsure.tables.fields import NO_LABEL, Labels, listing
 
 # No leading zeros, which mark an ID, and no more digits than a float keeps.
 _INTEGER = re.compile(r"(0|-?[1-9]\d{0,14})([.,]0+)?")
@@ -31,6 +32,21 @@ def group(columns: Mapping[str, Labels], rows: int) -> tuple[Array, pd.DataFrame
         count = len(present)
     keys = {name: levels[name].iloc[pick].reset_index(drop=True) for name, pick in picks.items()}
     return cell, pd.DataFrame(keys, index=pd.RangeIndex(count))
+
+
+def lookalikes(keys: pd.DataFrame) -> list[str]:
+    """A note for each column with labels that may be one label typed in two ways."""
+    notes = []
+    for name, column in keys.items():
+        if column.dtype.kind != "O":
+            continue
+        spellings: dict[str, list[Any]] = {}
+        for label in column.dropna().unique():
+            plain = unicodedata.normalize("NFKC", str(label)).casefold().strip().rstrip(".")
+            spellings.setdefault(plain.lstrip("0"), []).append(label)
+        if alike := [label for same in spellings.values() if len(same) > 1 for label in same]:
+            notes.append(f"{name}: {listing(alike)} look alike but were kept as separate cells")
+    return notes
 
 
 def _compact(codes: Array, size: int) -> tuple[Array, Array]:
@@ -58,7 +74,8 @@ def _ranked(labels: Labels) -> tuple[Array, pd.Series]:
 
 def _from_text(values: Sequence[Any]) -> Sequence[Any]:
     """A file's labels as numbers if all are plainly numbers, otherwise as typed."""
-    texts = [str(value).strip() for value in values]
+    # An accent may be stored as one character or two; on screen they are the same label.
+    texts = [unicodedata.normalize("NFC", str(value).strip()) for value in values]
     present = set(texts) - NO_LABEL
     meaning: dict[str, Any] = {text: text for text in present}
     if all(_DECIMAL.fullmatch(text) for text in present):

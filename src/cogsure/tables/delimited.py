@@ -72,12 +72,10 @@ class DelimitedFile:
                 raise InputError(f"{self.path} {problem}") from None
 
     def _unbroken(self, line: int, fields: list[str]) -> list[str]:
-        """Refuse a field that has swallowed whole rows, as one does after a stray quote."""
-        for field in fields:
-            if "\n" in field or "\r" in field:
-                separators = (part.count(self.dialect.separator) for part in field.splitlines())
-                if max(separators) >= len(fields) - 1:
-                    raise InputError(f"{self.path}, line {line} has a quote that never closes.")
+        """Refuse a last field that has swallowed the rows below, as after a stray quote."""
+        _, *below = fields[-1].splitlines() or [""]
+        if below and below[-1].count(self.dialect.separator) >= len(fields) - 1:
+            raise InputError(f"{self.path}, line {line} has a quote that never closes.")
         return fields
 
     def _query(

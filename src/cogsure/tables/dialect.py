@@ -27,6 +27,7 @@ TAIL_BYTES = 1 << 16
 NOT_TEXT = "is not UTF-8 text. Save it again as CSV UTF-8, or as Parquet."
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|avg|overall|gesamt|summe):?", re.I)
+_STATISTIC = re.compile(r"(sd|se|sem|std|stdev|median|min|max|count):?", re.I)
 _UNDECODED = re.compile("[\x00-\x08\udc80-\udcff]")
 _ROW_NAME = re.compile(r'"\d+"')
 
@@ -161,7 +162,11 @@ def _last_lines(path: Path) -> list[str]:
 def _refuse_totals(path: Path, dialect: Dialect, head: list[str]) -> None:
     """A closing row labelled "Total" or "Mean" would pass for a trial or a participant."""
     tail = [fields for _, fields in _records(_last_lines(path), dialect.separator)]
-    if not tail:
+    back = 1
+    while back < 6 and tail and any(map(_STATISTIC.fullmatch, tail[-1])):  # "SD" under "Mean"
+        tail.pop()
+        back += 1
+    if len(tail) <= dialect.titles + 2:  # A single row is the total of nothing.
         return
     for column, word in enumerate(tail[-1]):
         if not _TOTAL.fullmatch(word.strip()):
@@ -169,7 +174,7 @@ def _refuse_totals(path: Path, dialect: Dialect, head: list[str]) -> None:
         top = [fields for _, fields in _records(head, dialect.separator)]
         # A word that other rows use too is the name of a condition.
         if all(row == tail[-1] or row[column : column + 1] != [word] for row in top + tail):
-            line = deque(rows(path, dialect), maxlen=1)[0][0]
+            line = deque(rows(path, dialect), maxlen=back)[0][0]
             raise InputError(
                 f"{path}, line {line} looks like a totals row ({word.strip()!r}). "
                 "Remove it, or change that label if the row is data."

@@ -11,7 +11,7 @@ import pandas as pd
 from cogsure.arrays import Array
 from cogsure.errors import InputError, require_choice
 from cogsure.models.columns import Layout
-from cogsure.tables.cells import group
+from cogsure.tables.cells import group, lookalikes
 from cogsure.tables.fields import Labels, listing
 from cogsure.tables.kinds import READERS, Context
 from cogsure.tables.match import Match, match_layout, signed_error
@@ -83,6 +83,7 @@ def extract(
         f"{len(table):,} row{'s' * (len(table) > 1)} of {layout.rows} from {origin}",
         *table.notes,
         *(f"{name}: {', '.join(read[name][1])}" for name in values),
+        *lookalikes(keys),
     )
     return Extracted(layout, values, cell, keys, reading, table.paths, table.where)
 

@@ -1,6 +1,7 @@
 """The two forms in which any source hands over a column, and how names and values compare."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -82,14 +83,14 @@ class Parsed:
 
 def header_key(name: str) -> str:
     """What is left of a header when case, spaces and punctuation are set aside."""
-    return re.sub(r"[\s_.\-]+", "_", name.strip().casefold())
+    return re.sub(r"[\s_.\-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
 
 
 def canonical(value: object) -> float | str:
     """A value in the form that is compared: 1, 1.0 and "1,0" agree, as do "Left" and "left "."""
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    text = str(value).strip().casefold().replace("\N{MINUS SIGN}", "-")
+    text = (
+        unicodedata.normalize("NFC", str(value)).strip().casefold().replace("\N{MINUS SIGN}", "-")
+    )
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
 
 

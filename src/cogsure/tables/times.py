@@ -108,12 +108,18 @@ def settle_unit(
         if odd.any() and seen:
             mixed(grouping.name(int(odd.argmax())), grouping.binding)
             return unit, doubts
-    # Among whole milliseconds, 1.234 is 1234 with a thousands point, or a time in seconds.
-    points = main == "ms" and (times[foreign] % 1).any() and not (times[valid & ~foreign] % 1).any()
-    if seen and (points or foreign.sum() > max(2, 0.1 * valid.sum())):
+    if seen and (_thousands_points(times[valid]) or foreign.sum() > max(2, 0.1 * valid.sum())):
         row = int(foreign.argmax())
         mixed(f"{times[row]:g} ({where(row)})", binding=False)
     return unit, doubts
+
+
+def _thousands_points(times: Array) -> bool:
+    """Whether the times fit whole milliseconds with 1234 written as 1.234."""
+    small = times < TYPICAL["ms"][0]
+    whole = times % 1 == 0
+    in_range = times.min() >= 1 and times.max() < 1000
+    return bool(in_range and whole[~small].all() and not whole[small].all())
 
 
 def check_spread(sd: Array, mean: Array, unit: Unit, where: Callable[[int], str]) -> None:

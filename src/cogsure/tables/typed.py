@@ -45,12 +45,14 @@ class TypedColumns:
 
 
 def _parsed(series: pd.Series) -> Parsed:
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.categories.dtype.kind == "m":
+        series = series.astype(series.cat.categories.dtype)
     if series.dtype == object:
         series = series.infer_objects()
     if series.dtype.kind == "m":
         seconds = series.astype("timedelta64[ns]").to_numpy() / np.timedelta64(1, "s")
         return Parsed(Numbers(seconds, durations=True))
-    if series.dtype.kind in "fiub":
+    if series.dtype.kind in "fiu":
         return Parsed(Numbers(series.to_numpy(dtype=float, na_value=np.nan)))
     labels = Labels.of(series)
     # With no file to show the convention, "1,234" could be either of two numbers.
