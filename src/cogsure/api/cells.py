@@ -1,0 +1,96 @@
+"""From the rows that were read to the summaries of each cell, with what was left out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from cogsure.arrays import Array
+from cogsure.distribution import Flag, Flags
+from cogsure.errors import InputError
+from cogsure.inference.screening import Screening
+from cogsure.models.ez import EZModel
+from cogsure.models.trials import Trials
+from cogsure.tables.extract import Extracted
+
+_UNLABELLED = "no cell label"
+_THINNED = Flag(
+    "many trials left out",
+    "Over 10% of the trials were left out, so the rest may not represent them; see the exclusions.",
+)
+
+
+@dataclass(frozen=True)
+class Cells:
+    keys: pd.DataFrame
+    summaries: dict[str, Array]
+    #: The trials used in each cell.
+    n: Array
+    exclusions: pd.DataFrame
+    flags: Flags
+    reading: tuple[str, ...]
+    paths: tuple[Path, ...]
+
+
+def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Cells:
+    # Instruction screens and the like have no condition; they are counted, not fitted.
+    labelled = data.keys.notna().all(axis=1).to_numpy(dtype=bool)
+    if not labelled.any():
+        raise InputError(f"No row has a value in each of {', '.join(map(str, data.keys))}.")
+    if data.layout.rows == "trials":
+        trials = Trials.grouped(data.values, data.cell, len(data.keys))
+        kept, excluded = screening.apply(trials)
+        summaries, total = model.summarize(kept), trials.counts
+        if not kept.counts.any():
+            counts = ", ".join(f"{why}: {n.sum():,.0f}" for why, n in excluded.items() if n.any())
+            raise InputError(
+                f"Every trial was left out ({counts}). Check the columns and cut-offs."
+            )
+    else:
+        if screening.min_rt is not None or screening.max_rt is not None:
+            raise InputError("min_rt and max_rt apply to trials, but these data are summaries.")
+        summaries, excluded = _given_summaries(model, data, labelled), {}
+        total = np.nan_to_num(model.complete(summaries)["n"])
+
+    excluded = {reason: counts * labelled for reason, counts in excluded.items()}
+    excluded[_UNLABELLED] = total * ~labelled
+    lost = np.sum(list(excluded.values()), axis=0)[labelled]
+    thinned = lost > 0.1 * total[labelled]
+    return Cells(
+        keys=data.keys[labelled].reset_index(drop=True),
+        summaries={name: values[labelled] for name, values in summaries.items()},
+        n=(total[labelled] - lost).astype(int),
+        exclusions=_exclusion_table(data.keys, excluded),
+        flags={_THINNED: thinned} if thinned.any() else {},
+        reading=data.reading,
+        paths=data.paths,
+    )
+
+
+def _given_summaries(model: EZModel, data: Extracted, labelled: Array) -> dict[str, Array]:
+    """Ready summaries in the order of the cells, each checked where it stands in the input."""
+    for quantity in model.summaries:
+        values = data.values.get(quantity.name, np.empty(0))
+        for row in np.flatnonzero(quantity.impossible(values))[:1]:
+            raise InputError(quantity.objection(values[row], f" at {data.where(row)}"))
+    repeated = (np.bincount(data.cell) > 1) & labelled
+    for cell in np.flatnonzero(repeated)[:1]:
+        first, second = np.flatnonzero(data.cell == cell)[:2]
+        raise InputError(
+            f"Summaries need one row a cell, but {data.where(first)} and {data.where(second)} are "
+            "in the same cell. Name the columns that tell rows apart with by=[...] or --by."
+        )
+    _, rows = np.unique(data.cell, return_index=True)
+    return {name: values[rows] for name, values in data.values.items()}
+
+
+def _exclusion_table(keys: pd.DataFrame, excluded: dict[str, Array]) -> pd.DataFrame:
+    counts = np.column_stack(list(excluded.values())).astype(int)
+    cell, reason = np.nonzero(counts)
+    reasons = np.array(list(excluded), dtype=object)
+    return (
+        keys.take(cell)
+        .reset_index(drop=True)
+        .assign(reason=reasons[reason], n=counts[cell, reason])
+    )

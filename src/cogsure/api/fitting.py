@@ -1,0 +1,113 @@
+"""`fit`: a study's data in, a table of estimates and intervals out."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from cogsure.api.cells import summarize_cells
+from cogsure.api.displayed import DisplayedDistribution
+from cogsure.api.fitted import Fit
+from cogsure.arrays import Seed
+from cogsure.engines.bootstrap import N_RESAMPLES, bootstrap
+from cogsure.errors import CogsureWarning, InputError
+from cogsure.inference.screening import Screening
+from cogsure.models.ez import EZModel
+from cogsure.report.printout import counted
+from cogsure.tables.extract import extract
+
+_RESULT_COLUMNS = {"parameter", "estimate", "se", "lower", "upper", "n", "notes", "reason"}
+
+
+def fit(
+    model: EZModel,
+    data: Any,
+    *,
+    by: str | Sequence[str] | None = None,
+    columns: Mapping[str, str] | None = None,
+    coding: Mapping[str, object] | None = None,
+    rt_unit: Literal["s", "ms"] | None = None,
+    signed_rt: bool | None = None,
+    screen: bool = True,
+    min_rt: float | None = None,
+    max_rt: float | None = None,
+    method: str = "calibrated",
+    confidence_level: float = 0.95,
+    n_resamples: int = N_RESAMPLES,
+    rng: Seed = None,
+    workers: int = -1,
+) -> Fit:
+    """Estimate the model's parameters, with intervals, in each cell of a study.
+
+    Parameters
+    ----------
+    data
+        Trials or ready summaries: a path, glob or folder, any data frame, or a dict of arrays.
+    by
+        The columns that define a cell, such as `["subject", "condition"]`.
+    columns
+        Your header for each input that has another name, such as `{"rt": "latency"}`.
+    coding
+        The value that means "yes" in a two-valued column, such as `{"correct": 2}`.
+    rt_unit
+        The unit of the times, where it cannot be told from their size.
+    signed_rt
+        Whether negative RTs are errors (True) or missing (False).
+    screen
+        Whether to leave out anticipations and gross lapses. Missing responses always are.
+    min_rt, max_rt
+        Your own cut-offs in seconds, in place of the automatic ones.
+    confidence_level
+        The level of the intervals.
+    method, n_resamples, rng, workers
+        As for `bootstrap`.
+
+    Warns
+    -----
+    CogsureWarning
+        Once, if any cell is flagged. A cell that cannot be estimated has NaN and a note.
+
+    Examples
+    --------
+    >>> import cogsure as cs
+    >>> at = {"subject": ["a", "b"], "drift": [1, 2], "boundary": 1.2, "ndt": 0.3}
+    >>> fit = cs.fit(cs.DDM(), cs.simulate(cs.DDM(), 200, at=at, rng=0), by="subject")
+    >>> list(fit.table)
+    ['subject', 'parameter', 'estimate', 'se', 'lower', 'upper', 'n', 'notes']
+    """
+    by = [by] if isinstance(by, str) else list(() if by is None else by)
+    if clash := _RESULT_COLUMNS.intersection(by):
+        raise InputError(
+            f"The result has its own column {min(clash)!r}; rename yours to group by it."
+        )
+    screening = Screening(screen, min_rt, max_rt)
+    rows = extract(
+        data,
+        model.layouts,
+        by=by,
+        columns=columns,
+        rt_unit=rt_unit,
+        signed_rt=signed_rt,
+        coding=coding,
+    )
+    cells = summarize_cells(model, rows, screening)
+    distribution = bootstrap(
+        model,
+        cells.summaries,
+        method=method,
+        n_resamples=n_resamples,
+        rng=rng,
+        workers=workers,
+        result=DisplayedDistribution,
+    )
+    result = Fit(
+        model, distribution, confidence_level, cells, distribution.summary(confidence_level)
+    )
+    if result.flags:
+        found = (
+            f"{flag.name} ({counted(np.sum(mask), 'cell')})" for flag, mask in result.flags.items()
+        )
+        message = f"Flagged: {', '.join(found)}. Print the result for what to do."
+        warnings.warn(message, CogsureWarning, stacklevel=2)
+    return result

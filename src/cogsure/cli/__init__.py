@@ -1,0 +1,40 @@
+"""The `cogsure` command: parses arguments, calls one verb, prints.
+
+Commands reach the library through its lazy names, so `--help` loads nothing heavy.
+"""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import cogsure as cs
+from cogsure.cli.fit import fit
+from cogsure.cli.simulate import simulate
+
+app = App(
+    name="cogsure",
+    help="How far to trust a cognitive model's parameters.",
+    version=cs.__version__,
+    default_parameter=Parameter(negative_iterable=""),
+    result_action="return_value",
+)
+app.command(fit)
+app.command(simulate)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input gives one message and exit status 2."""
+    try:
+        with warnings.catch_warnings():
+            # The printed result says the same, with advice.
+            warnings.simplefilter("ignore", cs.CogsureWarning)
+            app(arguments, exit_on_error=False, print_error=False)
+    except (cs.InputError, CycloptsError) as error:
+        print(f"cogsure: {error}", file=sys.stderr)
+        sys.exit(2)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Stop Python flushing to it again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

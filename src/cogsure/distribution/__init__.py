@@ -1,0 +1,6 @@
+"""The central type, `Distribution`, and what labels it."""
+
+from cogsure.distribution.core import Distribution
+from cogsure.distribution.labels import Flag, Flags, Quantity, notes
+
+__all__ = ["Distribution", "Flag", "Flags", "Quantity", "notes"]

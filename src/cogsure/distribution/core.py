@@ -1,0 +1,199 @@
+"""`Distribution`: named draws for one cell or many, summarised a cache-sized block at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from inspect import signature
+from math import prod
+from typing import Self
+
+import numpy as np
+
+from cogsure import parallel
+from cogsure.arrays import Array, Seed, Values, generator
+from cogsure.distribution.labels import Flags, Quantity, notes
+from cogsure.errors import InputError
+
+# Draws of one parameter in a block: its temporaries stay in cache, yet each NumPy call is long
+# enough for threads not to queue for the interpreter.
+BLOCK_DRAWS = 64_000
+BLOCKS_A_PIECE = 16
+MAX_SAMPLE = 500_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distribution:
+    """The uncertainty about some parameters, as joint draws.
+
+    Every summary is a dict by parameter name, of floats for one cell and of arrays of `shape`
+    for many. Draws are made again when needed, the same each time, so memory does not grow with
+    cells × draws.
+    """
+
+    parameters: tuple[Quantity, ...]
+    #: The point estimate of each parameter.
+    estimate: dict[str, Values]
+    #: From a slice of the flattened cells to an array a parameter, each (cells, n_draws).
+    source: Callable[[slice], Sequence[Array] | Array]
+    n_draws: int
+    method: str
+    shape: tuple[int, ...] = ()
+    #: Runs the health checks, which most callers of a single interval never ask for.
+    check: Callable[[], Flags] = dict
+    workers: int = -1
+    #: The model's name, and what a reader must know to compare its parameters with others.
+    conventions: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.estimate)
+
+    @property
+    def flags(self) -> Flags:
+        """The health checks that some cell failed, each with a mask of those cells."""
+        masks = {flag: np.broadcast_to(mask, self.shape) for flag, mask in self.check().items()}
+        return {flag: mask for flag, mask in masks.items() if mask.any()}
+
+    @property
+    def notes(self) -> Values:
+        """Each cell's flags in words; empty where there are none."""
+        return notes(self.flags, self.shape)[()]
+
+    def mean(self) -> dict[str, Values]:
+        return self._single(_mean)
+
+    def sd(self) -> dict[str, Values]:
+        """The standard deviation of the draws: the standard error."""
+        return self._single(_sd)
+
+    def quantile(self, probability: float) -> dict[str, Values]:
+        if not 0 <= probability <= 1:
+            raise InputError(f"probability is {probability!r}; give a value from 0 to 1.")
+        return self._single(lambda draws: _quantiles(draws, (probability,))[..., 0])
+
+    def interval(self, confidence_level: float = 0.95) -> dict[str, tuple[Values, Values]]:
+        """The central interval of each parameter, as (lower, upper)."""
+        tails = _tails(confidence_level)
+        ends = self.reduce(lambda draws: _quantiles(draws, tails))
+        return dict(zip(self.estimate, map(tuple, ends), strict=True))
+
+    def summary(self, confidence_level: float = 0.95) -> dict[str, dict[str, Values]]:
+        """`estimate`, `se`, `lower` and `upper`, each by parameter, from one pass."""
+        tails = _tails(confidence_level)
+        rows = self.reduce(lambda draws: np.dstack([_sd(draws), _quantiles(draws, tails)]))
+        return {"estimate": self.estimate} | {
+            label: {name: row[index] for name, row in zip(self.estimate, rows, strict=True)}
+            for index, label in enumerate(("se", "lower", "upper"))
+        }
+
+    def sample(self, size: int, rng: Seed = None) -> dict[str, Array]:
+        """`size` equally weighted joint draws, each of shape (size, *shape).
+
+        Cells are independent of each other, so differences between them are valid draws too.
+        """
+        cells = prod(self.shape)
+        if not isinstance(size, int | np.integer) or not 0 < size * max(cells, 1) <= MAX_SAMPLE:
+            raise InputError(
+                f"size is {size!r}; give a positive whole number, with size × cells at most "
+                f"{MAX_SAMPLE:,}. interval() and derive() have no such limit."
+            )
+        rng = generator(rng)
+        # Using each draw equally often adds less noise than picking with replacement.
+        rounds = np.arange(size + -size % self.n_draws) % self.n_draws
+        out = np.empty((len(self.estimate), size, cells))
+        for block in parallel.spans(cells, max(1, BLOCK_DRAWS // rounds.size)):
+            draws = self._block(block)
+            order = rng.permuted(np.tile(rounds, (draws.shape[1], 1)), axis=1)
+            out[..., block] = np.take_along_axis(draws, order[None, :, :size], 2).swapaxes(1, 2)
+        return dict(zip(self.estimate, out.reshape(len(out), size, *self.shape), strict=True))
+
+    def derive(self, **functions: Callable[..., Values]) -> Self:
+        """The distribution of quantities computed from the parameters, draw by draw.
+
+        Each function names the parameters that it needs, and works elementwise on arrays:
+        `d.derive(caution=lambda boundary, drift: boundary / drift)`.
+        """
+        if not functions:
+            raise InputError("derive needs a function, such as half=lambda boundary: boundary / 2.")
+        needs = {name: self._arguments(name, function) for name, function in functions.items()}
+
+        def apply(values: Sequence[Values]) -> list[Values]:
+            named = dict(zip(self.estimate, values, strict=True))
+            return [functions[name](**{key: named[key] for key in needs[name]}) for name in needs]
+
+        return replace(
+            self,
+            parameters=tuple(map(Quantity, functions)),
+            estimate=dict(zip(functions, apply(list(self.estimate.values())), strict=True)),
+            source=lambda cells: np.array(apply(list(self._block(cells).astype(float))), float),
+        )
+
+    def reduce(self, statistics: Callable[[Array], Array]) -> Values:
+        """Apply `statistics` to each block of draws, (parameters, cells, draws), which it may sort.
+
+        It returns (rows, cells, statistics); the result is indexed [row][statistic][*shape].
+        """
+        if not self.shape:
+            return statistics(self._block(slice(0, 1)))[:, 0].tolist()
+        size = max(1, BLOCK_DRAWS // self.n_draws)
+
+        def work(piece: slice) -> Array:
+            blocks = parallel.spans(piece.stop, size, piece.start)
+            parts = [statistics(self._block(block)).swapaxes(1, 2) for block in blocks]
+            return np.concatenate(parts, axis=-1, dtype=np.float64)
+
+        pieces = parallel.spans(prod(self.shape), size * BLOCKS_A_PIECE)
+        flat = np.concatenate(parallel.run(work, pieces, self.workers), axis=-1)
+        return flat.reshape(*flat.shape[:2], *self.shape)
+
+    def _block(self, cells: slice) -> Array:
+        """A private copy of these cells' draws, (parameters, cells, draws)."""
+        return np.array(self.source(cells)).reshape(len(self.estimate), -1, self.n_draws)
+
+    def _single(self, statistic: Callable[[Array], Array]) -> dict[str, Values]:
+        rows = self.reduce(lambda draws: statistic(draws)[..., None])
+        return {name: row[0] for name, row in zip(self.estimate, rows, strict=True)}
+
+    def _arguments(self, name: str, function: Callable[..., Values]) -> list[str]:
+        wanted = signature(function).parameters.values()
+        if any(argument.kind is argument.VAR_KEYWORD for argument in wanted):
+            return list(self.estimate)
+        for argument in wanted:
+            if argument.name not in self.estimate and argument.default is argument.empty:
+                raise InputError(
+                    f"The function for {name!r} takes {argument.name!r}, but the parameters are "
+                    f"{', '.join(self.estimate)}."
+                )
+        return [argument.name for argument in wanted if argument.name in self.estimate]
+
+
+def _tails(confidence_level: float) -> tuple[float, float]:
+    if not 0 < confidence_level < 1:
+        raise InputError(
+            f"confidence_level is {confidence_level!r}; give a value between 0 and 1, such as 0.95."
+        )
+    return (1 - confidence_level) / 2, (1 + confidence_level) / 2
+
+
+def _mean(draws: Array) -> Array:
+    return draws.mean(-1)
+
+
+def _sd(draws: Array) -> Array:
+    return draws.std(-1)
+
+
+def _quantiles(draws: Array, probabilities: tuple[float, ...]) -> Array:
+    """Sorts `draws` in place, which is several times as fast as `np.quantile`."""
+    draws.sort()
+    below, above, fraction = _ranks(probabilities, draws.shape[-1])
+    low = draws.take(below, -1)
+    return low + fraction * (draws.take(above, -1) - low)
+
+
+@lru_cache(maxsize=64)
+def _ranks(probabilities: tuple[float, ...], count: int) -> tuple[Array, Array, Array]:
+    # Draws are stratified: the i-th smallest stands for probability (i + ½)/count.
+    position = np.clip(np.multiply(probabilities, count) - 0.5, 0, count - 1)
+    below = np.minimum(position.astype(int), count - 2)
+    return below, below + 1, (position - below).astype(np.float32)

@@ -1,0 +1,33 @@
+"""The checked inputs of any simulation: true parameters and a number of trials."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cogsure.arrays import Values
+from cogsure.errors import InputError
+from cogsure.models.ez import EZModel
+
+MAX_TRIALS = 200_000_000
+
+
+def read_parameters(model: EZModel, at: Mapping[str, object]) -> dict[str, Values]:
+    """A value for each of the model's parameters, in the model's order."""
+    names = [quantity.name for quantity in model.parameters]
+    if wrong := set(names) ^ set(at):
+        name = min(wrong, key=str)
+        problem = f"{name} is missing" if name in names else f"{name!r} is not one of them"
+        raise InputError(f"{model.name} needs values for {', '.join(names)}; {problem}.")
+    values = {quantity.name: quantity.read(at[quantity.name]) for quantity in model.parameters}
+    for name, value in values.items():
+        if np.isnan(value).any():
+            raise InputError(f"{name} has a missing value; give a number.")
+    return values
+
+
+def read_trial_count(n: object, cells: int = 1) -> int:
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"The number of trials is {n!r:.60}; give a positive whole number.")
+    if int(n) * cells > MAX_TRIALS:
+        raise InputError(f"That is {int(n) * cells:,} trials; the limit is {MAX_TRIALS:,} a call.")
+    return int(n)

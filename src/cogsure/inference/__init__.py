@@ -1,0 +1,1 @@
+"""Analyses of data and of distributions, on arrays."""

@@ -1,0 +1,227 @@
+"""The EZ diffusion model (Wagenmakers, van der Maas & Grasman, 2007).
+
+The equations use the radius r = boundary/2 and the strength h = r·drift, which is half the log
+odds of a correct response. Decision time then has mean r²·tanh(h)/h and variance
+r⁴·(tanh h − h·sech² h)/h³.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+from typing import ClassVar, Literal
+
+import numpy as np
+from scipy.special import expit, logit
+
+from cogsure.arrays import Array, Values
+from cogsure.distribution import Flag, Flags, Quantity
+from cogsure.errors import InputError, require_choice
+from cogsure.models import counts, moments
+from cogsure.models.columns import Column, Derived, Layout
+from cogsure.models.decision_time import DecisionTime
+from cogsure.models.ez import MISSING_SUMMARY, Law, Named, any_missing, require
+from cogsure.models.trials import Trials
+
+_PERFECT = Flag(
+    "perfect accuracy",
+    "With no errors the data bound drift and boundary from one side only. The estimate assumes "
+    "half an error; report the interval with it.",
+)
+_NONE_CORRECT = Flag(
+    "no correct responses",
+    "Check the coding of accuracy. The estimate assumes half a correct response.",
+)
+_CHANCE = Flag(
+    "accuracy at or below chance",
+    "Drift is zero or negative. The intervals hold, but check that the task was understood.",
+)
+
+# For each precision: the h² under which the series is the more accurate (about ε^⅓), the slopes
+# of the mean and variance in h², and 1. As arrays, which NumPy need not convert at every call.
+_CONSTANTS = {
+    np.dtype(precision): [np.array(value, precision) for value in (near_zero, 1 / 3, 8 / 15, 1)]
+    for precision, near_zero in ((np.float32, 5e-3), (np.float64, 6e-6))
+}
+
+
+def _unit_moments(strength: Values) -> tuple[Values, Values]:
+    """The mean and variance of decision time at radius 1, smooth through zero drift."""
+    # The closed forms are 0/0 at h = 0. Evaluate them no nearer to it than is accurate, and go
+    # the rest of the way along their slopes in h².
+    gap = strength * strength
+    near_zero, mean_slope, variance_slope, one = _CONSTANTS[gap.dtype]
+    square = np.maximum(gap, near_zero)
+    gap -= square
+    root = np.sqrt(square)
+    variance = np.tanh(root)
+    mean = variance / root
+    variance *= variance
+    variance -= one
+    variance += mean
+    variance /= square
+    mean -= mean_slope * gap
+    variance -= variance_slope * gap
+    return mean, variance
+
+
+_TIME = DecisionTime(lambda count: (np.arange(count) + 0.5) * np.pi, _unit_moments)
+
+
+@dataclass(frozen=True)
+class DDM:
+    """The drift diffusion model for two choices, with an unbiased start.
+
+    Parameters
+    ----------
+    noise
+        The within-trial SD that scales drift and boundary. Older papers use 0.1.
+    rt_moments
+        Whose RTs give the mean and variance: "all" trials', or only the "correct" ones', as in the
+        original EZ paper.
+
+    Examples
+    --------
+    >>> classic = DDM(noise=0.1).inverse(accuracy=0.802, mean_rt=0.723, var_rt=0.112)
+    >>> [round(float(value), 5) for value in classic.values()]
+    [0.09994, 0.13997, 0.30003]
+    """
+
+    noise: float = 1.0
+    rt_moments: Literal["all", "correct"] = "all"
+
+    name: ClassVar[str] = "DDM"
+    parameters: ClassVar[tuple[Quantity, ...]] = (
+        Quantity("drift", "rate of evidence toward the correct response", "evidence/s"),
+        Quantity("boundary", "full separation of the two bounds", "evidence", lower=0),
+        Quantity("ndt", "non-decision time", "s"),
+    )
+    summaries: ClassVar[tuple[Quantity, ...]] = (
+        Quantity("n", "the number of trials", lower=0, whole=True),
+        Quantity("accuracy", "a proportion", lower=0, upper=1),
+        *moments.SUMMARIES,
+    )
+    layouts: ClassVar[tuple[Layout, ...]] = (
+        Layout(
+            "trials",
+            (
+                Column("rt", "time", ("response_time", "reaction_time", "latency")),
+                Column(
+                    "correct",
+                    "binary",
+                    ("accuracy", "acc", "corr", "correctness"),
+                    Derived("equal", ("response", "stimulus")),
+                ),
+            ),
+        ),
+        Layout(
+            "summaries",
+            (
+                Column("n", "count", ("n_trials", "trials")),
+                Column("accuracy", "proportion", ("acc", "pc")),
+                Column("mean_rt", "time", ("mrt", "rt_mean")),
+                Column("var_rt", "time_variance", ("vrt", "rt_var"), Derived("square", ("sd_rt",))),
+            ),
+        ),
+    )
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.noise, int | float) and 0 < self.noise < inf):
+            raise InputError(f"noise is {self.noise!r}; give a positive number, usually 1 or 0.1.")
+        # A NumPy float would promote every draw to double precision.
+        object.__setattr__(self, "noise", float(self.noise))
+        require_choice("rt_moments", self.rt_moments, ("all", "correct"))
+
+    @cached_property
+    def conventions(self) -> str:
+        return f"DDM with noise {self.noise:g}, unbiased start, RTs of {self.rt_moments} trials"
+
+    def forward(self, drift: Values, boundary: Values, ndt: Values) -> dict[str, Values]:
+        """The accuracy, mean RT and RT variance that these parameters imply."""
+        radius = np.divide(boundary, 2 * self.noise)
+        strength = radius * drift / self.noise
+        mean, variance = _unit_moments(strength)
+        return {
+            "accuracy": expit(2 * strength),
+            "mean_rt": ndt + radius**2 * mean,
+            "var_rt": radius**4 * variance,
+        }
+
+    def inverse(self, accuracy: Values, mean_rt: Values, var_rt: Values) -> dict[str, Values]:
+        """The parameters that imply these summaries.
+
+        An accuracy of exactly 0 or 1 counts as the nearest that a float can tell from it. For
+        observed data use `bootstrap`, which knows the number of trials.
+        """
+        odds = logit(np.clip(np.asarray(accuracy, float), 2.0**-53, 1 - 2.0**-53))
+        return self._named(self._invert(*np.broadcast_arrays(odds / 2, mean_rt, np.sqrt(var_rt))))
+
+    def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:
+        radius, drift = parameters["boundary"] / (2 * self.noise), parameters["drift"] / self.noise
+        size = (*radius.shape[:-1], n)
+        return {
+            "rt": parameters["ndt"] + _TIME.sample(rng, radius, drift, size),
+            "correct": (rng.random(size) < expit(2 * radius * drift)).astype(np.int8),
+        }
+
+    def summarize(self, trials: Trials) -> dict[str, Array]:
+        timed = trials if self.rt_moments == "all" else trials.where(trials["correct"] == 1)
+        accuracy = trials.mean(trials["correct"])
+        return {"n": trials.counts, "accuracy": accuracy, **moments.summarize(timed)}
+
+    def complete(self, given: Named) -> Named:
+        require(self, given, ("n", "accuracy", "mean_rt", "var_rt"))
+        n = given["n"]
+        correct = n * given["accuracy"]
+        timed = n if self.rt_moments == "all" else np.rint(np.where(n == 0, 0, correct))
+        return {**given, "n_correct": correct, "n_errors": n - correct, "n_rt": timed}
+
+    def obstacles(self, observed: Named) -> Flags:
+        n = observed["n_rt"]
+        missing = any_missing(observed["n_correct"], observed["mean_rt"], observed["var_rt"])
+        return {MISSING_SUMMARY: missing & (n != 0), **moments.obstacles(n, observed)}
+
+    def estimate(self, observed: Named) -> dict[str, Values]:
+        odds = counts.log_odds(observed["n_correct"], observed["n_errors"])
+        return self._named(self._invert(odds / 2, observed["mean_rt"], observed["var_rt"] ** 0.5))
+
+    def law(self, observed: Named, method: str) -> Law:
+        if method == "published":
+            names = ("n", "accuracy", "n_rt", "mean_rt", "var_rt")
+            return Law(3, self._draw_published, [observed[name] for name in names])
+        shift, scale, bend = counts.log_odds_law(observed["n_correct"], observed["n_errors"])
+        rt = moments.pivotal_law(observed["n_rt"], observed, *_TIME.shape((shift + scale) / 2))
+        return Law(3, self._draw, (shift / 2, scale / 2, bend, *rt))
+
+    def cautions(self, observed: Named, estimate: Named) -> Flags:
+        none_correct = observed["n_correct"] < counts.EMPTY
+        return {
+            _PERFECT: observed["n_errors"] < counts.EMPTY,
+            _NONE_CORRECT: none_correct,
+            _CHANCE: (observed["accuracy"] <= 0.5) & ~none_correct,
+            **moments.cautions(observed["n_rt"], observed, estimate["ndt"]),
+        }
+
+    def _draw(self, normal: Array, *constants: Values) -> tuple[Array, ...]:
+        strength = counts.draw_log_odds(normal[0], *constants[:3])
+        return self._invert(strength, *moments.draw_pivotal(normal[1:], *constants[3:]))
+
+    def _draw_published(
+        self, normal: Array, n: Values, accuracy: Values, *rt: Values
+    ) -> tuple[Array, ...]:
+        correct = counts.draw_binomial(normal[0], n, accuracy)
+        odds = counts.log_odds(correct, n - correct)
+        return self._invert(odds / 2, *moments.draw_published(normal[1:], *rt))
+
+    def _invert(self, strength: Values, mean_rt: Values, sd_rt: Values) -> tuple[Values, ...]:
+        """Drift, boundary and ndt, from arguments of one shape."""
+        time, variance = _unit_moments(strength)
+        area = sd_rt / np.sqrt(variance)  # r²
+        time *= area
+        radius = np.sqrt(area)
+        drift, boundary = strength / radius, radius + radius
+        if self.noise != 1:
+            drift, boundary = drift * self.noise, boundary * self.noise
+        return drift, boundary, mean_rt - time
+
+    def _named(self, values: tuple[Values, ...]) -> dict[str, Values]:
+        return dict(zip(("drift", "boundary", "ndt"), values, strict=True))

@@ -1,0 +1,85 @@
+"""What the bootstrap engine needs from a model: summaries, forward, inverse, sampling law."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from cogsure.arrays import Array, Values
+from cogsure.distribution import Flag, Flags, Quantity
+from cogsure.errors import InputError
+from cogsure.models.columns import Layout
+from cogsure.models.trials import Trials
+
+METHODS = ("calibrated", "published")
+
+Named: TypeAlias = Mapping[str, Values]
+
+MISSING_SUMMARY = Flag("missing summary", "A summary is missing, so there is no estimate.", True)
+
+
+class Law(NamedTuple):
+    """A sampling law composed with the inverse, split so that per-cell work is done once.
+
+    `draw(normal, *constants)` gives an array a parameter. `normal` is (dimensions, draws) and
+    each constant is a scalar or (cells, 1), all in float32.
+    """
+
+    dimensions: int
+    draw: Callable[..., Sequence[Array]]
+    constants: Sequence[Values]
+
+
+class EZModel(Protocol):
+    """A model whose parameters follow from a few summaries in closed form.
+
+    Every method works elementwise on arrays with a value a cell, and passes NaN through.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def conventions(self) -> str:
+        """What a reader must know to compare these parameters with others."""
+
+    @property
+    def parameters(self) -> tuple[Quantity, ...]: ...
+
+    @property
+    def summaries(self) -> tuple[Quantity, ...]:
+        """Every summary that a caller may give, optional ones included."""
+
+    @property
+    def layouts(self) -> tuple[Layout, ...]: ...
+
+    def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:
+        """Columns of (*cells, n) trials, from parameters of shape (*cells, 1)."""
+
+    def summarize(self, trials: Trials) -> dict[str, Array]: ...
+
+    def complete(self, given: Named) -> Named:
+        """The summaries with defaults filled in, `n` among them. Raises if one is lacking."""
+
+    def obstacles(self, observed: Named) -> Flags:
+        """Why a cell has no estimate."""
+
+    def estimate(self, observed: Named) -> dict[str, Values]: ...
+
+    def law(self, observed: Named, method: str) -> Law: ...
+
+    def cautions(self, observed: Named, estimate: Named) -> Flags:
+        """Why a cell's estimate needs care."""
+
+
+def require(model: EZModel, given: Named, names: Sequence[str]) -> None:
+    """Raise unless all these summaries are given."""
+    for name in names:
+        if name not in given:
+            raise InputError(f"{model.name} needs {', '.join(names)}; {name} is missing.")
+
+
+def any_missing(*values: Values) -> Values:
+    """Which cells have a NaN among these values."""
+    total = sum(values)
+    return total != total  # Unlike np.isnan, this is quick on scalars.

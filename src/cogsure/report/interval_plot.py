@@ -1,0 +1,68 @@
+"""Estimates with their intervals: a panel a parameter, a line a cell."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cogsure.arrays import Array
+from cogsure.distribution import Quantity
+from cogsure.report.estimates import Summary
+from cogsure.report.style import COLOURS, MARKERS, canvas
+
+MAX_LABELLED, MAX_DRAWN = 80, 2000
+
+
+def interval_plot(
+    labels: Mapping[str, Array], summary: Summary, parameters: Sequence[Quantity], title: str
+) -> Figure:
+    """The last label column gives the colour if it has few values; the others give the row."""
+    cells = np.size(summary["estimate"][parameters[0].name])
+    shown = np.unique(np.linspace(0, cells - 1, min(cells, MAX_DRAWN)).astype(int))
+    if len(shown) < cells:
+        title += f" ({len(shown):,} evenly spaced cells of {cells:,})"
+    columns = {name: [str(value) for value in values[shown]] for name, values in labels.items()}
+    legend, colour, series = "", np.zeros(len(shown), int), [""]
+    if len(columns) > 1 and len(set(list(columns.values())[-1])) <= len(COLOURS):
+        legend, values = columns.popitem()
+        colour, series = _codes(values)
+    row, rows = _codes([", ".join(parts) for parts in zip(*columns.values(), strict=True)] or [""])
+    height = row + (colour - (len(series) - 1) / 2) * 0.7 / len(series)
+
+    tall = min(len(rows), MAX_LABELLED) * (0.1 + 0.09 * len(series))
+    with canvas(1 + 2.7 * len(parameters), 1.4 + min(tall, 14)) as figure:
+        axes = figure.subplots(1, len(parameters), sharey=True, squeeze=False)[0]
+        for panel, quantity in zip(axes, parameters, strict=True):
+            estimate, lower, upper = (
+                np.ravel(summary[part][quantity.name])[shown]
+                for part in ("estimate", "lower", "upper")
+            )
+            for index in range(len(series)):
+                own = colour == index
+                draw_intervals(panel, height[own], estimate[own], lower[own], upper[own], index)
+            panel.set_xlabel(quantity.name + (f" ({quantity.unit})" if quantity.unit else ""))
+        ticks = range(0, len(rows), -(-len(rows) // MAX_LABELLED))
+        axes[0].set_yticks(ticks, [rows[tick] for tick in ticks], parse_math=False)
+        axes[0].set(ylabel=", ".join(columns), ylim=(len(rows) - 0.4, -0.6))
+        if legend:
+            figure.legend(
+                axes[0].lines, series, title=legend, loc="outside lower center", ncols=len(series)
+            )
+        figure.suptitle(title)
+    return figure
+
+
+def draw_intervals(
+    panel: Axes, height: Array, estimate: Array, lower: Array, upper: Array, series: int = 0
+) -> None:
+    panel.hlines(height, lower, upper, color=COLOURS[series], linewidth=1.2)
+    panel.plot(estimate, height, MARKERS[series], color=COLOURS[series], markersize=3.5)
+    panel.grid(axis="x", visible=True)
+    panel.set_axisbelow(True)
+
+
+def _codes(values: Sequence[str]) -> tuple[Array, list[str]]:
+    """Each value's index among the distinct ones, in order of first appearance."""
+    index = {value: position for position, value in enumerate(dict.fromkeys(values))}
+    return np.array([index[value] for value in values]), list(index)

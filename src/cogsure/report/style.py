@@ -1,0 +1,39 @@
+"""One look for every figure."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which stays distinct with any common colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+MARKERS = "osD^vPX*"
+
+
+class _Figure(Figure):
+    """Shows itself in a notebook, with no need for pyplot and its global state."""
+
+    def _repr_png_(self) -> bytes:
+        image = BytesIO()
+        self.savefig(image, format="png", dpi=100)
+        return image.getvalue()
+
+
+@contextmanager
+def canvas(width: float, height: float) -> Iterator[Figure]:
+    """A figure of this size in inches; what is drawn inside the block takes the style."""
+    with rc_context(
+        {
+            "axes.spines.right": False,
+            "axes.spines.top": False,
+            "axes.titlesize": 10,
+            "font.size": 9,
+            "grid.color": "0.92",
+            "legend.frameon": False,
+            # A label with dollar signs is a user's text, not mathematics.
+            "text.parse_math": False,
+        }
+    ):
+        yield _Figure(figsize=(width, height), dpi=150, layout="constrained")
