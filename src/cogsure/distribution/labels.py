@@ -24,6 +24,9 @@ class Quantity:
     lower: float = -inf
     upper: float = inf
     whole: bool = False
+    #: For an angle, the length of a full turn. Its estimate lies within half a turn of zero, and
+    #: its draws within half a turn of the estimate, so an interval runs on past the seam.
+    period: float | None = None
 
     def read(self, given: object) -> Values:
         """`given` as float64, a scalar if it was one. NaN passes; what cannot be does not."""

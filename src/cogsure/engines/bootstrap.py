@@ -35,7 +35,8 @@ def bootstrap(
     result: type[Result] = Distribution,  # type: ignore[assignment]
 ) -> Result:
     """The distribution of each cell's parameters. Cells that cannot be estimated give NaN."""
-    require_choice("method", method, METHODS)
+    if method != "sampling":
+        require_choice("method", method, METHODS)
     if not (
         isinstance(n_resamples, int | np.integer) and MIN_RESAMPLES <= n_resamples <= MAX_RESAMPLES
     ):

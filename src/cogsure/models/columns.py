@@ -10,6 +10,8 @@ Kind = Literal[
     "count",
     "proportion",
     "number",
+    "angle",  # in the unit of the column's `period`
+    "category",  # the index of one of the column's `levels`
 ]
 
 
@@ -17,10 +19,11 @@ Kind = Literal[
 class Derived:
     """A way to compute a column from others when the data lack it.
 
-    `rule` is "equal" (two label columns agree) or "square" (an SD gives a variance).
+    `rule` is "equal" (two label columns agree), "square" (an SD gives a variance) or
+    "difference" (the first angle less the second).
     """
 
-    rule: Literal["equal", "square"]
+    rule: Literal["equal", "square", "difference"]
     sources: tuple[str, ...]
 
 
@@ -33,6 +36,9 @@ class Column:
     #: Other headers that mean the same, in order of preference.
     aliases: tuple[str, ...] = ()
     derived: Derived | None = None
+    #: For an angle, a full turn in the data's unit. None is radians, or degrees converted to them.
+    period: float | None = None
+    levels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

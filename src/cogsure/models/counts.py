@@ -1,10 +1,6 @@
 """Sampling laws for counts, as functions of standard normal draws."""
 
-from collections.abc import Callable
-from functools import lru_cache
-
 import numpy as np
-from scipy.special import bdtr, ndtri
 
 from cogsure.arrays import Array, Values
 
@@ -45,26 +41,22 @@ def draw_log_odds(normal: Array, shift: Values, scale: Values, bend: Values) -> 
 
 
 def draw_binomial(normal: Array, n: Values, probability: Values) -> Array:
-    """Binomial counts by the exact quantile function."""
-    return by_distinct(_binomial_counts, normal, n, probability)
-
-
-def by_distinct(transform: Callable[..., Array], normal: Array, *constants: Values) -> Array:
-    """`transform(normal, *floats)` for each cell, computed once for cells with equal constants."""
-    keys = list(zip(*(np.ravel(constant).tolist() for constant in constants), strict=True))
-    rows = {key: transform(normal, *key) for key in set(keys) if not np.isnan(sum(key))}
-    undefined = np.full_like(normal, np.nan)
-    return np.array([rows.get(key, undefined) for key in keys], dtype=normal.dtype)
-
-
-def _binomial_counts(normal: Array, n: float, probability: float) -> Array:
-    first, thresholds = _binomial_thresholds(round(n), probability)
-    return (first + thresholds.searchsorted(normal)).astype(normal.dtype)
-
-
-@lru_cache(maxsize=4096)
-def _binomial_thresholds(n: int, probability: float) -> tuple[int, Array]:
-    """The lowest count with any mass, and the normal scores at which the count steps up."""
-    reach = 7 * (n * probability * (1 - probability)) ** 0.5 + 7
-    first, last = max(0, int(n * probability - reach)), min(n, int(n * probability + reach))
-    return first, ndtri(bdtr(np.arange(first, last), n, probability)).astype(np.float32)
+    """(cells, draws) binomial counts: each exactly as often as its probability says, arranged
+    in the order of the normal draws."""
+    n, probability = (np.reshape(values, (-1, 1)).astype(float) for values in (n, probability))
+    unknown = np.isnan(n + probability)
+    n, rare = (
+        np.where(unknown, 0, n),
+        np.where(unknown, 0, np.minimum(probability, 1 - probability)),
+    )
+    reach = 5 * np.sqrt(n * rare * (1 - rare)) + 5
+    values = np.floor(np.maximum(n * rare - reach, 0)) + np.arange(int(2 * reach.max()) + 1)
+    # Each probability from the one before; a cell's own reach keeps it apart from its block.
+    ratio = (n - values + 1) / np.maximum(values, 1) * rare / (1 - rare)
+    ratio[values > np.minimum(n, n * rare + reach)] = 0
+    ratio[:, 0] = 1
+    cumulative = ratio.cumprod(1).cumsum(1)
+    edges = np.rint(cumulative / cumulative[:, -1:] * normal.size).astype(int)
+    values = np.where(unknown, np.nan, np.where(probability > 0.5, n - values, values))
+    ordered = values.astype(normal.dtype).repeat(np.diff(edges, prepend=0).ravel())
+    return ordered.reshape(len(values), -1).take(normal.argsort().argsort(), axis=1)

@@ -16,11 +16,19 @@ from scipy.special import expit, logit
 from cogsure.arrays import Array, Values
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.errors import InputError, require_choice
-from cogsure.models import counts, moments
+from cogsure.models import counts, timing
 from cogsure.models.columns import Column, Derived, Layout
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import MISSING_SUMMARY, Law, Named, any_missing, require
+from cogsure.models.moments import Moments
 from cogsure.models.trials import Trials
+
+_CORRECT = Column(
+    "correct",
+    "binary",
+    ("accuracy", "acc", "corr", "correctness"),
+    Derived("equal", ("response", "stimulus")),
+)
 
 _PERFECT = Flag(
     "perfect accuracy",
@@ -95,34 +103,6 @@ class DDM:
         Quantity("boundary", "full separation of the two bounds", "evidence", lower=0),
         Quantity("ndt", "non-decision time", "s"),
     )
-    summaries: ClassVar[tuple[Quantity, ...]] = (
-        Quantity("n", "the number of trials", lower=0, whole=True),
-        Quantity("accuracy", "a proportion", lower=0, upper=1),
-        *moments.SUMMARIES,
-    )
-    layouts: ClassVar[tuple[Layout, ...]] = (
-        Layout(
-            "trials",
-            (
-                Column("rt", "time", ("response_time", "reaction_time", "latency")),
-                Column(
-                    "correct",
-                    "binary",
-                    ("accuracy", "acc", "corr", "correctness"),
-                    Derived("equal", ("response", "stimulus")),
-                ),
-            ),
-        ),
-        Layout(
-            "summaries",
-            (
-                Column("n", "count", ("n_trials", "trials")),
-                Column("accuracy", "proportion", ("acc", "pc")),
-                Column("mean_rt", "time", ("mrt", "rt_mean")),
-                Column("var_rt", "time_variance", ("vrt", "rt_var"), Derived("square", ("sd_rt",))),
-            ),
-        ),
-    )
 
     def __post_init__(self) -> None:
         if not (isinstance(self.noise, int | float) and 0 < self.noise < inf):
@@ -135,25 +115,39 @@ class DDM:
     def conventions(self) -> str:
         return f"DDM with noise {self.noise:g}, unbiased start, RTs of {self.rt_moments} trials"
 
+    @cached_property
+    def summaries(self) -> tuple[Quantity, ...]:
+        return (
+            Quantity("n", "the number of trials", lower=0, whole=True),
+            Quantity("accuracy", "a proportion", lower=0, upper=1),
+            *self._timing.summaries,
+        )
+
+    @cached_property
+    def layouts(self) -> tuple[Layout, ...]:
+        summaries = (timing.N, Column("accuracy", "proportion", ("acc", "pc")))
+        return (
+            Layout("trials", (timing.RT, _CORRECT)),
+            Layout("summaries", (*summaries, *self._timing.columns)),
+        )
+
     def forward(self, drift: Values, boundary: Values, ndt: Values) -> dict[str, Values]:
-        """The accuracy, mean RT and RT variance that these parameters imply."""
+        """The accuracy and RT summaries that these parameters imply."""
         radius = np.divide(boundary, 2 * self.noise)
         strength = radius * drift / self.noise
-        mean, variance = _unit_moments(strength)
-        return {
-            "accuracy": expit(2 * strength),
-            "mean_rt": ndt + radius**2 * mean,
-            "var_rt": radius**4 * variance,
-        }
+        return {"accuracy": expit(2 * strength), **self._timing.forward(strength, radius**2, ndt)}
 
-    def inverse(self, accuracy: Values, mean_rt: Values, var_rt: Values) -> dict[str, Values]:
+    def inverse(
+        self, accuracy: Values, mean_rt: Values = None, var_rt: Values = None, **rt: Values
+    ) -> dict[str, Values]:
         """The parameters that imply these summaries.
 
         An accuracy of exactly 0 or 1 counts as the nearest that a float can tell from it. For
         observed data use `bootstrap`, which knows the number of trials.
         """
         odds = logit(np.clip(np.asarray(accuracy, float), 2.0**-53, 1 - 2.0**-53))
-        return self._named(self._invert(*np.broadcast_arrays(odds / 2, mean_rt, np.sqrt(var_rt))))
+        rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
+        return self._invert(odds / 2, {name: np.float64(value) for name, value in rt.items()})
 
     def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:
         radius, drift = parameters["boundary"] / (2 * self.noise), parameters["drift"] / self.noise
@@ -163,34 +157,47 @@ class DDM:
             "correct": (rng.random(size) < expit(2 * radius * drift)).astype(np.int8),
         }
 
+    def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
+        return {"correct": rng.integers(2, size=size)}
+
+    def expect(self, n: Values, parameters: Named) -> dict[str, Values]:
+        return {"n": n, **self.forward(**parameters)}
+
     def summarize(self, trials: Trials) -> dict[str, Array]:
         timed = trials if self.rt_moments == "all" else trials.where(trials["correct"] == 1)
         accuracy = trials.mean(trials["correct"])
-        return {"n": trials.counts, "accuracy": accuracy, **moments.summarize(timed)}
+        return {"n": trials.counts, "accuracy": accuracy, **self._timing.summarize(timed)}
 
     def complete(self, given: Named) -> Named:
-        require(self, given, ("n", "accuracy", "mean_rt", "var_rt"))
+        require(self, given, self.layouts[1])
         n = given["n"]
         correct = n * given["accuracy"]
         timed = n if self.rt_moments == "all" else np.rint(np.where(n == 0, 0, correct))
         return {**given, "n_correct": correct, "n_errors": n - correct, "n_rt": timed}
 
     def obstacles(self, observed: Named) -> Flags:
-        n = observed["n_rt"]
-        missing = any_missing(observed["n_correct"], observed["mean_rt"], observed["var_rt"])
-        return {MISSING_SUMMARY: missing & (n != 0), **moments.obstacles(n, observed)}
+        n, (location, spread) = observed["n_rt"], self._timing.extent(observed)
+        missing = any_missing(observed["n_correct"], location, spread)
+        return {MISSING_SUMMARY: missing & (n != 0), **timing.obstacles(n, spread)}
 
     def estimate(self, observed: Named) -> dict[str, Values]:
         odds = counts.log_odds(observed["n_correct"], observed["n_errors"])
-        return self._named(self._invert(odds / 2, observed["mean_rt"], observed["var_rt"] ** 0.5))
+        return self._invert(odds / 2, observed)
 
     def law(self, observed: Named, method: str) -> Law:
-        if method == "published":
-            names = ("n", "accuracy", "n_rt", "mean_rt", "var_rt")
-            return Law(3, self._draw_published, [observed[name] for name in names])
         shift, scale, bend = counts.log_odds_law(observed["n_correct"], observed["n_errors"])
-        rt = moments.pivotal_law(observed["n_rt"], observed, *_TIME.shape((shift + scale) / 2))
-        return Law(3, self._draw, (shift / 2, scale / 2, bend, *rt))
+        rt = self._timing.law(observed["n_rt"], observed, (shift + scale) / 2, method)
+        if method == "calibrated":
+            choice = Law(1, counts.draw_log_odds, (shift / 2, scale / 2, bend))
+        else:
+            choice = Law(1, _draw_observed_strength, (observed["n"], observed["accuracy"]))
+        split = len(choice.constants)
+
+        def draw(normal: Array, *constants: Values) -> tuple[Array, ...]:
+            strength = choice.draw(normal[0], *constants[:split])
+            return self._parameters(strength, *rt.draw(normal[1:], strength, *constants[split:]))
+
+        return Law(1 + rt.dimensions, draw, (*choice.constants, *rt.constants))
 
     def cautions(self, observed: Named, estimate: Named) -> Flags:
         none_correct = observed["n_correct"] < counts.EMPTY
@@ -198,30 +205,25 @@ class DDM:
             _PERFECT: observed["n_errors"] < counts.EMPTY,
             _NONE_CORRECT: none_correct,
             _CHANCE: (observed["accuracy"] <= 0.5) & ~none_correct,
-            **moments.cautions(observed["n_rt"], observed, estimate["ndt"]),
+            **timing.cautions(observed["n_rt"], self._timing.extent(observed)[0], estimate["ndt"]),
         }
 
-    def _draw(self, normal: Array, *constants: Values) -> tuple[Array, ...]:
-        strength = counts.draw_log_odds(normal[0], *constants[:3])
-        return self._invert(strength, *moments.draw_pivotal(normal[1:], *constants[3:]))
+    @cached_property
+    def _timing(self) -> timing.Timing:
+        return Moments(_TIME)
 
-    def _draw_published(
-        self, normal: Array, n: Values, accuracy: Values, *rt: Values
-    ) -> tuple[Array, ...]:
-        correct = counts.draw_binomial(normal[0], n, accuracy)
-        odds = counts.log_odds(correct, n - correct)
-        return self._invert(odds / 2, *moments.draw_published(normal[1:], *rt))
+    def _invert(self, strength: Values, rt: Named) -> dict[str, Values]:
+        drift, boundary, ndt = self._parameters(strength, *self._timing.solve(strength, rt))
+        return {"drift": drift, "boundary": boundary, "ndt": ndt}
 
-    def _invert(self, strength: Values, mean_rt: Values, sd_rt: Values) -> tuple[Values, ...]:
-        """Drift, boundary and ndt, from arguments of one shape."""
-        time, variance = _unit_moments(strength)
-        area = sd_rt / np.sqrt(variance)  # r²
-        time *= area
+    def _parameters(self, strength: Values, area: Values, ndt: Values) -> tuple[Values, ...]:
         radius = np.sqrt(area)
         drift, boundary = strength / radius, radius + radius
         if self.noise != 1:
             drift, boundary = drift * self.noise, boundary * self.noise
-        return drift, boundary, mean_rt - time
+        return drift, boundary, ndt
 
-    def _named(self, values: tuple[Values, ...]) -> dict[str, Values]:
-        return dict(zip(("drift", "boundary", "ndt"), values, strict=True))
+
+def _draw_observed_strength(normal: Array, n: Values, accuracy: Values) -> Array:
+    correct = counts.draw_binomial(normal, n, accuracy)
+    return counts.log_odds(correct, n - correct) / 2

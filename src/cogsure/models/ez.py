@@ -54,7 +54,13 @@ class EZModel(Protocol):
     def layouts(self) -> tuple[Layout, ...]: ...
 
     def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:
-        """Columns of (*cells, n) trials, from parameters of shape (*cells, 1)."""
+        """Columns of (*cells, n) trials, from parameters of shape (*cells, 1) or (*cells, n)."""
+
+    def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
+        """The response columns of `size` blind guesses, to stand in for contaminated trials."""
+
+    def expect(self, n: Values, parameters: Named) -> dict[str, Values]:
+        """The summaries of `n` simulated trials without their sampling error."""
 
     def summarize(self, trials: Trials) -> dict[str, Array]: ...
 
@@ -66,17 +72,23 @@ class EZModel(Protocol):
 
     def estimate(self, observed: Named) -> dict[str, Values]: ...
 
-    def law(self, observed: Named, method: str) -> Law: ...
+    def law(self, observed: Named, method: str) -> Law:
+        """The law of the parameters given these summaries, for each of `METHODS`.
+
+        For the method "sampling", take the summaries as the true ones, and give the law of
+        `estimate` over repeated experiments, bias included.
+        """
 
     def cautions(self, observed: Named, estimate: Named) -> Flags:
         """Why a cell's estimate needs care."""
 
 
-def require(model: EZModel, given: Named, names: Sequence[str]) -> None:
-    """Raise unless all these summaries are given."""
-    for name in names:
-        if name not in given:
-            raise InputError(f"{model.name} needs {', '.join(names)}; {name} is missing.")
+def require(model: EZModel, given: Named, layout: Layout) -> None:
+    """Raise unless all the summaries of this layout are given."""
+    for column in layout.columns:
+        if column.name not in given:
+            names = ", ".join(column.name for column in layout.columns)
+            raise InputError(f"{model.name} needs {names}; {column.name} is missing.")
 
 
 def any_missing(*values: Values) -> Values:
