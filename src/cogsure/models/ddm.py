@@ -160,8 +160,8 @@ class DDM:
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
         return {"correct": rng.integers(2, size=size)}
 
-    def expect(self, n: Values, parameters: Named) -> dict[str, Values]:
-        return {"n": n, **self.forward(**parameters)}
+    def expect(self, like: Named, parameters: Named) -> dict[str, Values]:
+        return {"n": like["n"], **self.forward(**parameters)}
 
     def summarize(self, trials: Trials) -> dict[str, Array]:
         timed = trials if self.rt_moments == "all" else trials.where(trials["correct"] == 1)

@@ -26,7 +26,7 @@ class Law(NamedTuple):
     """
 
     dimensions: int
-    draw: Callable[..., Sequence[Array]]
+    draw: Callable[..., Values]
     constants: Sequence[Values]
 
 
@@ -59,8 +59,12 @@ class EZModel(Protocol):
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
         """The response columns of `size` blind guesses, to stand in for contaminated trials."""
 
-    def expect(self, n: Values, parameters: Named) -> dict[str, Values]:
-        """The summaries of `n` simulated trials without their sampling error."""
+    def expect(self, like: Named, parameters: Named) -> dict[str, Values]:
+        """The summaries that these parameters imply, with no sampling error.
+
+        The numbers of trials are those of `like`: completed summaries, or just `n`, split as
+        `simulate` splits it.
+        """
 
     def summarize(self, trials: Trials) -> dict[str, Array]: ...
 
