@@ -98,6 +98,7 @@ class DDM:
     rt_moments: Literal["all", "correct"] = "all"
 
     name: ClassVar[str] = "DDM"
+    free: ClassVar[tuple[str, ...]] = ("drift", "boundary", "ndt")
     parameters: ClassVar[tuple[Quantity, ...]] = (
         Quantity("drift", "rate of evidence toward the correct response", "evidence/s"),
         Quantity("boundary", "full separation of the two bounds", "evidence", lower=0),
