@@ -8,6 +8,7 @@ import numpy as np
 from cogsure.arrays import Array
 from cogsure.errors import InputError
 from cogsure.models.columns import Kind, Layout
+from cogsure.tables.angles import TURN, settle_period
 from cogsure.tables.binary import read_binary, read_equal
 from cogsure.tables.fields import MISSING_CODE, column_option
 from cogsure.tables.match import Match
@@ -47,8 +48,8 @@ class Context:
 Reading = tuple[Array, list[str]]
 
 
-def _number(match: Match, context: Context) -> Reading:
-    header = match.headers[0]
+def _number(match: Match, context: Context, source: int = 0) -> Reading:
+    header = match.headers[source]
     numbers = context.table.numbers(header)
     values = numbers.values
     if (infinite := np.isinf(values)).any():
@@ -125,6 +126,25 @@ def _time_variance(match: Match, context: Context) -> Reading:
     return values / PER_SECOND[unit] ** 2, how
 
 
+def _angle(match: Match, context: Context) -> Reading:
+    read = [_number(match, context, source) for source in range(len(match.headers))]
+    angles = {header: values for header, (values, _) in zip(match.headers, read, strict=True)}
+    period = match.column.period
+    turn, doubts = settle_period(context.table, angles, period, context.groupings)
+    values, how = read[0]
+    if match.rule == "difference":
+        values = values - read[1][0]
+        how = [f"{match.headers[0]!r} minus {match.headers[1]!r}", *how[1:]]
+    if period is not None:
+        how.append(f"period {period:g}")
+    elif turn == TURN:
+        how.append("radians")
+    else:
+        values = np.radians(values)
+        how.append("degrees, converted to radians")
+    return values, how + doubts
+
+
 def _binary(match: Match, context: Context) -> Reading:
     table, role = context.table, match.column.name
     if match.rule == "sign":
@@ -172,4 +192,5 @@ READERS: dict[Kind, Reader] = {
     "count": Reader(_number),
     "proportion": Reader(_proportion),
     "number": Reader(_number),
+    "angle": Reader(_angle),
 }

@@ -21,7 +21,7 @@ class Match:
     """
 
     column: Column
-    rule: Literal["direct", "equal", "square", "bound", "sign"]
+    rule: Literal["direct", "equal", "square", "difference", "bound", "sign"]
     headers: tuple[str, ...] = ()
 
 
