@@ -76,7 +76,7 @@ def _check_not_radians(
         )
     doubts = []
     for grouping in groupings:
-        beyond, within = (np.bincount(grouping.codes, rows) for rows in (large, fractional))
+        beyond, within = (np.bincount(grouping.index, rows) for rows in (large, fractional))
         for group in np.flatnonzero((beyond == 0) & (within >= 10))[:1]:
             doubt = f"the angles of {grouping.name(group)} lie within ±2π, like radians"
             if grouping.binding:
