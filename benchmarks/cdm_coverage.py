@@ -11,11 +11,10 @@ import pandas as pd
 
 import cogsure as cs
 from cogsure.inference.screening import Screening
-from cogsure.models.cdm import CDM
 from cogsure.models.trials import Trials
 
 rng = np.random.default_rng(2027)
-model = CDM()
+model = cs.CDM()
 SUMMARIES = ["n", "mean_angle", "resultant", "mean_rt", "var_rt"]
 GRIDS = {
     "usual": ((0.8, 1.2, 2, 3, 5, 8), (30, 50, 100, 400)),

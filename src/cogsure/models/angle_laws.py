@@ -10,14 +10,12 @@ import numpy as np
 
 from cogsure.arrays import Array, Values
 from cogsure.models.ez import Law
-from cogsure.models.von_mises import (
-    MAX_RESULTANT,
-    cosine_shape,
-    drawn_concentration,
-)
+from cogsure.models.von_mises import MAX_RESULTANT, cosine_shape, drawn_concentration
 
 # The normal score of a 95% interval.
 _SCORE = 1.959964
+# Fieller's limit for the sine at the point where Rayleigh's test stops rejecting uniform angles.
+_OPENING = 0.8
 # tanh(√(2/π)·z + …) is uniform; this is that slope.
 _UNIFORM_SLOPE = (2 / pi) ** 0.5
 _PI, _ONE = np.array(pi, np.float32), np.array(1, np.float32)
@@ -41,28 +39,30 @@ def law(n: Values, length: Values, kappa: Values, method: str) -> Law:
         across = (sine / ((1 - length * length) * n - variance - 5 / 3 * sine)) ** 0.5
         return Law(2, _draw_sampling, (across, *_gamma(1 - length, (variance / n) ** 0.5, skew)))
 
-    # Error across the true direction lengthens the resultant, and adds about se² to κ². Taking
-    # half of that from the mean and half from each draw's square follows the exact (Rice) limits
-    # down to κ = 0.
-    se = (n * variance) ** -0.5
-    mean = kappa - kappa * se * se / (4 * kappa * kappa + se * se)
-    cubic = _gamma(mean, se * (1 - length * length / n), skew)
-    return Law(2, _draw, (*_direction(n, length, sine), se / 2**0.5, *cubic))
+    # Error across the true direction lengthens the resultant, and adds about se² to κ². For
+    # concentrated angles that comes off the mean, and the law tends to the exact χ². For weak
+    # ones half comes off each draw's square, which follows the exact (Rice) limits down to κ = 0.
+    square, excess = length * length, 1 / (n * variance)
+    off_square = excess * (1 - square) / 2
+    mean = kappa - kappa * (excess - off_square) / (2 * kappa * kappa + off_square)
+    cubic = _gamma(mean, (excess * (1 - square / n)) ** 0.5, skew)
+    return Law(2, _draw, (*_direction(n, length, sine), off_square**0.5, *cubic))
 
 
 def _direction(n: Values, length: Values, sine: Values) -> tuple[Values, Values]:
-    """a and b such that π·tanh(az + bz³) runs from Student's t to uniform as the data weaken.
+    """a and b such that π·tanh(az + bz³) is Student's t for strong data, and spreads for weak.
 
     The resultant's component across the true direction has mean 0 whatever κ is, which gives
-    Fieller's limits for the sine of the error. Where those do not exist, the interval opens.
+    Fieller's limits for the sine of the error. They cannot tell a direction from its opposite, so
+    once uniform angles are plausible the interval opens, up to 99% of the circle.
     """
     square = length * length + 1e-12
     # The more concentrated the angles, the more it costs that their variance is estimated.
     slope = (sine / (square * (n - 1.5 * length))) ** 0.5 / pi
     reach = _SCORE * (sine / (square * (n - 3.2 * square))) ** 0.5
-    limit = np.arcsin(np.minimum(reach, 1)) / pi + 2 * (reach - 1) * (reach > 1)
+    limit = np.arcsin(np.minimum(reach, 1)) / pi + 4 * (reach - _OPENING) * (reach > _OPENING)
     slope = np.minimum(slope, _UNIFORM_SLOPE)
-    return slope, (np.arctanh(np.minimum(limit, 0.95)) - slope * _SCORE) / _SCORE**3
+    return slope, (np.arctanh(np.minimum(limit, 0.99)) - slope * _SCORE) / _SCORE**3
 
 
 def _gamma(mean: Values, sd: Values, skew: Values) -> tuple[Values, ...]:

@@ -44,6 +44,11 @@ _GRAIN = 2.0**-32
 class _NormalMoments(Moments):
     """For this model the paper draws the variance of RT from a Normal, with variance 2V²/n."""
 
+    def law(self, n: Values, observed: Named, strength: Values, method: str) -> Law:
+        if method == "published":
+            return Law(2, self._draw_published, (n, *self.extent(observed)))
+        return super().law(n, observed, strength, method)
+
     def _draw_published(
         self, normal: Array, strength: Array, n: Values, mean: Values, sd: Values
     ) -> tuple[Array, Array]:
@@ -71,6 +76,7 @@ class CDM:
     period: float | None = None
 
     name: ClassVar[str] = "CDM"
+    free: ClassVar[tuple[str, ...]] = ("angle", "drift", "boundary", "ndt")
 
     def __post_init__(self) -> None:
         if self.period is None:
@@ -141,8 +147,9 @@ class CDM:
     ) -> dict[str, Values]:
         """The parameters that imply these summaries. A resultant of 1 counts as 0.999999."""
         rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
+        given = {name: np.float64(value) for name, value in rt.items() if value is not None}
+        require(self, given, Layout("summaries", self._timing.columns))
         kappa = von_mises.concentration(np.float64(resultant))
-        given = {name: np.float64(value) for name, value in rt.items()}
         return self.estimate({"mean_angle": np.float64(mean_angle), "kappa": kappa, **given})
 
     def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:

@@ -1,7 +1,7 @@
 """The von Mises distribution: A(κ) = I₁(κ)/I₀(κ), its derivatives and its inverse.
 
 Estimates come in double precision and get the Bessel functions. Draws come in single precision
-and get tables of the same functions, which are good to 1 in 10,000 and many times as fast.
+and get tables of the same functions, which are good to 3 in 10,000 and many times as fast.
 """
 
 from functools import cache
