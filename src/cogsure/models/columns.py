@@ -38,12 +38,18 @@ class Column:
     derived: Derived | None = None
     #: For an angle, a full turn in the data's unit. None is radians, or degrees converted to them.
     period: float | None = None
+    #: For a category, the names of its values, each with an initial of its own.
     levels: tuple[str, ...] = ()
+    #: For a binary column that is not accuracy, the field's words for 1 and for 0.
+    words: tuple[tuple[str, ...], tuple[str, ...]] | None = None
 
 
 @dataclass(frozen=True)
 class Layout:
-    """One form that a model's data may take: a row a trial, or a row of summaries a cell."""
+    """One form that a model's data may take: a row a trial, or a row of summaries a cell.
 
-    rows: Literal["trials", "summaries"]
+    "counts" are summaries that add up, so a cell may have several rows of them.
+    """
+
+    rows: Literal["trials", "summaries", "counts"]
     columns: tuple[Column, ...]

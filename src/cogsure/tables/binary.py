@@ -1,4 +1,4 @@
-"""Two-valued columns: accuracy as it was coded, or as agreement between two columns."""
+"""Two-valued columns: as they were coded, or as agreement between two columns."""
 
 from collections.abc import Iterable
 
@@ -6,15 +6,15 @@ import numpy as np
 
 from cogsure.arrays import Array
 from cogsure.errors import InputError
+from cogsure.models.columns import Column
 from cogsure.tables.fields import NO_LABEL, Labels, canonical, column_option, is_missing, listing
 from cogsure.tables.read import Table
 
 Key = float | str
 _BOOLEANS: dict[Key, Key] = {"true": 1.0, "false": 0.0}
-TRUE: frozenset[Key] = frozenset({1.0, "t", "yes", "y", "correct", "corr", "right"})
-FALSE: frozenset[Key] = frozenset(
-    {0.0, -1.0, "f", "no", "n", "incorrect", "incorr", "error", "err", "wrong"}
-)
+_YES: frozenset[Key] = frozenset({1.0, "t", "yes", "y"})
+_NO: frozenset[Key] = frozenset({0.0, -1.0, "f", "no", "n"})
+_ACCURACY = (("correct", "corr", "right"), ("incorrect", "incorr", "error", "err", "wrong"))
 
 
 def _key(value: object) -> Key:
@@ -36,18 +36,21 @@ def is_zero_one(labels: Labels) -> bool:
     return bool(present) and (present <= {0.0, 1.0} or present <= {-1.0, 1.0})
 
 
-def read_binary(table: Table, header: str, role: str, coding: object = None) -> tuple[Array, str]:
+def read_binary(table: Table, header: str, column: Column, coding: object) -> tuple[Array, str]:
     """Return 1.0, 0.0 or NaN for each row, and how. `coding` is the value that means 1."""
-    labels = table.labels(header)
+    role, labels = column.name, table.labels(header)
+    yes_words, no_words = column.words or _ACCURACY
+    yes, either = _YES.union(yes_words), _YES.union(yes_words, _NO, no_words)
     present = _present(labels)
-    column = f"Column {header!r} of {table.title}"
+    title = f"Column {header!r} of {table.title}"
+    one, zero = ("yes", "no") if column.words else (role, f"not {role}")
     other = f"If another column holds {role!r}, name it with {column_option(role)}."
     if not present:
-        raise InputError(f"{column} holds no values. {other}")
-    held = f"{column} holds {listing(_sorted(present))}"
-    known = present <= TRUE | FALSE and not {0.0, -1.0} <= present
+        raise InputError(f"{title} holds no values. {other}")
+    held = f"{title} holds {listing(_sorted(present))}"
+    known = present <= either and not {0.0, -1.0} <= present
     if len(present) > 2 and (coding is not None or not known):
-        found = labels.first(lambda v: not is_missing(v) and _key(v) not in TRUE | FALSE)
+        found = labels.first(lambda v: not is_missing(v) and _key(v) not in either)
         odd = f" ({table.where(found[0])} has {found[1]!r})" if found else ""
         raise InputError(
             f"{held}{odd}, but {role!r} takes two values, one for each trial. Leave the value "
@@ -56,17 +59,17 @@ def read_binary(table: Table, header: str, role: str, coding: object = None) -> 
     if coding is None:
         if not known:
             raise InputError(
-                f"{held}; which means {role}? Say so with "
+                f"{held}; which means {one}? Say so with "
                 f'coding={{"{role}": VALUE}} or --coding {role}=VALUE. {other}'
             )
-        ones = present & TRUE
+        ones = present & yes
     else:
         ones = present & {_key(coding)}
         if not ones:
             raise InputError(f"{held}, but the coding for {role!r} names {coding!r}.")
     meaning = {key: float(key in ones) for key in present}
     values = labels.spread((meaning.get(_key(v), np.nan) for v in labels.values), np.nan)
-    sides = [(ones, role), (present - ones, f"not {role}")]
+    sides = [(ones, one), (present - ones, zero)]
     how = [f"{listing(_sorted(keys))} = {side}" for keys, side in sides if keys]
     if absent := {_key(value) for value in labels.values} - present - {""}:
         how.append(f"{listing(_sorted(absent))} = missing")

@@ -16,6 +16,7 @@ from cogsure.tables.fields import Labels, listing
 from cogsure.tables.kinds import READERS, Context
 from cogsure.tables.match import Match, match_layout, signed_error
 from cogsure.tables.paths import stem
+from cogsure.tables.pooling import pool
 from cogsure.tables.read import Table, read_table
 from cogsure.tables.times import Grouping, Unit, looks_signed
 
@@ -28,7 +29,7 @@ class Extracted:
     #: Floats of shape (rows,) by column name, NaN where missing; times are in seconds.
     #: An array may be a view of the caller's data, so it must not be written to.
     values: dict[str, Array]
-    #: For each row, an index into `keys`.
+    #: For each row, an index into `keys`. Rows of counts are summed, leaving one a cell.
     cell: Array
     #: A row a cell with the `by` columns, sorted; a missing key is a cell of its own.
     keys: pd.DataFrame
@@ -50,7 +51,8 @@ def extract(
 ) -> Extracted:
     """Read the first of `layouts` that `source` has the columns for.
 
-    `columns` maps a role to its header, and `coding` a binary role to the value that means 1.
+    `columns` maps a role to its header, and `coding` a binary role to the value that means 1,
+    or a category to its labels in the order of the levels.
     `rt_unit` and `signed_rt` are needed only where the data leave them in doubt.
     """
     require_choice("rt_unit (--rt-unit)", rt_unit, ("s", "ms", None))
@@ -85,7 +87,15 @@ def extract(
         *(f"{name}: {', '.join(read[name][1])}" for name in values),
         *lookalikes(keys),
     )
-    return Extracted(layout, values, cell, keys, reading, table.paths, table.where)
+    if layout.rows != "counts":
+        return Extracted(layout, values, cell, keys, reading, table.paths, table.where)
+
+    def first_row(i: int) -> str:
+        return table.where(int((cell == i).argmax()))
+
+    sums, notes = pool(values, cell, keys, table.where)
+    cells = np.arange(len(keys))
+    return Extracted(layout, sums, cells, keys, (*reading, *notes), table.paths, first_row)
 
 
 def _coding_by_role(coding: Mapping[str, object], matches: Sequence[Match]) -> dict[str, object]:
@@ -93,7 +103,7 @@ def _coding_by_role(coding: Mapping[str, object], matches: Sequence[Match]) -> d
     roles = {
         name: match.column.name
         for match in matches
-        if match.column.kind == "binary" and match.rule in ("direct", "bound")
+        if READERS[match.column.kind].labels and match.rule in ("direct", "bound")
         for name in (match.column.name, *match.headers)
     }
     for name in coding.keys() - roles.keys():
@@ -125,7 +135,7 @@ def _file_labels(table: Table) -> Labels:
 
 
 def _groupings(table: Table, layout: Layout, cell: Array, keys: pd.DataFrame) -> list[Grouping]:
-    if layout.rows == "summaries":
+    if layout.rows != "trials":
         return [Grouping(np.arange(len(cell)), table.where, least=1, binding=False)]
 
     def cell_name(i: int) -> str:

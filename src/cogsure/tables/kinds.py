@@ -10,6 +10,7 @@ from cogsure.errors import InputError
 from cogsure.models.columns import Kind, Layout
 from cogsure.tables.angles import TURN, settle_period
 from cogsure.tables.binary import read_binary, read_equal
+from cogsure.tables.categories import read_category
 from cogsure.tables.fields import MISSING_CODE, column_option
 from cogsure.tables.match import Match
 from cogsure.tables.read import Table
@@ -62,6 +63,18 @@ def _number(match: Match, context: Context, source: int = 0) -> Reading:
     # A plain number, such as a gamble's outcome, can be -999.
     if match.column.kind != "number" and (coded := values == MISSING_CODE).any():
         values = np.where(coded, np.nan, values)
+    return values, how
+
+
+def _count(match: Match, context: Context) -> Reading:
+    values, how = _number(match, context)
+    # Checked here, since a sum of rows could hide it.
+    if context.layout.rows == "counts":
+        for row in np.flatnonzero((values < 0) | (values % 1 > 0))[:1]:
+            raise InputError(
+                f"{context.table.where(row)} has {values[row]:g} in column {match.headers[0]!r}. "
+                "Give a number of trials, whole and not negative: not a rate or a corrected count."
+            )
     return values, how
 
 
@@ -152,7 +165,7 @@ def _binary(match: Match, context: Context) -> Reading:
     if match.rule == "equal":
         values, how = read_equal(table, match.headers[0], match.headers[1], role)
         return values, [how]
-    values, how = read_binary(table, match.headers[0], role, context.coding.get(role))
+    values, how = read_binary(table, match.headers[0], match.column, context.coding.get(role))
     phrases = [f"column {match.headers[0]!r}", how]
     if match.rule == "bound":
         phrases[1] += (
@@ -160,6 +173,12 @@ def _binary(match: Match, context: Context) -> Reading:
             "boundary reached, which is accuracy only if it was coded so)"
         )
     return values, phrases
+
+
+def _category(match: Match, context: Context) -> Reading:
+    header, coding = match.headers[0], context.coding.get(match.column.name)
+    values, how = read_category(context.table, header, match.column, coding)
+    return values, [f"column {header!r}", how]
 
 
 def _sign(role: str, context: Context) -> Reading:
@@ -189,7 +208,8 @@ READERS: dict[Kind, Reader] = {
     "time": Reader(_time),
     "time_variance": Reader(_time_variance),
     "binary": Reader(_binary, labels=True),
-    "count": Reader(_number),
+    "category": Reader(_category, labels=True),
+    "count": Reader(_count),
     "proportion": Reader(_proportion),
     "number": Reader(_number),
     "angle": Reader(_angle),
