@@ -21,6 +21,7 @@ from cogsure.models.columns import Column, Derived, Layout
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import MISSING_SUMMARY, Law, Named, any_missing, require
 from cogsure.models.moments import Moments
+from cogsure.models.quantiles import Quantiles
 from cogsure.models.trials import Trials
 
 _CORRECT = Column(
@@ -29,6 +30,11 @@ _CORRECT = Column(
     ("accuracy", "acc", "corr", "correctness"),
     Derived("equal", ("response", "stimulus")),
 )
+
+# In the model RT says nothing of the response, so choosing trials by RT leaves accuracy unbiased.
+# Guesses are commonest in the tails of RT; robust accuracy is counted between these quantiles.
+_CORE = (0.05, 0.75)
+_N_ACCURACY = Quantity("n_accuracy", "the trials behind accuracy, if not n", lower=0, whole=True)
 
 _PERFECT = Flag(
     "perfect accuracy",
@@ -86,6 +92,10 @@ class DDM:
     rt_moments
         Whose RTs give the mean and variance: "all" trials', or only the "correct" ones', as in the
         original EZ paper.
+    robust
+        Resist contaminated trials, at the price of wider intervals. The RT summaries become
+        `q10_rt` and `median_rt`, and accuracy is counted without the fastest and slowest trials.
+        A pair of probabilities names other quantiles: (0.25, 0.75) takes `q25_rt` and `q75_rt`.
 
     Examples
     --------
@@ -96,6 +106,7 @@ class DDM:
 
     noise: float = 1.0
     rt_moments: Literal["all", "correct"] = "all"
+    robust: bool | tuple[float, float] = False
 
     name: ClassVar[str] = "DDM"
     free: ClassVar[tuple[str, ...]] = ("drift", "boundary", "ndt")
@@ -111,10 +122,18 @@ class DDM:
         # A NumPy float would promote every draw to double precision.
         object.__setattr__(self, "noise", float(self.noise))
         require_choice("rt_moments", self.rt_moments, ("all", "correct"))
+        self._timing  # noqa: B018  Checks `robust` now, not at first use.
 
     @cached_property
     def conventions(self) -> str:
-        return f"DDM with noise {self.noise:g}, unbiased start, RTs of {self.rt_moments} trials"
+        text = f"DDM with noise {self.noise:g}, unbiased start, RTs of {self.rt_moments} trials"
+        if self.robust:
+            names = " and ".join(column.name for column in self._timing.columns)
+            text += (
+                f"; robust: fitted to {names}, and from trials accuracy leaves out the fastest "
+                f"{_CORE[0]:.0%} and slowest {1 - _CORE[1]:.0%}"
+            )
+        return text
 
     @cached_property
     def summaries(self) -> tuple[Quantity, ...]:
@@ -122,6 +141,7 @@ class DDM:
             Quantity("n", "the number of trials", lower=0, whole=True),
             Quantity("accuracy", "a proportion", lower=0, upper=1),
             *self._timing.summaries,
+            *([_N_ACCURACY] if self.robust else []),
         )
 
     @cached_property
@@ -148,7 +168,9 @@ class DDM:
         """
         odds = logit(np.clip(np.asarray(accuracy, float), 2.0**-53, 1 - 2.0**-53))
         rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
-        return self._invert(odds / 2, {name: np.float64(value) for name, value in rt.items()})
+        given = {name: np.float64(value) for name, value in rt.items() if value is not None}
+        require(self, given, Layout("summaries", self._timing.columns))
+        return self._invert(odds / 2, given)
 
     def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:
         radius, drift = parameters["boundary"] / (2 * self.noise), parameters["drift"] / self.noise
@@ -162,19 +184,29 @@ class DDM:
         return {"correct": rng.integers(2, size=size)}
 
     def expect(self, like: Named, parameters: Named) -> dict[str, Values]:
-        return {"n": like["n"], **self.forward(**parameters)}
+        expected = {"n": like["n"], **self.forward(**parameters)}
+        if self.robust:
+            first, last = _core_ranks(like["n"])
+            expected["n_accuracy"] = like.get("n_accuracy", last - first + 1)
+        return expected
 
     def summarize(self, trials: Trials) -> dict[str, Array]:
         timed = trials if self.rt_moments == "all" else trials.where(trials["correct"] == 1)
+        sizes = {"n": trials.counts}
+        if self.robust:
+            low, high = (trials.spread(trials.ranked_rt(at)) for at in _core_ranks(trials.counts))
+            trials = trials.where((low <= trials["rt"]) & (trials["rt"] <= high))
+            sizes["n_accuracy"] = trials.counts
         accuracy = trials.mean(trials["correct"])
-        return {"n": trials.counts, "accuracy": accuracy, **self._timing.summarize(timed)}
+        return {**sizes, "accuracy": accuracy, **self._timing.summarize(timed)}
 
     def complete(self, given: Named) -> Named:
         require(self, given, self.layouts[1])
         n = given["n"]
-        correct = n * given["accuracy"]
-        timed = n if self.rt_moments == "all" else np.rint(np.where(n == 0, 0, correct))
-        return {**given, "n_correct": correct, "n_errors": n - correct, "n_rt": timed}
+        counted, accuracy = given.get("n_accuracy", n), given["accuracy"]
+        correct = counted * accuracy
+        timed = n if self.rt_moments == "all" else np.rint(np.where(n == 0, 0, n * accuracy))
+        return {**given, "n_correct": correct, "n_errors": counted - correct, "n_rt": timed}
 
     def obstacles(self, observed: Named) -> Flags:
         n, (location, spread) = observed["n_rt"], self._timing.extent(observed)
@@ -191,7 +223,8 @@ class DDM:
         if method == "calibrated":
             choice = Law(1, counts.draw_log_odds, (shift / 2, scale / 2, bend))
         else:
-            choice = Law(1, _draw_observed_strength, (observed["n"], observed["accuracy"]))
+            counted = observed.get("n_accuracy", observed["n"])
+            choice = Law(1, _draw_observed_strength, (counted, observed["accuracy"]))
         split = len(choice.constants)
 
         def draw(normal: Array, *constants: Values) -> tuple[Array, ...]:
@@ -211,7 +244,9 @@ class DDM:
 
     @cached_property
     def _timing(self) -> timing.Timing:
-        return Moments(_TIME)
+        if isinstance(self.robust, bool | np.bool_):
+            return Quantiles(_TIME) if self.robust else Moments(_TIME)
+        return Quantiles(_TIME, self.robust)
 
     def _invert(self, strength: Values, rt: Named) -> dict[str, Values]:
         drift, boundary, ndt = self._parameters(strength, *self._timing.solve(strength, rt))
@@ -223,6 +258,10 @@ class DDM:
         if self.noise != 1:
             drift, boundary = drift * self.noise, boundary * self.noise
         return drift, boundary, ndt
+
+
+def _core_ranks(n: Values) -> tuple[Values, Values]:
+    return np.floor(_CORE[0] * n), np.ceil(_CORE[1] * n) - 1
 
 
 def _draw_observed_strength(normal: Array, n: Values, accuracy: Values) -> Array:

@@ -14,6 +14,8 @@ from cogsure.arrays import Array, Values
 
 _EXACT_TERMS = 10
 _SERIES_TERMS = 2000
+_FREQUENCIES = 400
+_NEWTON_STEPS = 10
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,37 @@ class DecisionTime:
         The leading terms are drawn as they are. The rest, a tiny share of the variance at usual
         r·v, is one inverse Gaussian (the limit of the family) with its exact two moments.
         """
-        strength = radius * drift
-        mean, variance = self.moments(strength)
+        scales, mean, variance = self._terms(radius * drift)
         time = np.zeros(size)
-        for zero in self.zeros(_EXACT_TERMS):
-            scale = 2 / (zero**2 + strength**2)
+        for scale in scales:
             time += scale * rng.standard_exponential(size)
-            mean, variance = mean - scale, variance - scale**2
         return radius**2 * (time + rng.wald(mean, mean**3 / variance, size))
+
+    def quantile(self, strength: Array, probability: float) -> tuple[Array, Array, Array]:
+        """The quantile at radius 1, and its first two derivatives in `probability`.
+
+        By Newton's method on Gil-Pelaez's inversion of the characteristic function. That is slow
+        next to a draw, so callers tabulate it. `strength` is 1-D.
+        """
+        centre, sd = self.moments(strength)
+        sd = np.sqrt(sd)
+        scales, mean, variance = self._terms(strength)
+        # Midpoints whose period, 32 SDs, holds all of the distribution.
+        order = np.arange(_FREQUENCIES)[:, None] + 0.5
+        s = 2j * np.pi * order / (32 * sd)
+        terms = np.exp(mean**2 / variance * (1 - np.sqrt(1 - 2 * s * variance / mean)))
+        terms /= np.pi * order * np.prod([1 - s * scale for scale in scales], axis=0)
+        time = centre
+        for _ in range(_NEWTON_STEPS):
+            waves = terms * np.exp(-s * time)
+            excess, density = 0.5 - waves.imag.sum(0) - probability, (s * waves).imag.sum(0)
+            time = time - np.clip(excess / density, -0.3 * sd, 0.3 * sd)
+        return time, 1 / density, (s * s * waves).imag.sum(0) / density**3
+
+    def _terms(self, strength: Array) -> tuple[list[Array], Array, Array]:
+        """The means of the leading exponentials, and the mean and variance of the rest."""
+        mean, variance = self.moments(strength)
+        scales = [2 / (zero**2 + strength**2) for zero in self.zeros(_EXACT_TERMS)]
+        for scale in scales:
+            mean, variance = mean - scale, variance - scale**2
+        return scales, mean, variance

@@ -1,0 +1,221 @@
+"""Two quantiles of RT as summaries that resist contaminants, and their sampling laws."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from cogsure.arrays import Array, Values
+from cogsure.distribution import Quantity
+from cogsure.errors import InputError
+from cogsure.models.columns import Column
+from cogsure.models.decision_time import DecisionTime
+from cogsure.models.ez import Law, Named
+from cogsure.models.trials import Trials
+
+_NODES, _DEGREE = 20, 5
+# Contaminants still shift the ranks of the other trials. This much more error in the gap spends
+# about one point of coverage on clean data (96%) to keep over 90% when 5% of trials are slow.
+_ALLOWANCE = 1.08
+
+
+@dataclass(frozen=True)
+class Quantiles:
+    """The robust `Timing`: the lower quantile locates RT, and the gap to the upper scales it.
+
+    The default pair lies where RTs are densest, so that a contaminant moves it least.
+    """
+
+    family: DecisionTime
+    probabilities: tuple[float, float] = (0.1, 0.5)
+
+    def __post_init__(self) -> None:
+        try:
+            low, high = map(float, self.probabilities)
+        except (TypeError, ValueError):
+            low = high = np.nan
+        if not (0.1 <= low <= 0.5 and low + 0.199 < high <= 0.9):
+            raise InputError(
+                f"robust is {self.probabilities!r}; give True, False, or two rising probabilities "
+                "such as (0.25, 0.75): from 0.1 to 0.9, 0.2 or more apart, the first at most 0.5."
+            )
+        object.__setattr__(self, "probabilities", (low, high))
+
+    @cached_property
+    def summaries(self) -> tuple[Quantity, ...]:
+        return tuple(
+            Quantity(column.name, f"the {p:g} quantile of RT in seconds", lower=0)
+            for column, p in zip(self.columns, self.probabilities, strict=True)
+        )
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        stems = ("median" if p == 0.5 else f"q{100 * p:g}" for p in self.probabilities)
+        return tuple(Column(f"{stem}_rt", "time", (f"rt_{stem}", stem)) for stem in stems)
+
+    def summarize(self, trials: Trials) -> dict[str, Array]:
+        ranks = [_rank(trials.counts, p) - 1 for p in self.probabilities]
+        return self._named(*_untied_rt(trials, np.array(ranks)))
+
+    def extent(self, observed: Named) -> tuple[Values, Values]:
+        low, high = self.columns
+        return observed[low.name], observed[high.name] - observed[low.name]
+
+    def forward(self, strength: Values, area: Values, ndt: Values) -> dict[str, Values]:
+        low, gap = self._curves.unit(strength)
+        return self._named(ndt + area * low, ndt + area * (low + gap))
+
+    def solve(self, strength: Values, observed: Named) -> tuple[Values, Values]:
+        return self._solve(strength, *self.extent(observed))
+
+    def law(self, n: Values, observed: Named, strength: Values, method: str) -> Law:
+        """In units of the true gap, the sample gap W and the lower quantile's error Z are pivots.
+
+        A sample quantile is the model's quantile function at a Beta variate, which gives their
+        means and covariance. W is a sum of spacings, so nearly Gamma: the cube of a normal.
+        """
+        if method == "published":
+            raise InputError(
+                'Robust summaries have no published law. Leave out method="published", or robust.'
+            )
+        slopes, bends = self._curves.derivatives(strength)
+        at = [_rank(n, p) / (n + 1) for p in self.probabilities]
+        bias, variance = [], []
+        for p, u, slope, bend in zip(self.probabilities, at, slopes, bends, strict=True):
+            # Interpolating between two ranks averages away a little of the scatter.
+            between = u * (n + 1) % 1
+            scatter = (u * (1 - u) - between * (1 - between) / (n + 1)) / (n + 2)
+            bias.append(slope * (u - p) + bend * scatter / 2)
+            variance.append(slope**2 * scatter)
+        covariance = slopes[0] * slopes[1] * at[0] * (1 - at[1]) / (n + 2)
+        mean = 1 + bias[1] - bias[0]
+        gap_variance = variance[0] + variance[1] - 2 * covariance
+        shared = (covariance - variance[0]) / gap_variance
+        own = (variance[0] - shared**2 * gap_variance) ** 0.5
+        if method == "calibrated":
+            gap_variance = gap_variance * _ALLOWANCE**2
+        ninth, root = gap_variance / mean**2 / 9, mean ** (1 / 3)
+        pivots = root * (1 - ninth), root * ninth**0.5, bias[0] - shared * mean, shared, own
+        draw = self._draw_sampling if method == "sampling" else self._draw
+        return Law(2, draw, (*self.extent(observed), *pivots))
+
+    def _draw(
+        self, normal: Array, strength: Array, low: Values, gap: Values, *pivots: Values
+    ) -> tuple[Array, Array]:
+        ratio, error = _draw_pivots(normal, *pivots)
+        gap = gap / ratio
+        error *= gap
+        return self._solve(strength, low - error, gap)
+
+    def _draw_sampling(
+        self, normal: Array, strength: Array, low: Values, gap: Values, *pivots: Values
+    ) -> tuple[Array, Array]:
+        ratio, error = _draw_pivots(normal, *pivots)
+        return self._solve(strength, low + gap * error, gap * ratio)
+
+    def _solve(self, strength: Values, low: Values, gap: Values) -> tuple[Values, Values]:
+        unit_low, unit_gap = self._curves.unit(strength)
+        area = gap / unit_gap
+        return area, low - area * unit_low
+
+    def _named(self, low: Values, high: Values) -> dict[str, Values]:
+        return {self.columns[0].name: low, self.columns[1].name: high}
+
+    @cached_property
+    def _curves(self) -> "_Curves":
+        return _tabulate(self.family, self.probabilities)
+
+
+@dataclass(frozen=True)
+class _Curves:
+    """The model's quantiles at radius 1, as polynomials in x = (1 + (r·v)²/knee)^−¼.
+
+    At large r·v a quantile falls like x² and a gap like x³, so those factors are kept apart.
+    Polynomials are smooth, and quicker on draws than a lookup.
+    """
+
+    knee: float
+    #: Coefficients from the highest power down: the lower quantile, the gap, two slopes, two bends.
+    coefficients: list[list[float]]
+
+    def unit(self, strength: Values) -> tuple[Values, Values]:
+        """The lower quantile and the gap."""
+        square = self._square(strength)
+        x = np.sqrt(square)
+        low, gap = (_polynomial(x, row) for row in self.coefficients[:2])
+        low *= square
+        gap *= square
+        gap *= x
+        return low, gap
+
+    def derivatives(self, strength: Values) -> tuple[list[Values], list[Values]]:
+        """Each quantile's first and second derivative in its probability, in gaps."""
+        x = self._square(strength) ** 0.5
+        values = [_polynomial(x, row) for row in self.coefficients[2:]]
+        return values[:2], values[2:]
+
+    def _square(self, strength: Values) -> Values:
+        return self.knee**0.5 / np.sqrt(strength * strength + self.knee)
+
+
+@lru_cache(maxsize=16)
+def _tabulate(family: DecisionTime, probabilities: tuple[float, float]) -> _Curves:
+    knee = float(family.zeros(1)[0]) ** 2
+    x = 0.55 + 0.45 * np.cos(np.linspace(0, np.pi, _NODES))
+    strength = np.sqrt(knee * np.maximum(x**-4 - 1, 0))
+    (low, high), slopes, bends = np.stack([family.quantile(strength, p) for p in probabilities], 1)
+    gap = high - low
+    curves = np.array([low / x**2, gap / x**3, *slopes / gap, *bends / gap])
+    return _Curves(knee, np.polyfit(x, curves.T, _DEGREE).T.tolist())
+
+
+def _polynomial(x: Values, coefficients: list[float]) -> Values:
+    # Unlike np.polyval, this works in place and keeps single precision.
+    total = coefficients[0] * x
+    for coefficient in coefficients[1:-1]:
+        total += coefficient
+        total *= x
+    total += coefficients[-1]
+    return total
+
+
+def _draw_pivots(
+    normal: Array, centre: Values, spread: Values, offset: Values, shared: Values, own: Values
+) -> tuple[Array, Array]:
+    root = spread * normal[0]
+    root += centre
+    # With a handful of trials the normal reaches zero, which a gap cannot.
+    np.maximum(root, 0.1, out=root)
+    ratio = root * root
+    ratio *= root
+    error = shared * ratio
+    error += offset
+    error += own * normal[1]
+    return ratio, error
+
+
+def _rank(n: Values, probability: float) -> Values:
+    """The median-unbiased rank, counted from 1: type 8 in R."""
+    return np.minimum(np.maximum((n + 1 / 3) * probability + 1 / 3, 1), n)
+
+
+def _untied_rt(trials: Trials, ranks: Array) -> Array:
+    """The RTs at `ranks`, (quantiles, *cells), where tied RTs stand at the middle of their ranks.
+
+    Otherwise quantiles would move only in whole ticks of a coarse clock.
+    """
+    rt, n = trials["rt"], trials.counts
+    if not rt.size:
+        return np.full(ranks.shape, np.nan)
+    start = n.cumsum().reshape(n.shape) - n
+    new = np.append(True, rt[1:] != rt[:-1])
+    new[start[n > 0]] = True
+    edges = np.append(np.flatnonzero(new), rt.size)
+    middles = (edges[:-1] + edges[1:] - 1) / 2
+    first, last = (np.searchsorted(edges, at, "right") - 1 for at in (start, start + n - 1))
+    after = np.searchsorted(middles, start + ranks)
+    below, above = np.clip(after - 1, first, last), np.clip(after, first, last)
+    width = np.maximum(middles[above] - middles[below], 1)
+    fraction = (ranks - (middles[below] - start)) / width
+    low, high = (rt.take(edges[run], mode="clip") for run in (below, above))
+    return np.where(n > 0, low + fraction * (high - low), np.nan)
