@@ -43,6 +43,9 @@ def coverage(model):
         alone = {k: v.to_numpy()[:, None] for k, v in fit.summaries.drop(columns="cell").items()}
         rows["study", drift, n] = covered(fit.distribution, truth)
         rows["alone", drift, n] = covered(cs.bootstrap(model, **alone, workers=1), truth)
+        if drift == 1:
+            whole = cs.fit(model, trials, by="cell", screen=False, workers=1)
+            rows["unscreened", drift, n] = covered(whole.distribution, truth)
     print(pd.DataFrame(rows).T.unstack().round(1))
 
 

@@ -105,6 +105,23 @@ def test_the_sampling_law_is_that_of_estimates_from_trials():
         assert law.sd()[name] == pytest.approx(values.std(), rel=0.1)
 
 
+def test_a_gentler_leading_edge_than_the_models_is_still_covered():
+    trials = simulated(100, 3000)
+    trials["rt"] += np.random.default_rng(2).normal(0, 0.06, trials["rt"].shape)
+    whole = MODEL.summarize(Trials.stacked({k: values.ravel() for k, values in trials.items()}))
+    ndt = cs.bootstrap(MODEL, **whole).estimate["ndt"]
+    low, high = cs.bootstrap(MODEL, **MODEL.summarize(Trials.stacked(trials))).interval()["ndt"]
+    assert np.mean((low < ndt) & (ndt < high)) > 0.94
+
+
+@pytest.mark.parametrize("robust", [True, (0.1, 0.3), (0.5, 0.9), (0.1, 0.9)])
+def test_the_fewest_trials_still_give_an_interval(robust):
+    model = cs.DDM(robust=robust)
+    for n in range(5, 10):
+        found = cs.bootstrap(model, **model.summarize(Trials.stacked(simulated(n, 200))))
+        assert np.isfinite(list(found.interval().values())).all()
+
+
 def test_refusals():
     summaries = {"n": 100, "accuracy": 0.8, "q10_rt": 0.4, "median_rt": 0.5}
     with pytest.raises(cs.InputError, match="no published law"):

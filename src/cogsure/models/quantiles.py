@@ -11,12 +11,16 @@ from cogsure.errors import InputError
 from cogsure.models.columns import Column
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import Law, Named
+from cogsure.models.rt_shape import _pool
 from cogsure.models.trials import Trials
 
 _NODES, _DEGREE = 20, 5
 # Contaminants still shift the ranks of the other trials. This much more error in the gap spends
 # about one point of coverage on clean data (96%) to keep over 90% when 5% of trials are slow.
 _ALLOWANCE = 1.08
+# Prior variances of a slope's departure from the model's: common to a study, and between cells.
+_SLOPE_PRIOR = (0.05, 0.01)
+_SLOPES = ("low_slope_rt", "high_slope_rt")
 
 
 @dataclass(frozen=True)
@@ -43,10 +47,14 @@ class Quantiles:
 
     @cached_property
     def summaries(self) -> tuple[Quantity, ...]:
-        return tuple(
+        quantiles = (
             Quantity(column.name, f"the {p:g} quantile of RT in seconds", lower=0)
             for column, p in zip(self.columns, self.probabilities, strict=True)
         )
+        slopes = (
+            Quantity(name, "the quantile function's slope, in gaps", lower=0) for name in _SLOPES
+        )
+        return (*quantiles, *slopes)
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
@@ -54,8 +62,13 @@ class Quantiles:
         return tuple(Column(f"{stem}_rt", "time", (f"rt_{stem}", stem)) for stem in stems)
 
     def summarize(self, trials: Trials) -> dict[str, Array]:
-        ranks = [_rank(trials.counts, p) - 1 for p in self.probabilities]
-        return self._named(*_untied_rt(trials, np.array(ranks)))
+        n, p = trials.counts, np.array(self.probabilities)
+        ranks = _rank(n[..., None, None], np.array([p - _reach(p), p, p + _reach(p)]))
+        ranks = np.moveaxis(ranks, (-2, -1), (0, 1))
+        before, quantiles, after = _untied_rt(trials, ranks - 1)
+        span = (ranks[2] - ranks[0]) * (quantiles[1] - quantiles[0])
+        slopes = (after - before) * (n + 1) / np.where(span > 0, span, np.nan)
+        return self._named(*quantiles) | dict(zip(_SLOPES, slopes, strict=True))
 
     def extent(self, observed: Named) -> tuple[Values, Values]:
         low, high = self.columns
@@ -79,6 +92,8 @@ class Quantiles:
                 'Robust summaries have no published law. Leave out method="published", or robust.'
             )
         slopes, bends = self._curves.derivatives(strength)
+        if all(name in observed for name in _SLOPES):
+            slopes = self._blend(n, observed, slopes)
         at = [_rank(n, p) / (n + 1) for p in self.probabilities]
         bias, variance = [], []
         for p, u, slope, bend in zip(self.probabilities, at, slopes, bends, strict=True):
@@ -98,6 +113,20 @@ class Quantiles:
         pivots = root * (1 - ninth), root * ninth**0.5, bias[0] - shared * mean, shared, own
         draw = self._draw_sampling if method == "sampling" else self._draw
         return Law(2, draw, (*self.extent(observed), *pivots))
+
+    def _blend(self, n: Values, observed: Named, slopes: list[Values]) -> list[Values]:
+        """The model's slopes, moved as far as the study's cells give reason to.
+
+        Real RTs rise less steeply than a diffusion's, so their low quantiles are less precise.
+        """
+        low, high = self.probabilities
+        blended = []
+        for name, p, slope in zip(_SLOPES, self.probabilities, slopes, strict=True):
+            # Dividing by a noisy gap inflates a ratio by about that gap's relative variance.
+            ratio = observed[name] / slope / (1 + 1 / (n * (high - low)))
+            departure, _, _ = _pool(ratio - 1, 1 / (2 * _reach(p) * n), *_SLOPE_PRIOR)
+            blended.append(slope * (1 + departure))
+        return blended
 
     def _draw(
         self, normal: Array, strength: Array, low: Values, gap: Values, *pivots: Values
@@ -194,13 +223,18 @@ def _draw_pivots(
     return ratio, error
 
 
-def _rank(n: Values, probability: float) -> Values:
+def _reach(probability: Values) -> Values:
+    """How far to each side of a quantile its slope is measured."""
+    return np.minimum(probability, 1 - probability) ** 0.5 / 6
+
+
+def _rank(n: Values, probability: Values) -> Values:
     """The median-unbiased rank, counted from 1: type 8 in R."""
     return np.minimum(np.maximum((n + 1 / 3) * probability + 1 / 3, 1), n)
 
 
 def _untied_rt(trials: Trials, ranks: Array) -> Array:
-    """The RTs at `ranks`, (quantiles, *cells), where tied RTs stand at the middle of their ranks.
+    """The RTs at `ranks`, (..., *cells), where tied RTs stand at the middle of their ranks.
 
     Otherwise quantiles would move only in whole ticks of a coarse clock.
     """
