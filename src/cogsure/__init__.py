@@ -8,24 +8,38 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cogsure.api.bootstrapping import bootstrap as bootstrap
+    from cogsure.api.calibrating import Calibration as Calibration
+    from cogsure.api.calibrating import calibrate as calibrate
     from cogsure.api.fitted import Fit as Fit
     from cogsure.api.fitting import fit as fit
+    from cogsure.api.reproducing import reproduce as reproduce
     from cogsure.api.simulating import simulate as simulate
     from cogsure.distribution import Distribution as Distribution
     from cogsure.errors import CogsureWarning as CogsureWarning
     from cogsure.errors import InputError as InputError
+    from cogsure.models.cdm import CDM as CDM
     from cogsure.models.ddm import DDM as DDM
+    from cogsure.models.sdt import SDT as SDT
+    from cogsure.models.source_monitoring import SourceMonitoring as SourceMonitoring
+    from cogsure.models.source_monitoring import SourceMonitoring4 as SourceMonitoring4
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "DDM": "models.ddm",
+    "CDM": "models.cdm",
+    "Calibration": "api.calibrating",
     "CogsureWarning": "errors",
+    "DDM": "models.ddm",
     "Distribution": "distribution",
     "Fit": "api.fitted",
     "InputError": "errors",
+    "SDT": "models.sdt",
+    "SourceMonitoring": "models.source_monitoring",
+    "SourceMonitoring4": "models.source_monitoring",
     "bootstrap": "api.bootstrapping",
+    "calibrate": "api.calibrating",
     "fit": "api.fitting",
+    "reproduce": "api.reproducing",
     "simulate": "api.simulating",
 }
 __all__ = list(_HOMES)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 
 class DisplayedDistribution(Printable, Distribution):
+    @classmethod
+    def of(cls, plain: Distribution) -> Self:
+        return cls(**vars(plain))
+
     def reduce(self, statistics: Callable[[Array], Array]) -> Values:
         if not self.shape:
             return super().reduce(statistics)

@@ -1,6 +1,6 @@
 """`Fit`: the result of `fit`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from cogsure.api.cells import Cells
+from cogsure.api.constraints import Constraints
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.arrays import Array
 from cogsure.distribution import Flags, notes
 from cogsure.models.ez import EZModel
 from cogsure.report import estimates
+from cogsure.report.frames import estimate_grid, frame_grid
 from cogsure.report.printout import Printable, Printout, counted
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ class Fit(Printable):
     confidence_level: float
     _cells: Cells
     _summary: estimates.Summary
+    _constraints: Constraints | None
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -52,6 +55,27 @@ class Fit(Printable):
                 notes=self._notes[cell],
             )
         )
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """A row a parameter and term of the design: estimate, se, lower, upper and p."""
+        return self._constrained().effects
+
+    @property
+    def constrained(self) -> pd.DataFrame:
+        """Each cell's values as the design has them, in the form of `table`."""
+        return self._constrained().cells
+
+    @property
+    def lack_of_fit(self) -> pd.DataFrame:
+        """A χ² test a parameter of whether cells differ more than the design allows."""
+        return self._constrained().lack_of_fit
+
+    def contrast(
+        self, parameter: str, weights: Mapping[str, float] | Sequence[float]
+    ) -> pd.DataFrame:
+        """A weighted sum of one parameter's terms, as a row like those of `effects`."""
+        return self._constrained().contrast(parameter, weights)
 
     @property
     def exclusions(self) -> pd.DataFrame:
@@ -92,8 +116,22 @@ class Fit(Printable):
             "Left out": self._left_out(),
             "Trust": estimates.trust(self.flags, len(self._notes)),
         }
-        grid = estimates.cell_grid(labels, self._summary, self._notes)
-        return Printout(self._title, [grid], remarks)
+        grids = [estimates.cell_grid(labels, self._summary, self._notes)]
+        if self._constraints:
+            grids.append(estimate_grid(self.effects, "Effects (trial noise only)"))
+            tested = self.lack_of_fit[self.lack_of_fit.df > 0]
+            grids += [frame_grid(tested, "Lack of fit")] * (not tested.empty)
+            concerns = [f"{name}: {advice}" for name, advice in self._constraints.concerns.items()]
+            remarks["Trust"] = [
+                *(remarks["Trust"] if self.flags or not concerns else ()),
+                *concerns,
+            ]
+        return Printout(self._title, grids, remarks)
+
+    def _constrained(self) -> Constraints:
+        if self._constraints is None:
+            raise AttributeError("This fit has no effects; give fit a formula or a design.")
+        return self._constraints
 
     @property
     def _title(self) -> str:

@@ -7,11 +7,15 @@ from typing import Any, Literal
 import numpy as np
 
 from cogsure.api.cells import summarize_cells
+from cogsure.api.constraints import constrain
+from cogsure.api.designs import Formulas, build_designs, variables
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.fitted import Fit
 from cogsure.arrays import Seed
-from cogsure.engines.bootstrap import N_RESAMPLES, bootstrap
+from cogsure.engines.bootstrap import N_RESAMPLES
 from cogsure.errors import CogsureWarning, InputError
+from cogsure.inference.experiment import Settings
+from cogsure.inference.ez_experiment import fit_summaries
 from cogsure.inference.screening import Screening
 from cogsure.models.ez import EZModel
 from cogsure.report.printout import counted
@@ -25,6 +29,8 @@ def fit(
     data: Any,
     *,
     by: str | Sequence[str] | None = None,
+    formula: Formulas = None,
+    design: Any = None,
     columns: Mapping[str, str] | None = None,
     coding: Mapping[str, object] | None = None,
     rt_unit: Literal["s", "ms"] | None = None,
@@ -46,6 +52,11 @@ def fit(
         Trials or ready summaries: a path, glob or folder, any data frame, or a dict of arrays.
     by
         The columns that define a cell, such as `["subject", "condition"]`.
+    formula
+        Constrains the parameters across cells and gives `effects`: "~ condition" for all of them,
+        or a dict with an entry a parameter. Its columns are added to `by`.
+    design
+        The same with explicit matrices, a row a cell in the sorted order of `by`.
     columns
         Your header for each input that has another name, such as `{"rt": "latency"}`.
     coding
@@ -77,6 +88,7 @@ def fit(
     ['subject', 'parameter', 'estimate', 'se', 'lower', 'upper', 'n', 'notes']
     """
     by = [by] if isinstance(by, str) else list(() if by is None else by)
+    by += [name for name in variables(formula) if name not in by]
     if clash := _RESULT_COLUMNS.intersection(by):
         raise InputError(
             f"The result has its own column {min(clash)!r}; rename yours to group by it."
@@ -92,22 +104,18 @@ def fit(
         coding=coding,
     )
     cells = summarize_cells(model, rows, screening)
-    distribution = bootstrap(
-        model,
-        cells.summaries,
-        method=method,
-        n_resamples=n_resamples,
-        rng=rng,
-        workers=workers,
-        result=DisplayedDistribution,
-    )
-    result = Fit(
-        model, distribution, confidence_level, cells, distribution.summary(confidence_level)
-    )
-    if result.flags:
-        found = (
-            f"{flag.name} ({counted(np.sum(mask), 'cell')})" for flag, mask in result.flags.items()
-        )
+    designs = build_designs([q.name for q in model.parameters], cells.keys, formula, design)
+    settings = Settings(method, n_resamples, rng, workers, screening)
+    fitted = fit_summaries(model, cells.summaries, settings)
+    distribution = DisplayedDistribution.of(fitted.distribution)
+    summary = distribution.summary(confidence_level)
+    constraints = constrain(fitted, designs, cells.keys, confidence_level) if designs else None
+    result = Fit(model, distribution, confidence_level, cells, summary, constraints)
+    found = [
+        f"{flag.name} ({counted(np.sum(mask), 'cell')})" for flag, mask in result.flags.items()
+    ]
+    found += constraints.concerns if constraints else []
+    if found:
         message = f"Flagged: {', '.join(found)}. Print the result for what to do."
         warnings.warn(message, CogsureWarning, stacklevel=2)
     return result

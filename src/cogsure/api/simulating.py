@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogsure.api.experiments import read_cells, read_experiment
 from cogsure.arrays import Seed, generator
-from cogsure.engines.simulation import read_parameters, read_trial_count
+from cogsure.engines.simulation import read_trial_count
 from cogsure.errors import InputError
 from cogsure.models.ez import EZModel
 
@@ -36,21 +37,19 @@ def simulate(
     >>> list(trials), len(trials)
     (['condition', 'rt', 'correct'], 200)
     """
-    given = {name: at[name] for name in getattr(at, "columns", at)}
-    names = {quantity.name for quantity in model.parameters}
-    parameters = read_parameters(model, {name: given.pop(name) for name in names & set(given)})
-    try:
-        columns = np.broadcast_arrays(*parameters.values(), *map(np.asarray, given.values()))
-    except ValueError:
-        raise InputError("Each entry of `at` must be one value, or one value a cell.") from None
-    cells = dict(zip([*parameters, *given], map(np.ravel, columns), strict=True))
-    n = read_trial_count(design, columns[0].size)
-    trials = model.simulate(
-        generator(rng), n, {name: cells.pop(name)[:, None] for name in parameters}
-    )
-    if columns[0].ndim and not cells:
-        cells = {"cell": np.arange(columns[0].size)}
-    if clash := cells.keys() & trials.keys():
+    parameters, keys = read_cells(model, at)
+    experiment = read_experiment(model, design)
+    read_trial_count(experiment.trials, len(keys))
+    cells = {name: values[:, None] for name, values in parameters.items()}
+    trials = experiment.simulate(generator(rng), cells)
+    if clash := set(keys) & set(trials):
         raise InputError(f"`at` has a column {min(clash)!r}, which the trials need; rename it.")
-    labels = {name: np.repeat(values, n) for name, values in cells.items()}
-    return pd.DataFrame(labels | {name: values.ravel() for name, values in trials.items()})
+    columns = {name: values.ravel() for name, values in trials.items()}
+    # A model simulates a category as its index, and files hold its name.
+    for column in model.layouts[0].columns:
+        if column.levels:
+            columns[column.name] = np.array(column.levels)[columns[column.name].astype(int)]
+    labels = {
+        name: np.repeat(values.to_numpy(), experiment.trials) for name, values in keys.items()
+    }
+    return pd.DataFrame(labels | columns)

@@ -11,7 +11,9 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import cogsure as cs
+from cogsure.cli.calibrate import calibrate
 from cogsure.cli.fit import fit
+from cogsure.cli.reproduce import reproduce
 from cogsure.cli.simulate import simulate
 
 app = App(
@@ -21,8 +23,8 @@ app = App(
     default_parameter=Parameter(negative_iterable=""),
     result_action="return_value",
 )
-app.command(fit)
-app.command(simulate)
+for command in (fit, simulate, calibrate, reproduce):
+    app.command(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -7,23 +7,29 @@ from cyclopts import Parameter
 
 import cogsure as cs
 from cogsure.cli.arguments import (
-    INTERVALS,
+    NO_OUTPUTS,
     OUTPUT,
     READING,
     SCREENING,
+    Intervals,
+    ModelName,
     ModelOptions,
+    Outputs,
     build_model,
+    formulas,
     items,
+    keywords,
     pairs,
 )
 
 
 def fit(
-    model: str,
+    model: ModelName,
     data: list[str],
     /,
     *,
     by: Annotated[list[str] | None, Parameter(group=READING)] = None,
+    formula: Annotated[list[str] | None, Parameter(group=READING)] = None,
     column: Annotated[list[str] | None, Parameter(group=READING)] = None,
     coding: Annotated[list[str] | None, Parameter(group=READING)] = None,
     rt_unit: Annotated[Literal["s", "ms"] | None, Parameter(group=READING)] = None,
@@ -32,25 +38,21 @@ def fit(
     min_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
     max_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
     options: ModelOptions | None = None,
-    method: Annotated[str, Parameter(group=INTERVALS)] = "calibrated",
-    confidence_level: Annotated[float, Parameter(group=INTERVALS)] = 0.95,
-    n_resamples: Annotated[int, Parameter(group=INTERVALS)] = 1000,
-    rng: Annotated[int | None, Parameter(group=INTERVALS, alias="--seed")] = None,
-    workers: Annotated[int, Parameter(group=INTERVALS)] = -1,
-    out: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    intervals: Intervals | None = None,
+    outputs: Outputs = NO_OUTPUTS,
     exclusions: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
-    plot: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
 ) -> None:
     """Estimate a model's parameters, with intervals, for each person and condition.
 
     Parameters
     ----------
-    model
-        ddm
     data
         Files, globs or a folder, holding trials or summaries.
     by
         The columns that define a cell, such as subject,condition.
+    formula
+        Effects to estimate: '~ condition', or 'drift ~ condition' for each parameter.
+        --out then writes the effects.
     column
         Your header for an input, such as rt=latency.
     coding
@@ -65,22 +67,8 @@ def fit(
         Your own lower cut-off, in seconds.
     max_rt
         Your own upper cut-off, in seconds.
-    method
-        calibrated, or published to reproduce the paper.
-    confidence_level
-        The level of the intervals.
-    n_resamples
-        The number of draws.
-    rng
-        A seed that varies the draws.
-    workers
-        Threads; -1 is one a core.
-    out
-        Write the table here: .csv, .tsv, .json or .parquet.
     exclusions
         Write the table of trials left out here.
-    plot
-        Write the interval plot here: .png, .svg or .pdf.
     """
     from cogsure.cli.output import deliver
 
@@ -95,15 +83,15 @@ def fit(
         screen=screen,
         min_rt=min_rt,
         max_rt=max_rt,
-        method=method,
-        confidence_level=confidence_level,
-        n_resamples=n_resamples,
-        rng=rng,
-        workers=workers,
+        formula=formulas(formula),
+        **keywords(intervals),
     )
     deliver(
         result,
-        tables=[(out, result.table), (exclusions, result.exclusions)],
-        figures=[(plot, result.plot)],
+        tables=[
+            (outputs.out, result.effects if formula else result.table),
+            (exclusions, result.exclusions),
+        ],
+        figures=[(outputs.plot, result.plot)],
         inputs=result.paths,
     )

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 import cogsure as cs
-from cogsure.cli.arguments import ModelOptions, build_model, numbers
+from cogsure.cli.arguments import ModelName, ModelOptions, TrueParameters, build_model, numbers
 
 
 def simulate(
-    model: str,
+    model: ModelName,
     design: int,
     /,
     *,
-    at: list[str],
+    at: TrueParameters,
     out: Path,
     rng: int | None = None,
     options: ModelOptions | None = None,
@@ -20,12 +20,8 @@ def simulate(
 
     Parameters
     ----------
-    model
-        ddm
     design
         The number of trials.
-    at
-        The parameters, such as drift=1,boundary=1.2,ndt=0.3.
     out
         Write the trials here: .csv, .tsv, .json or .parquet.
     rng

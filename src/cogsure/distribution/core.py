@@ -43,6 +43,8 @@ class Distribution:
     workers: int = -1
     #: The model's name, and what a reader must know to compare its parameters with others.
     conventions: str = ""
+    #: How many cells' draws go into making each of these, so that blocks still fit the cache.
+    depth: int = 1
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -66,21 +68,28 @@ class Distribution:
         """The standard deviation of the draws: the standard error."""
         return self._single(_sd)
 
+    def moments(self) -> tuple[dict[str, Values], ...]:
+        """The means and the variances, from one pass."""
+        rows = self.reduce(lambda draws: np.dstack([_mean(draws), _sd(draws) ** 2]))
+        return tuple(
+            dict(zip(self.estimate, column, strict=True)) for column in zip(*rows, strict=True)
+        )
+
     def quantile(self, probability: float) -> dict[str, Values]:
         if not 0 <= probability <= 1:
             raise InputError(f"probability is {probability!r}; give a value from 0 to 1.")
-        return self._single(lambda draws: _quantiles(draws, (probability,))[..., 0])
+        return self._single(lambda draws: quantiles(draws, (probability,))[..., 0])
 
     def interval(self, confidence_level: float = 0.95) -> dict[str, tuple[Values, Values]]:
         """The central interval of each parameter, as (lower, upper)."""
-        tails = _tails(confidence_level)
-        ends = self.reduce(lambda draws: _quantiles(draws, tails))
-        return dict(zip(self.estimate, map(tuple, ends), strict=True))
+        ends = tails(confidence_level)
+        rows = self.reduce(lambda draws: quantiles(draws, ends))
+        return dict(zip(self.estimate, map(tuple, rows), strict=True))
 
     def summary(self, confidence_level: float = 0.95) -> dict[str, dict[str, Values]]:
         """`estimate`, `se`, `lower` and `upper`, each by parameter, from one pass."""
-        tails = _tails(confidence_level)
-        rows = self.reduce(lambda draws: np.dstack([_sd(draws), _quantiles(draws, tails)]))
+        ends = tails(confidence_level)
+        rows = self.reduce(lambda draws: np.dstack([_sd(draws), quantiles(draws, ends)]))
         return {"estimate": self.estimate} | {
             label: {name: row[index] for name, row in zip(self.estimate, rows, strict=True)}
             for index, label in enumerate(("se", "lower", "upper"))
@@ -102,7 +111,7 @@ class Distribution:
         rounds = np.arange(size + -size % self.n_draws) % self.n_draws
         out = np.empty((len(self.estimate), size, cells))
         for block in parallel.spans(cells, max(1, BLOCK_DRAWS // rounds.size)):
-            draws = self._block(block)
+            draws = self.block(block)
             order = rng.permuted(np.tile(rounds, (draws.shape[1], 1)), axis=1)
             out[..., block] = np.take_along_axis(draws, order[None, :, :size], 2).swapaxes(1, 2)
         return dict(zip(self.estimate, out.reshape(len(out), size, *self.shape), strict=True))
@@ -125,7 +134,7 @@ class Distribution:
             self,
             parameters=tuple(map(Quantity, functions)),
             estimate=dict(zip(functions, apply(list(self.estimate.values())), strict=True)),
-            source=lambda cells: np.array(apply(list(self._block(cells).astype(float))), float),
+            source=lambda cells: np.array(apply(list(self.block(cells).astype(float))), float),
         )
 
     def reduce(self, statistics: Callable[[Array], Array]) -> Values:
@@ -134,19 +143,19 @@ class Distribution:
         It returns (rows, cells, statistics); the result is indexed [row][statistic][*shape].
         """
         if not self.shape:
-            return statistics(self._block(slice(0, 1)))[:, 0].tolist()
-        size = max(1, BLOCK_DRAWS // self.n_draws)
+            return statistics(self.block(slice(0, 1)))[:, 0].tolist()
+        size = max(1, BLOCK_DRAWS // (self.n_draws * self.depth))
 
         def work(piece: slice) -> Array:
             blocks = parallel.spans(piece.stop, size, piece.start)
-            parts = [statistics(self._block(block)).swapaxes(1, 2) for block in blocks]
+            parts = [statistics(self.block(block)).swapaxes(1, 2) for block in blocks]
             return np.concatenate(parts, axis=-1, dtype=np.float64)
 
         pieces = parallel.spans(prod(self.shape), size * BLOCKS_A_PIECE)
         flat = np.concatenate(parallel.run(work, pieces, self.workers), axis=-1)
         return flat.reshape(*flat.shape[:2], *self.shape)
 
-    def _block(self, cells: slice) -> Array:
+    def block(self, cells: slice) -> Array:
         """A private copy of these cells' draws, (parameters, cells, draws)."""
         return np.array(self.source(cells)).reshape(len(self.estimate), -1, self.n_draws)
 
@@ -167,7 +176,7 @@ class Distribution:
         return [argument.name for argument in wanted if argument.name in self.estimate]
 
 
-def _tails(confidence_level: float) -> tuple[float, float]:
+def tails(confidence_level: float) -> tuple[float, float]:
     if not 0 < confidence_level < 1:
         raise InputError(
             f"confidence_level is {confidence_level!r}; give a value between 0 and 1, such as 0.95."
@@ -183,7 +192,7 @@ def _sd(draws: Array) -> Array:
     return draws.std(-1)
 
 
-def _quantiles(draws: Array, probabilities: tuple[float, ...]) -> Array:
+def quantiles(draws: Array, probabilities: tuple[float, ...]) -> Array:
     """Sorts `draws` in place, which is several times as fast as `np.quantile`."""
     draws.sort()
     below, above, fraction = _ranks(probabilities, draws.shape[-1])

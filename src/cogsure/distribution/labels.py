@@ -40,6 +40,12 @@ class Quantity:
             raise InputError(self.objection(values.flat[wrong.argmax()], place))
         return values
 
+    def wrap(self, values: Values, around: Values = 0) -> Values:
+        """An angle moved by whole turns to within half a turn of `around`; others as they are."""
+        if self.period is None:
+            return values
+        return values - self.period * np.round((values - around) / self.period)
+
     def impossible(self, values: Values) -> Values:
         wrong = (values < max(self.lower, -_HUGE)) | (values > min(self.upper, _HUGE))
         if self.whole:

@@ -11,7 +11,7 @@ from cogsure.arrays import Array, Seed, Values
 from cogsure.distribution import Distribution, Flag, Flags
 from cogsure.engines import lattice
 from cogsure.errors import InputError, require_choice
-from cogsure.models.ez import METHODS, EZModel
+from cogsure.models.ez import METHODS, EZModel, Named
 
 Result = TypeVar("Result", bound=Distribution)
 
@@ -45,6 +45,30 @@ def bootstrap(
             f"{MAX_RESAMPLES:,}."
         )
     given, shape = _read(model, summaries)
+    return _invert(model, given, shape, method, int(n_resamples), rng, workers, result)
+
+
+def sampling(
+    model: EZModel, like: Named, at: Named, n_resamples: int, rng: Seed = None, workers: int = -1
+) -> Distribution:
+    """How estimates vary over experiments if `at` is true, in cells the size of those in `like`."""
+    expected = {name: np.float64(value) for name, value in model.expect(like, at).items()}
+    # What the parameters do not settle, such as the measured tails of RT, stays as observed.
+    given = {q.name: like[q.name] for q in model.summaries if q.name in like} | expected
+    shape = np.broadcast_shapes(*map(np.shape, given.values()))
+    return _invert(model, given, shape, "sampling", n_resamples, rng, workers, Distribution)
+
+
+def _invert(
+    model: EZModel,
+    given: Named,
+    shape: tuple[int, ...],
+    method: str,
+    n_resamples: int,
+    rng: Seed,
+    workers: int,
+    result: type[Result],
+) -> Result:
     observed = model.complete(given)
     obstacles = model.obstacles(observed)
     unusable = reduce(or_, obstacles.values())
@@ -54,7 +78,7 @@ def bootstrap(
 
     estimate = model.estimate(observed)
     law = model.law(observed, method)
-    normal = lattice.normal(law.dimensions, int(n_resamples), rng)
+    normal = lattice.normal(law.dimensions, n_resamples, rng)
     # Single precision doubles the speed, and errs far less than the draws do.
     if shape:
         table = np.array([np.broadcast_to(c, shape) for c in law.constants], np.float32)
@@ -79,7 +103,7 @@ def bootstrap(
         model.parameters,
         estimate,
         source,
-        int(n_resamples),
+        n_resamples,
         method,
         shape,
         check,

@@ -12,13 +12,12 @@ MAX_TRIALS = 200_000_000
 
 
 def read_parameters(model: EZModel, at: Mapping[str, object]) -> dict[str, Values]:
-    """A value for each of the model's parameters, in the model's order."""
-    names = [quantity.name for quantity in model.parameters]
-    if wrong := set(names) ^ set(at):
+    """A value for each of the model's free parameters, in the model's order."""
+    if wrong := set(model.free) ^ set(at):
         name = min(wrong, key=str)
-        problem = f"{name} is missing" if name in names else f"{name!r} is not one of them"
-        raise InputError(f"{model.name} needs values for {', '.join(names)}; {problem}.")
-    values = {quantity.name: quantity.read(at[quantity.name]) for quantity in model.parameters}
+        problem = f"{name} is missing" if name in model.free else f"{name!r} is not one of them"
+        raise InputError(f"{model.name} needs values for {', '.join(model.free)}; {problem}.")
+    values = {q.name: q.read(at[q.name]) for q in model.parameters if q.name in model.free}
     for name, value in values.items():
         if np.isnan(value).any():
             raise InputError(f"{name} has a missing value; give a number.")

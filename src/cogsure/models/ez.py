@@ -47,6 +47,10 @@ class EZModel(Protocol):
     def parameters(self) -> tuple[Quantity, ...]: ...
 
     @property
+    def free(self) -> tuple[str, ...]:
+        """The parameters that a simulation is given; any others follow from them."""
+
+    @property
     def summaries(self) -> tuple[Quantity, ...]:
         """Every summary that a caller may give, optional ones included."""
 

@@ -50,8 +50,8 @@ def expected_in_sample(n: Values, correlation: Values, kurtosis: Values) -> tupl
 
     Approximations to simulated decision times, which the tests repeat.
     """
-    tail = 1 / (1 / (kurtosis + 2) + 3.7 / n)
-    return tail, correlation - 2 / n + 0.08 * kurtosis / (n + 10) ** 0.5
+    tail = 1 / (1 / (kurtosis + 2) + (2.5 + 0.3 * np.log(n)) / n)
+    return tail, correlation - 2 / n + 0.085 * kurtosis / (n + 10) ** 0.5
 
 
 def _pool(departure: Values, noise: Values, common: float, between: float) -> tuple[Array, ...]:

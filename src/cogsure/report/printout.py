@@ -1,6 +1,6 @@
 """A result as titled tables and remarks, rendered for a terminal or a notebook."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from textwrap import fill
@@ -64,7 +64,7 @@ class Printout:
     title: str
     grids: Sequence[Grid]
     #: Lines under a heading each, such as "Units" or "Trust".
-    remarks: dict[str, Sequence[str]]
+    remarks: Mapping[str, Sequence[str]]
 
     def text(self) -> str:
         width = max(map(len, self.remarks), default=0) + 2

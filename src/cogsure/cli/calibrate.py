@@ -1,0 +1,63 @@
+"""`cogsure calibrate`."""
+
+import cogsure as cs
+from cogsure.cli.arguments import (
+    NO_OUTPUTS,
+    Intervals,
+    ModelName,
+    ModelOptions,
+    Outputs,
+    TrueParameters,
+    build_model,
+    designs,
+    keywords,
+    numbers,
+)
+
+
+def calibrate(
+    model: ModelName,
+    design: str,
+    /,
+    *,
+    at: TrueParameters,
+    contaminants: float = 0.0,
+    contaminant_rt: tuple[float, float] = (0.1, 3.0),
+    variability: list[str] | None = None,
+    screen: bool = True,
+    n_replicates: int = 2000,
+    options: ModelOptions | None = None,
+    intervals: Intervals | None = None,
+    outputs: Outputs = NO_OUTPUTS,
+) -> None:
+    """Check a model's intervals on simulated trials: coverage, bias, RMSE and width.
+
+    Parameters
+    ----------
+    design
+        Numbers of trials, such as 40,100,400.
+    contaminants
+        The share of trials to replace by blind guesses.
+    contaminant_rt
+        The range of their RTs, in seconds.
+    variability
+        SDs from trial to trial, such as drift=1.
+    screen
+        Whether to leave out anticipations and gross lapses.
+    n_replicates
+        The number of simulated studies.
+    """
+    from cogsure.cli.output import deliver
+
+    result = cs.calibrate(
+        build_model(model, options),
+        designs(design),
+        numbers("--at", at),
+        contaminants=contaminants,
+        contaminant_rt=contaminant_rt,
+        variability=numbers("--variability", variability),
+        screen=screen,
+        n_replicates=n_replicates,
+        **keywords(intervals),
+    )
+    deliver(result, tables=[(outputs.out, result.table)], figures=[(outputs.plot, result.plot)])

@@ -1,0 +1,59 @@
+"""Experiments and fitted cells, as the analyses see them whatever the kind of model."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from cogsure.arrays import Array, Seed, Values
+from cogsure.distribution import Distribution, Quantity
+from cogsure.engines.bootstrap import N_RESAMPLES
+from cogsure.inference.screening import Screening
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How cells are fitted."""
+
+    method: str = "calibrated"
+    n_resamples: int = N_RESAMPLES
+    rng: Seed = None
+    workers: int = -1
+    screening: Screening = field(default_factory=Screening)
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Cells fitted to data."""
+
+    #: The uncertainty about each cell's parameters.
+    distribution: Distribution
+    #: The trials used in each cell.
+    n: Array
+    #: From true parameters for each cell to the distribution of its estimates over experiments.
+    #: None if the method is a paper's, which takes no account of precision or bias.
+    sampling: Callable[[Mapping[str, Values]], Distribution] | None
+
+
+class Experiment(Protocol):
+    """A model and a design."""
+
+    @property
+    def parameters(self) -> tuple[Quantity, ...]: ...
+
+    @property
+    def trials(self) -> int:
+        """The number of trials in one run."""
+
+    def truth(self, at: Mapping[str, Values]) -> dict[str, Values]:
+        """Every parameter, from the free ones."""
+
+    def simulate(self, rng: np.random.Generator, at: Mapping[str, Array]) -> dict[str, Array]:
+        """Columns of (*cells, trials), from parameters of (*cells, 1) or (*cells, trials)."""
+
+    def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
+        """The response columns of `size` blind guesses."""
+
+    def fit(self, columns: Mapping[str, Array], settings: Settings) -> Fitted:
+        """Fit simulated columns just as a user's data would be."""

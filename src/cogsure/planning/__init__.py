@@ -1,0 +1,1 @@
+"""What a study would find, before it is run."""
