@@ -117,7 +117,8 @@ class FrequencyModel(ABC):
         names = [name for row in self.table for name in row]
 
         def draw(normal: Array, *constants: Values) -> list[Array]:
-            given, drawn = dict(zip(names, constants, strict=True)), {}
+            given = dict(zip(names, constants, strict=True))
+            drawn: dict[str, Array] = {}
             for base, row in zip(normal, self.table, strict=True):
                 redrawn = _draw_multinomial(base, [given[name] for name in row])
                 drawn |= dict(zip(row, redrawn, strict=True))
@@ -133,7 +134,7 @@ def _draw_multinomial(normal: Array, expected: Sequence[Values]) -> list[Array]:
     """Exact counts of two or three outcomes, each (cells, draws), in double precision so that
     they tie where the counts of real data do."""
     first, *others = (np.reshape(count, (-1, 1)).astype(float) for count in expected)
-    rest = sum(others)
+    rest = np.sum(others, axis=0)
     n = np.rint(first + rest)
     drawn = counts.draw_binomial(normal, n, first / (first + rest)).astype(float)
     left = n - drawn

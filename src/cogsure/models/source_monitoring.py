@@ -288,5 +288,7 @@ class SourceMonitoring4(_Tree):
         # The guessing bias, and the part of it that detection removes from old items.
         bias = lean * (2 * g - 1)
         removed = bias - lean * (a_given_a + a_given_b - 1)
-        d = _ratio(removed + (a_given_a - a_given_b) * bias, removed + removed)
-        return _ratio(removed, bias), d, c, g
+        D = _ratio(removed, bias)
+        # Without a bias D may be as low as the data allow, which puts d on a bound.
+        least = np.maximum(D, 0) * (bias > 0)
+        return D, _ratio(least + a_given_a - a_given_b, least + least), c, g

@@ -68,7 +68,8 @@ def _check_not_radians(
 ) -> list[str]:
     """Refuse a column or a file that is in radians; return a doubt about any such cell."""
     large, fractional = abs(values) > _MOST_RADIANS, values % 1 > 0
-    if fractional.any() and not _are_degrees(values) and large.mean() <= 0.05:
+    # One or two distinct large values may be codes for "missing".
+    if (fractional & ~large).any() and len(np.unique(abs(values[large]))) <= 2:
         raise InputError(
             f"{column} looks like radians (its angles lie within ±2π), but a full turn is taken "
             f"as {turn:g}. Give every angle one unit, radians if they are truly this small. "
