@@ -12,7 +12,7 @@ import pandas as pd
 from ddm_coverage import covered, rng
 
 import cogsure as cs
-from cogsure.models.custom_ez import CustomEZ
+from cogsure.models.custom_ez import EZModel
 
 
 def forward(drift, ndt):
@@ -31,7 +31,7 @@ def simulate(rng, size, drift, ndt):
 def build():
     summaries = {"mean_rt": ("mean", "rt"), "var_rt": ("variance", "rt")}
     bounds = {"drift": (0.5, 10), "ndt": (0, 1)}
-    return CustomEZ(forward, inverse, simulate, bounds=bounds, summaries=summaries)
+    return EZModel(forward, inverse, simulate, bounds=bounds, summaries=summaries)
 
 
 def coverage(model):

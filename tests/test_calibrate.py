@@ -9,10 +9,9 @@ AT = {"drift": 1.5, "boundary": 1.2, "ndt": 0.3}
 
 def test_measures_agree_with_simulating_and_fitting_by_hand():
     table = cs.calibrate(cs.DDM(), 100, AT, n_replicates=4000).table.set_index("parameter")
-    with pytest.warns(cs.CogsureWarning):
-        fits = cs.fit(
-            cs.DDM(), cs.simulate(cs.DDM(), 100, AT | {"i": range(4000)}, rng=5), by="i"
-        ).table
+    fits = cs.fit(
+        cs.DDM(), cs.simulate(cs.DDM(), 100, AT | {"i": range(4000)}, rng=5), by="i"
+    ).table
     error = (fits.estimate - fits.parameter.map(AT)).groupby(fits.parameter)
     assert ((table.bias - error.mean()) / table.bias_se).abs().max() < 5
     assert (table.bias_se / error.sem()).between(0.9, 1.1).all()
@@ -43,7 +42,7 @@ def test_cells_with_no_interval_count_as_misses():
 
 
 def test_the_papers_studies(command):
-    arguments = ["--n-replicates", 3000, "--out", "t.csv", "--plot", "p.png"]
+    arguments = ["--out", "t.csv", "--plot", "p.png"]
     assert command("reproduce", "ez-bootstrap", *arguments)[0] == 0
     table = pd.read_csv("t.csv").query("parameter != 'all at once'")
     first = table[table.study.str.endswith("1")]

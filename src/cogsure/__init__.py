@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cogsure.errors import CogsureWarning as CogsureWarning
     from cogsure.errors import InputError as InputError
     from cogsure.models.cdm import CDM as CDM
+    from cogsure.models.custom_ez import EZModel as EZModel
     from cogsure.models.ddm import DDM as DDM
     from cogsure.models.sdt import SDT as SDT
     from cogsure.models.source_monitoring import SourceMonitoring as SourceMonitoring
@@ -31,6 +32,7 @@ _HOMES = {
     "CogsureWarning": "errors",
     "DDM": "models.ddm",
     "Distribution": "distribution",
+    "EZModel": "models.custom_ez",
     "Fit": "api.fitted",
     "InputError": "errors",
     "SDT": "models.sdt",

@@ -6,7 +6,7 @@ from scipy.special import log_ndtr
 
 import cogsure as cs
 from cogsure.engines.bootstrap import sampling
-from cogsure.models.custom_ez import CustomEZ
+from cogsure.models.custom_ez import EZModel
 from cogsure.models.trials import Trials
 
 RT = {"mean_rt": ("mean", "rt"), "var_rt": ("variance", "rt")}
@@ -49,11 +49,11 @@ def coverage(model, truth, n):
     [(WALD, {"drift": 3, "ndt": 0.3}), (MIXED, {"top": 1, "scale": 0.5, "rate": 0.7})],
 )
 def test_intervals_cover_on_trials(parts, truth, n):
-    assert coverage(CustomEZ(**parts), truth, n) == pytest.approx([0.95] * len(truth), abs=0.02)
+    assert coverage(EZModel(**parts), truth, n) == pytest.approx([0.95] * len(truth), abs=0.02)
 
 
 def test_the_sampling_law_is_that_of_estimates_from_trials():
-    model, truth = CustomEZ(**MIXED), {"top": 1.0, "scale": 0.5, "rate": 0.7}
+    model, truth = EZModel(**MIXED), {"top": 1.0, "scale": 0.5, "rate": 0.7}
     real = cs.bootstrap(model, **summarized(model, truth, 50)).estimate
     law = sampling(model, {"n": np.float64(50)}, truth, 4000)
     for name, values in real.items():
@@ -66,7 +66,7 @@ def test_the_simulators_shape_gives_the_intervals_of_the_exact_one():
         return WALD["forward"](drift, ndt) | {"skew_rt": 3 / drift**0.5, "kurtosis_rt": 15 / drift}
 
     exact, fitted = (
-        cs.bootstrap(CustomEZ(**parts), n=80, mean_rt=0.7, var_rt=0.08).sd()
+        cs.bootstrap(EZModel(**parts), n=80, mean_rt=0.7, var_rt=0.08).sd()
         for parts in (WALD | {"forward": forward}, WALD)
     )
     assert fitted == pytest.approx(exact, rel=0.03)
@@ -75,7 +75,7 @@ def test_the_simulators_shape_gives_the_intervals_of_the_exact_one():
 
 @pytest.mark.parametrize("method", ["calibrated", "published"])
 def test_fit_reads_trials_and_summaries_and_survives_bad_cells(method):
-    model = CustomEZ(**WALD)
+    model = EZModel(**WALD)
     at = {"drift": 3, "ndt": 0.3, "who": [0, 1, 2]}
     trials = cs.simulate(model, 20_000, at, rng=0).iloc[:40_003].copy()
     trials.loc[trials.who == 1, "rt"] = 0.5
@@ -90,7 +90,7 @@ def test_fit_reads_trials_and_summaries_and_survives_bad_cells(method):
 
 
 def test_an_own_statistic_with_an_own_law():
-    model = CustomEZ(
+    model = EZModel(
         lambda limit: {"most": limit},
         lambda most: {"limit": most},
         lambda rng, size, limit: {"x": rng.uniform(0, limit, size)},
@@ -102,7 +102,7 @@ def test_an_own_statistic_with_an_own_law():
 
 
 def test_an_undefined_inverse_gives_a_flag_and_no_interval():
-    model = CustomEZ(
+    model = EZModel(
         lambda root: {"p": 0.5 + root**2},
         lambda p: {"root": np.sqrt(p - 0.5)},
         lambda rng, size, root: {"yes": rng.random(size) < 0.5 + root**2},
@@ -154,4 +154,4 @@ def dependent(rng, size, top, scale, rate):
 )
 def test_mistakes_are_named(parts, message):
     with pytest.raises(cs.InputError, match=message):
-        CustomEZ(**parts)
+        EZModel(**parts)

@@ -92,7 +92,7 @@ def test_slow_guesses_break_the_moments_but_not_the_quantiles():
     hit = rng.random(trials["rt"].shape) < 0.05
     trials["rt"][hit] = rng.uniform(0, 3, hit.sum())
     trials["correct"][hit] = rng.integers(2, size=hit.sum())
-    kept, _ = Screening().apply(Trials.stacked(trials))
+    kept, _ = Screening().apply(Trials.stacked(trials), cs.DDM().layouts[0])
     assert coverage(MODEL, MODEL.summarize(kept)).min() > 0.9
     assert coverage(cs.DDM(), cs.DDM().summarize(kept)).min() < 0.6
 

@@ -40,7 +40,7 @@ def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Ce
         raise InputError(f"No row has a value in each of {', '.join(map(str, data.keys))}.")
     if data.layout.rows == "trials":
         trials = Trials.grouped(data.values, data.cell, len(data.keys))
-        kept, excluded = screening.apply(trials)
+        kept, excluded = screening.apply(trials, data.layout)
         summaries, total = model.summarize(kept), trials.counts
         if not kept.counts.any():
             counts = ", ".join(f"{why}: {n.sum():,.0f}" for why, n in excluded.items() if n.any())

@@ -57,5 +57,5 @@ class EZExperiment:
         return self.model.guess(rng, size)
 
     def fit(self, columns: Mapping[str, Array], settings: Settings) -> Fitted:
-        kept, _ = settings.screening.apply(Trials.stacked(columns))
+        kept, _ = settings.screening.apply(Trials.stacked(columns), self.model.layouts[0])
         return fit_summaries(self.model, self.model.summarize(kept), settings)

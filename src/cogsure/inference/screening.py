@@ -9,6 +9,7 @@ import numpy as np
 
 from cogsure.arrays import Array, Values
 from cogsure.errors import InputError
+from cogsure.models.columns import Layout
 from cogsure.models.trials import Trials
 
 MISSING, ANTICIPATION, LAPSE = "missing response", "anticipation", "lapse"
@@ -39,7 +40,7 @@ class Screening:
         if low >= 50:
             raise InputError(f"min_rt is {low:g}, but cut-offs are in seconds: use {low / 1000:g}.")
 
-    def apply(self, trials: Trials) -> tuple[Trials, dict[str, Array]]:
+    def apply(self, trials: Trials, layout: Layout) -> tuple[Trials, dict[str, Array]]:
         """The trials kept, and for each reason the number left out of each cell."""
         missing = reduce(or_, map(np.isnan, trials.columns.values()))
         excluded = {MISSING: trials.total(missing)}
@@ -47,7 +48,8 @@ class Screening:
         if "rt" not in trials.columns:
             return trials, excluded
         fast = trials["rt"] < trials.spread(self._fastest(trials))
-        slow = ~fast & (trials["rt"] > trials.spread(self._slowest(trials)))
+        tail = max(column.tail for column in layout.columns)
+        slow = ~fast & (trials["rt"] > trials.spread(self._slowest(trials, tail)))
         excluded |= {ANTICIPATION: trials.total(fast), LAPSE: trials.total(slow)}
         return trials.where(~(fast | slow)), excluded
 
@@ -57,18 +59,18 @@ class Screening:
         # Saccades and other very quick tasks keep their leading edge.
         return np.minimum(_FASTEST, trials.ranked_rt((trials.counts - 1) / 2) / 4)
 
-    def _slowest(self, trials: Trials) -> Values:
+    def _slowest(self, trials: Trials, tail: float) -> Values:
         if self.max_rt is not None or not self.automatic:
             return self.max_rt or inf
-        first = _lapse_cutoff(trials, trials.counts, _FALSE_ALARMS)
+        first = _lapse_cutoff(trials, trials.counts, _FALSE_ALARMS, tail)
         gross = trials.total(trials["rt"] > trials.spread(first))
         # Gross lapses inflate the first estimate of the tail, and foretell milder ones. So cut
         # again without them, at a price of one clean trial for ten of them.
         share = _FALSE_ALARMS + gross / np.maximum(trials.counts, 1) / 10
-        return _lapse_cutoff(trials, trials.counts - gross, share)
+        return _lapse_cutoff(trials, trials.counts - gross, share, tail)
 
 
-def _lapse_cutoff(trials: Trials, n: Array, share: Values) -> Array:
+def _lapse_cutoff(trials: Trials, n: Array, share: Values, tail: float) -> Array:
     """The RT that this `share` of clean trials pass, judged from each cell's fastest `n`.
 
     Above its median a decision time is nearly exponential. The scale of that tail is estimated
@@ -84,5 +86,5 @@ def _lapse_cutoff(trials: Trials, n: Array, share: Values) -> Array:
     # Real tails are heavier than the model's, so plausible times get more room.
     lenient = np.minimum(median + 16 * scale, _PLAUSIBLE)
     # A coarse clock can make the scale zero; a lapse is at least twice the median.
-    cutoff = np.maximum(np.maximum(median + scales * scale, lenient), 2 * median)
+    cutoff = np.maximum(np.maximum(median + tail * scales * scale, lenient), 2 * median)
     return np.where(top > middle, cutoff, inf)

@@ -21,6 +21,7 @@ from cogsure.models.columns import Column, Derived, Layout
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import MISSING_SUMMARY, Law, Named, any_missing, require
 from cogsure.models.moments import Moments
+from cogsure.models.quantiles import choose_timing
 from cogsure.models.trials import Trials
 
 _IDENTICAL = Flag(
@@ -65,6 +66,8 @@ class CDM:
     period
         A full turn in the data's unit: 360 for degrees, and 180 or π for orientations. The `angle`
         parameter is in that unit too. None means radians.
+    robust
+        Summarise RTs by two quantiles, as for the DDM.
 
     Examples
     --------
@@ -74,11 +77,13 @@ class CDM:
     """
 
     period: float | None = None
+    robust: bool | tuple[float, float] = False
 
     name: ClassVar[str] = "CDM"
     free: ClassVar[tuple[str, ...]] = ("angle", "drift", "boundary", "ndt")
 
     def __post_init__(self) -> None:
+        self._timing  # noqa: B018  Checks `robust` now, not at first use.
         if self.period is None:
             return
         if not (isinstance(self.period, Real) and 0 < float(self.period) < inf):
@@ -91,7 +96,9 @@ class CDM:
 
     @cached_property
     def conventions(self) -> str:
-        return f"CDM with noise 1, boundary as the radius, angles with period {self._turn:g}"
+        text = f"CDM with noise 1, boundary as the radius, angles with period {self._turn:g}"
+        names = " and ".join(column.name for column in self._timing.columns)
+        return f"{text}; robust: fitted to {names}" if self.robust else text
 
     @cached_property
     def parameters(self) -> tuple[Quantity, ...]:
@@ -220,7 +227,7 @@ class CDM:
 
     @cached_property
     def _timing(self) -> timing.Timing:
-        return _NormalMoments(_TIME)
+        return choose_timing(_NormalMoments(_TIME), self.robust)
 
     @cached_property
     def _turn(self) -> float:

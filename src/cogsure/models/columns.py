@@ -42,6 +42,8 @@ class Column:
     levels: tuple[str, ...] = ()
     #: For a binary column that is not accuracy, the field's words for 1 and for 0.
     words: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    #: For RT, how many times as far as an exponential's the model's tail can reach.
+    tail: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def log_odds_law(successes: Values, failures: Values) -> tuple[Values, Values, V
     """
     # The median of Gamma(k + ½) is close to k + 0.2.
     a, b = 1 / (successes + 0.2), 1 / (failures + 0.2)
-    variance = a + b + a**3 / (1 + 4 * a**3) + b**3 / (1 + 4 * b**3)
+    variance = a + b + 3 / (8 + a**-4) + 3 / (8 + b**-4)
     skew = (b * b - a * a) / (a + b) ** 1.5
     # The floor keeps exp(bend·z) − 1 clear of rounding error; the cap matches the zero count.
     bend = abs(skew) / (27 + 6 * abs(skew) ** 3) ** (1 / 3) + 0.002

@@ -174,6 +174,13 @@ def fit_shape(box: Box, values: Array) -> ShapeAt:
     return shape
 
 
+def tail_reach(times: Array) -> float:
+    """How many times as far as an exponential's the heaviest of these rows' tails reaches."""
+    middle, high, far = np.quantile(times, [0.5, 0.9, 0.999], axis=1)
+    reach = (far - middle) / np.maximum(high - middle, 1e-9) * np.log(5) / np.log(500)
+    return max(1.0, float(reach.max()))
+
+
 def _standardized(values: Array) -> Values:
     sd = values.std(1, keepdims=True)
     return (values - values.mean(1, keepdims=True)) / np.where(sd > 0, sd, 1)

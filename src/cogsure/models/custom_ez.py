@@ -1,6 +1,7 @@
 """A user's own EZ model, from a few plain functions."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import reduce
 from inspect import signature
 from math import inf
@@ -35,7 +36,7 @@ _UNDEFINED = Flag(
 _REACH, _PROBES = 4.5, 64
 
 
-class CustomEZ:
+class EZModel:
     """An EZ model of your own, which works wherever a built-in one does.
 
     The functions must work elementwise on NumPy arrays. They are checked against each other here,
@@ -62,7 +63,7 @@ class CustomEZ:
     Examples
     --------
     >>> import cogsure as cs
-    >>> recall = CustomEZ(
+    >>> recall = EZModel(
     ...     forward=lambda known: {"accuracy": known + (1 - known) / 4},
     ...     inverse=lambda accuracy: {"known": (4 * accuracy - 1) / 3},
     ...     simulate=lambda rng, size, known: {"correct": rng.random(size) < (3 * known + 1) / 4},
@@ -238,6 +239,10 @@ class CustomEZ:
         for column in columns:
             if column.kind == "binary" and not np.isin(trials[column.name], (0, 1)).all():
                 raise InputError(f"simulate must give {column.name} as 0 and 1, or False and True.")
+        if "rt" in trials:
+            tail = checks.tail_reach(trials["rt"])
+            timed = tuple(replace(column, tail=tail) for column in columns)
+            self.layouts = (Layout("trials", timed), self.layouts[1])
         simulated = self.summarize(
             Trials.stacked({name: values.reshape(batches) for name, values in trials.items()})
         )

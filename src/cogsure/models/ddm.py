@@ -21,7 +21,7 @@ from cogsure.models.columns import Column, Derived, Layout
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import MISSING_SUMMARY, Law, Named, any_missing, require
 from cogsure.models.moments import Moments
-from cogsure.models.quantiles import Quantiles
+from cogsure.models.quantiles import choose_timing
 from cogsure.models.trials import Trials
 
 _CORRECT = Column(
@@ -244,9 +244,7 @@ class DDM:
 
     @cached_property
     def _timing(self) -> timing.Timing:
-        if isinstance(self.robust, bool | np.bool_):
-            return Quantiles(_TIME) if self.robust else Moments(_TIME)
-        return Quantiles(_TIME, self.robust)
+        return choose_timing(Moments(_TIME), self.robust)
 
     def _invert(self, strength: Values, rt: Named) -> dict[str, Values]:
         drift, boundary, ndt = self._parameters(strength, *self._timing.solve(strength, rt))

@@ -102,7 +102,9 @@ def moments_law(
     skew, kurtosis = shape
     correlation = skew / (kurtosis + 2) ** 0.5
     if sample_shape[0] is not None and sample_shape[1] is not None:
-        correlation, kurtosis = blend_shape(n, correlation, kurtosis, *sample_shape)
+        correlation, kurtosis = blend_shape(
+            n, correlation, kurtosis, *sample_shape, shared=method == "sampling"
+        )
     # Both tend to the textbook values, (kurtosis + 2)/n and the correlation above. The terms
     # in n make them hold for log W down to n = 5.
     variance = 2 / (n - 2) + kurtosis / (n + 4.5)

@@ -11,7 +11,9 @@ from cogsure.errors import InputError
 from cogsure.models.columns import Column
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import Law, Named
-from cogsure.models.rt_shape import _pool
+from cogsure.models.moments import Moments
+from cogsure.models.rt_shape import pool
+from cogsure.models.timing import Timing
 from cogsure.models.trials import Trials
 
 _NODES, _DEGREE = 20, 5
@@ -124,7 +126,7 @@ class Quantiles:
         for name, p, slope in zip(_SLOPES, self.probabilities, slopes, strict=True):
             # Dividing by a noisy gap inflates a ratio by about that gap's relative variance.
             ratio = observed[name] / slope / (1 + 1 / (n * (high - low)))
-            departure, _, _ = _pool(ratio - 1, 1 / (2 * _reach(p) * n), *_SLOPE_PRIOR)
+            departure, _, _ = pool(ratio - 1, 1 / (2 * _reach(p) * n), *_SLOPE_PRIOR)
             blended.append(slope * (1 + departure))
         return blended
 
@@ -253,3 +255,10 @@ def _untied_rt(trials: Trials, ranks: Array) -> Array:
     fraction = (ranks - (middles[below] - start)) / width
     low, high = (rt.take(edges[run], mode="clip") for run in (below, above))
     return np.where(n > 0, low + fraction * (high - low), np.nan)
+
+
+def choose_timing(usual: Moments, robust: bool | tuple[float, float]) -> Timing:
+    """A model's `Timing` for its `robust` option."""
+    if isinstance(robust, bool | np.bool_):
+        return Quantiles(usual.family) if robust else usual
+    return Quantiles(usual.family, robust)

@@ -20,29 +20,36 @@ _MAX_LENT = 5.0
 
 
 def blend_shape(
-    n: Values, correlation: Values, kurtosis: Values, sample_skew: Values, sample_kurtosis: Values
+    n: Values,
+    correlation: Values,
+    kurtosis: Values,
+    sample_skew: Values,
+    sample_kurtosis: Values,
+    *,
+    shared: bool,
 ) -> tuple[Values, Values]:
     """The correlation of mean and variance, and the excess kurtosis, to use in each cell.
 
     `correlation` and `kurtosis` are the model's. Cells along the last axis inform each other.
+    `shared` gives all the study's mean departure, which is free of any one cell's error.
     """
     tail, sample_tail = kurtosis + 2, np.maximum(sample_kurtosis + 2, 1e-6)
     expected_tail, expected_correlation = expected_in_sample(n, correlation, kurtosis)
 
     departure = sample_tail / expected_tail - 1
-    noise, lightness = 1 / (1.8 + n / 120), np.ones(1)
+    noise, lightness = 1 / (1.8 + n / 120), 1.0
     for _ in range(3):
-        own, doubt, common = _pool(departure, noise * lightness**2, *_TAIL_PRIOR)
+        own, doubt, common = pool(departure, noise * lightness**2, *_TAIL_PRIOR)
         # The lighter a tail, the more precisely a sample measures it.
         lightness = np.minimum(1 + common, 1)
     # A small sample shows only part of a departure in the tail.
     exponent = np.minimum(tail / expected_tail, 1.6)
     # Not knowing the shape costs coverage, as not knowing σ does for a mean.
-    tail = tail * (1 + own) ** exponent * (1 + doubt / 2)
+    tail = tail * ((1 + common) ** exponent if shared else (1 + own) ** exponent * (1 + doubt / 2))
 
     departure = np.clip(sample_skew / sample_tail**0.5, -1, 1) - expected_correlation
-    own, _, _ = _pool(departure, (0.5 / n**0.5 + 2 / n) ** 2, *_CORRELATION_PRIOR)
-    return np.clip(correlation + own, -0.9, 0.9), tail - 2
+    own, _, common = pool(departure, (0.5 / n**0.5 + 2 / n) ** 2, *_CORRELATION_PRIOR)
+    return np.clip(correlation + (common if shared else own), -0.9, 0.9), tail - 2
 
 
 def expected_in_sample(n: Values, correlation: Values, kurtosis: Values) -> tuple[Values, Values]:
@@ -54,7 +61,7 @@ def expected_in_sample(n: Values, correlation: Values, kurtosis: Values) -> tupl
     return tail, correlation - 2 / n + 0.085 * kurtosis / (n + 10) ** 0.5
 
 
-def _pool(departure: Values, noise: Values, common: float, between: float) -> tuple[Array, ...]:
+def pool(departure: Values, noise: Values, common: float, between: float) -> tuple[Array, ...]:
     """Each cell's posterior mean and variance, and the study's mean, under two normal levels."""
     shape = np.shape(departure)
     known = np.atleast_1d(np.isfinite(departure))
@@ -74,4 +81,8 @@ def _pool(departure: Values, noise: Values, common: float, between: float) -> tu
 
     own = between_cells / (between_cells + noise)
     doubt = (1 - own) * between_cells + (1 - own) ** 2 / (total(weight) + 1 / common)
-    return (centre + own * (departure - centre)).reshape(shape), doubt.reshape(shape), centre
+    return (
+        (centre + own * (departure - centre)).reshape(shape),
+        doubt.reshape(shape),
+        centre.reshape((*shape[:-1], 1)[: len(shape)]),
+    )

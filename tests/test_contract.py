@@ -1,0 +1,122 @@
+"""Every model through every verb."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cogsure as cs
+
+pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
+
+
+class Case(NamedTuple):
+    model: Any
+    design: Any
+    at: dict
+    #: The model's name and options on the command line, if it has one.
+    words: tuple = ()
+
+
+def wald():
+    return cs.EZModel(
+        lambda drift, ndt: {"mean_rt": ndt + 1 / drift, "var_rt": drift**-3},
+        lambda mean_rt, var_rt: {"drift": var_rt ** (-1 / 3), "ndt": mean_rt - np.cbrt(var_rt)},
+        lambda rng, size, drift, ndt: {"rt": ndt + rng.wald(1 / drift, 1, size)},
+        bounds={"drift": (0.5, 10), "ndt": (0, 1)},
+        summaries={"mean_rt": ("mean", "rt"), "var_rt": ("variance", "rt")},
+    )
+
+
+DIFFUSION = {"drift": 1.3, "boundary": 1.4, "ndt": 0.3}
+SOURCE = {"D1": 0.6, "D2": 0.7, "d1": 0.5, "d2": 0.4, "b": 0.3, "g": 0.55}
+EZ = {
+    "ddm": Case(cs.DDM(), 150, DIFFUSION, ("ddm",)),
+    "robust ddm": Case(cs.DDM(robust=True), 150, DIFFUSION, ("ddm", "--robust")),
+    "cdm": Case(cs.CDM(), 150, DIFFUSION | {"angle": 0.4}, ("cdm",)),
+    "robust cdm": Case(cs.CDM(robust=True), 150, DIFFUSION | {"angle": 0.4}, ("cdm", "--robust")),
+    "orientation": Case(
+        cs.CDM(period=180), 150, DIFFUSION | {"angle": 20}, ("cdm", "--period", 180)
+    ),
+    "sdt": Case(cs.SDT(), 200, {"d_prime": 1.2, "criterion": 0.2}, ("sdt",)),
+    "source": Case(cs.SourceMonitoring(), 900, SOURCE, ("source",)),
+    "source4": Case(
+        cs.SourceMonitoring4(), 3000, {"D": 0.5, "d": 0.7, "c": 0.4, "g": 0.15}, ("source4",)
+    ),
+    "own ez": Case(wald(), 150, {"drift": 3, "ndt": 0.3}),
+}
+CASES = EZ
+
+
+def each(cases):
+    return pytest.mark.parametrize("case", cases.values(), ids=cases)
+
+
+def study(case, people=6):
+    return cs.simulate(case.model, case.design, case.at | {"person": range(people)}, rng=0)
+
+
+@each(CASES)
+def test_fit_recovers_what_was_simulated_in_any_row_order(case):
+    trials = study(case)
+    fit = cs.fit(case.model, trials, by="person")
+    rows = fit.table[fit.table.parameter.isin(case.at)]
+    assert ((rows.estimate - rows.parameter.map(case.at)).abs() < 4.5 * rows.se).all()
+    assert rows.estimate.between(rows.lower, rows.upper).all()
+    shuffled = cs.fit(case.model, trials.sample(frac=1, random_state=0), by="person", workers=1)
+    pd.testing.assert_frame_equal(shuffled.table, fit.table, check_exact=True)
+    assert all(name in str(fit) and name in fit._repr_html_() for name in case.at)
+    assert len(fit.plot().axes) == len(case.model.parameters)
+
+
+@each(CASES)
+def test_a_person_with_no_responses_does_not_stop_the_batch(case):
+    trials = study(case, 3)
+    trials[trials.columns[-1]] = trials.iloc[:, -1].mask(trials.person == 1)
+    table = cs.fit(case.model, trials, by="person").table
+    assert list(table.groupby("person").estimate.count() > 0) == [True, False, True]
+    assert table[table.person == 1].notes.all()
+
+
+@each(CASES)
+def test_effects_pool_cells(case):
+    fit = cs.fit(case.model, study(case), by="person", formula="~ 1")
+    effects = fit.effects.set_index("parameter").loc[list(case.at)]
+    assert ((effects.estimate - pd.Series(case.at)).abs() < 4 * effects.se).all()
+    assert (effects.se < 0.6 * fit.table.groupby("parameter").se.mean()[effects.index]).all()
+
+
+@each(CASES)
+def test_calibrate_finds_that_intervals_hold(case):
+    table = cs.calibrate(case.model, case.design, case.at, n_replicates=1000).table
+    assert table.coverage.between(0.92, 0.98).all(), table
+
+
+@each(EZ)
+def test_bootstrap_agrees_with_fit(case):
+    fit = cs.fit(case.model, study(case), by="person")
+    summaries = fit.summaries.drop(columns="person")
+    np.testing.assert_equal(
+        cs.bootstrap(case.model, **summaries).interval(), fit.distribution.interval()
+    )
+    if not getattr(case.model, "robust", False):
+        published = cs.bootstrap(case.model, **summaries, method="published")
+        np.testing.assert_equal(published.estimate, fit.distribution.estimate)
+        for name, sd in published.sd().items():
+            assert np.median(sd / fit.distribution.sd()[name]) == pytest.approx(1, abs=0.7)
+
+
+@each({name: case for name, case in CASES.items() if case.words})
+def test_the_commands(case, command):
+    name, *options = case.words
+    design = case.design
+    if isinstance(design, pd.DataFrame):
+        design.to_csv(design := "design.csv", index=False)
+    given = [design, "--at", ",".join(f"{key}={value}" for key, value in case.at.items()), *options]
+    assert command("simulate", name, *given, "--rng", 0, "--out", "trials.csv")[0] == 0
+    assert command("fit", name, "trials.csv", *options, "--out", "fit.csv")[0] == 0
+    expected = cs.fit(case.model, cs.simulate(case.model, case.design, case.at, rng=0)).table
+    assert list(pd.read_csv("fit.csv").estimate) == pytest.approx(list(expected.estimate))
+    assert command("calibrate", name, *given, "--n-replicates", 20, "--out", "held.csv")[0] == 0
+    assert pd.read_csv("held.csv").coverage.mean() > 0.8
