@@ -4,17 +4,50 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cogsure.arrays import Array
+from cogsure.errors import InputError
 from cogsure.tables.fields import NO_LABEL, Labels, listing
+from cogsure.tables.paths import stem
+from cogsure.tables.read import Table
 
 # No leading zeros, which mark an ID, and no more digits than a float keeps.
 _INTEGER = re.compile(r"(0|-?[1-9]\d{0,14})([.,]0+)?")
 _DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?")
+
+
+def key_headers(table: Table, by: Sequence[str]) -> dict[str, str | None]:
+    """The header for each name in `by`, or None where the name means the file."""
+    by = [by] if isinstance(by, str) else by
+    headers = {name: table.find(name) for name in by}
+    if len(headers) < len(by):
+        raise InputError(f"by (--by) names a column twice: {listing(by)}.")
+    for name, header in headers.items():
+        if header is None and not (name == "file" and table.paths):
+            extra = ", or 'file' for the name of the file" if table.paths else ""
+            raise table.absent(name, f"by (--by) takes any of these{extra}.")
+    return headers
+
+
+def read_cells(table: Table, headers: Mapping[str, str | None]) -> tuple[Array, pd.DataFrame]:
+    """`group` for the columns that `key_headers` found."""
+    labels = {name: table.labels(h) if h else _file_labels(table) for name, h in headers.items()}
+    return group(labels, len(table))
+
+
+def _file_labels(table: Table) -> Labels:
+    stems: dict[str, Path] = {}
+    for path in table.paths:
+        if (first := stems.setdefault(stem(path), path)) != path:
+            raise InputError(
+                f"{first} and {path} have the same name, so by 'file' would merge them. Rename one."
+            )
+    return Labels(table.part_of_rows(), tuple(stems), untyped=True)
 
 
 def group(columns: Mapping[str, Labels], rows: int) -> tuple[Array, pd.DataFrame]:

@@ -11,11 +11,10 @@ import pandas as pd
 from cogsure.arrays import Array
 from cogsure.errors import InputError, require_choice
 from cogsure.models.columns import Layout
-from cogsure.tables.cells import group, lookalikes
-from cogsure.tables.fields import Labels, listing
+from cogsure.tables.cells import key_headers, lookalikes, read_cells
+from cogsure.tables.fields import listing
 from cogsure.tables.kinds import READERS, Context
 from cogsure.tables.match import Match, match_layout, signed_error
-from cogsure.tables.paths import stem
 from cogsure.tables.pooling import pool
 from cogsure.tables.read import Table, read_table
 from cogsure.tables.times import Grouping, Unit, looks_signed
@@ -59,16 +58,13 @@ def extract(
     table = read_table(source)
     layout, matches = match_layout(table, layouts, columns or {}, signed_rt)
     coding = _coding_by_role(coding or {}, matches)
-    headers = _key_headers(table, [by] if isinstance(by, str) else by)
+    headers = key_headers(table, by)
     table.load(
         numbers=[h for m in matches if not READERS[m.column.kind].labels for h in m.headers],
         labels=[h for m in matches if READERS[m.column.kind].labels for h in m.headers]
         + list(filter(None, headers.values())),
     )
-    cell, keys = group(
-        {name: table.labels(h) if h else _file_labels(table) for name, h in headers.items()},
-        len(table),
-    )
+    cell, keys = read_cells(table, headers)
     groupings = _groupings(table, layout, cell, keys)
     context = Context(table, layout, matches, groupings, rt_unit, signed_rt, coding)
     read = {
@@ -80,10 +76,8 @@ def extract(
     values = {column.name: read[column.name][0] for column in layout.columns}
     if signed_rt is None and layout.rows == "trials":
         _refuse_signed(context, values)
-    origin = f"{len(table.paths):,} files" if len(table.paths) > 1 else table.title
     reading = (
-        f"{len(table):,} row{'s' * (len(table) > 1)} of {layout.rows} from {origin}",
-        *table.notes,
+        *table.account(layout.rows),
         *(f"{name}: {', '.join(read[name][1])}" for name in values),
         *lookalikes(keys),
     )
@@ -110,28 +104,6 @@ def _coding_by_role(coding: Mapping[str, object], matches: Sequence[Match]) -> d
         takers = f"it applies to {listing(roles)}" if roles else "no column is read that way here"
         raise InputError(f"coding (--coding) names {name!r}, but {takers}.")
     return {roles[name]: value for name, value in coding.items()}
-
-
-def _key_headers(table: Table, by: Sequence[str]) -> dict[str, str | None]:
-    """The header for each name in `by`, or None where the name means the file."""
-    headers = {name: table.find(name) for name in by}
-    if len(headers) < len(by):
-        raise InputError(f"by (--by) names a column twice: {listing(by)}.")
-    for name, header in headers.items():
-        if header is None and not (name == "file" and table.paths):
-            extra = ", or 'file' for the name of the file" if table.paths else ""
-            raise table.absent(name, f"by (--by) takes any of these{extra}.")
-    return headers
-
-
-def _file_labels(table: Table) -> Labels:
-    stems: dict[str, Path] = {}
-    for path in table.paths:
-        if (first := stems.setdefault(stem(path), path)) != path:
-            raise InputError(
-                f"{first} and {path} have the same name, so by 'file' would merge them. Rename one."
-            )
-    return Labels(table.part_of_rows(), tuple(stems), untyped=True)
 
 
 def _groupings(table: Table, layout: Layout, cell: Array, keys: pd.DataFrame) -> list[Grouping]:

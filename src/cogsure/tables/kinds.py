@@ -7,7 +7,7 @@ import numpy as np
 
 from cogsure.arrays import Array
 from cogsure.errors import InputError
-from cogsure.models.columns import Kind, Layout
+from cogsure.models.columns import Column, Kind, Layout
 from cogsure.tables.angles import TURN, settle_period
 from cogsure.tables.binary import read_binary, read_equal
 from cogsure.tables.categories import read_category
@@ -214,3 +214,10 @@ READERS: dict[Kind, Reader] = {
     "number": Reader(_number),
     "angle": Reader(_angle),
 }
+
+
+def read_column(table: Table, header: str, column: Column, coding: object = None) -> Reading:
+    """One column on its own, outside any layout."""
+    match, layout = Match(column, "direct", (header,)), Layout("counts", (column,))
+    context = Context(table, layout, [match], (), None, None, {column.name: coding})
+    return READERS[column.kind].read(match, context)

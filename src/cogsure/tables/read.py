@@ -44,6 +44,7 @@ class Table:
     def __init__(self, parts: Sequence[Part], notes: Sequence[str] = ()) -> None:
         self._parts = tuple(parts)
         self._sizes: list[int] = []
+        self._parsed: dict[str, list[Parsed]] = {}
         self._numbers: dict[str, Numbers] = {}
         self._labels: dict[str, Labels] = {}
         self.names = tuple(dict.fromkeys(name for part in parts for name in part.names if name))
@@ -58,6 +59,11 @@ class Table:
             return f"{self.paths[0]} (and {len(self.paths) - 1} more)"
         return str(self.paths[0]) if self.paths else "the data"
 
+    def account(self, rows: str) -> tuple[str, ...]:
+        """How many rows of what came from where, and what was skipped."""
+        origin = f"{len(self.paths):,} files" if len(self.paths) > 1 else self.title
+        return f"{len(self):,} row{'s' * (len(self) > 1)} of {rows} from {origin}", *self.notes
+
     def find(self, name: str) -> str | None:
         """The header that `name` stands for, if there is one."""
         return next((self.names[i] for i in _matches(self.names, name)), None)
@@ -68,8 +74,20 @@ class Table:
 
     def numbers(self, name: str) -> Numbers:
         """A column as floats. Text other than a spelling of "missing" is an error."""
-        self.load(numbers=[name])
+        if name not in self._numbers:
+            self.load(numbers=[name])
+            self._numbers[name] = self._joined(name, self._parsed[name])
         return self._numbers[name]
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column is mostly words, rather than numbers with perhaps a stray word."""
+        self.load(numbers=[name])
+        lead = 0
+        for piece in self._parsed[name]:
+            lead -= np.count_nonzero(~np.isnan(piece.numbers.values))
+            if piece.text:
+                lead += piece.text.spread((not is_missing(v) for v in piece.text.values), 0).sum()
+        return bool(lead > 0)
 
     def labels(self, name: str) -> Labels:
         """A column as codes and distinct values, exactly as the source has them."""
@@ -93,7 +111,7 @@ class Table:
 
     def load(self, numbers: Sequence[str] = (), labels: Sequence[str] = ()) -> None:
         """Read several columns in one pass, which is faster than asking for each in turn."""
-        numbers = [name for name in dict.fromkeys(numbers) if name not in self._numbers]
+        numbers = [name for name in dict.fromkeys(numbers) if name not in self._parsed]
         labels = [name for name in dict.fromkeys(labels) if name not in self._labels]
         if not numbers and not labels:
             return
@@ -107,7 +125,7 @@ class Table:
         if not any(self._sizes):
             raise InputError(f"There are no rows in {self.title}.")
         for i, name in enumerate(numbers):
-            self._numbers[name] = self._joined(name, [parsed[i] for parsed, _ in loaded])
+            self._parsed[name] = [parsed[i] for parsed, _ in loaded]
         for i, name in enumerate(labels):
             self._labels[name] = Labels.joined([coded[i] for _, coded in loaded])
 
