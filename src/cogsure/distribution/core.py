@@ -1,17 +1,18 @@
 """`Distribution`: named draws for one cell or many, summarised a cache-sized block at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from inspect import signature
 from math import prod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from cogsure import parallel
 from cogsure.arrays import Array, Seed, Values, generator
+from cogsure.distribution import weighted
 from cogsure.distribution.labels import Flags, Quantity, notes
+from cogsure.distribution.weighted import quantiles as quantiles
 from cogsure.errors import InputError
 
 # Draws of one parameter in a block: its temporaries stay in cache, yet each NumPy call is long
@@ -45,6 +46,47 @@ class Distribution:
     conventions: str = ""
     #: How many cells' draws go into making each of these, so that blocks still fit the cache.
     depth: int = 1
+    #: For one cell, each draw's share of the mass, (n_draws,), summing to one. None if equal.
+    weights: Array | None = None
+    #: The true parameters, if this is the sampling distribution of their estimate.
+    truth: dict[str, Values] | None = None
+    #: Why this method was used.
+    remarks: tuple[str, ...] = ()
+
+    @classmethod
+    def from_draws(
+        cls,
+        draws: Mapping[str, Array],
+        *,
+        weights: Array | None = None,
+        parameters: Sequence[Quantity] | None = None,
+        estimate: Mapping[str, Values] | None = None,
+        method: str = "draws",
+        truth: Mapping[str, Values] | None = None,
+        **fields: Any,
+    ) -> Self:
+        """One cell from a 1-D array a parameter. `estimate` defaults to the mean.
+
+        Weights need not sum to one; draws of weight zero are not kept.
+        """
+        table, weights = weighted.read(draws, weights)
+        names = list(draws)
+        if estimate is None:
+            estimate = dict(zip(names, weighted.mean(table, weights), strict=True))
+        labels = {q.name: q for q in (map(Quantity, names) if parameters is None else parameters)}
+        for label, given in {"parameters": labels, "estimate": estimate, "truth": truth}.items():
+            if given is not None and set(given) != set(names):
+                raise InputError(f"{label} names {list(given)}, but the draws are of {names}.")
+        return cls(
+            tuple(labels[name] for name in names),
+            {name: float(estimate[name]) for name in names},
+            lambda _: table,
+            table.shape[1],
+            method,
+            weights=weights,
+            truth=None if truth is None else {name: float(truth[name]) for name in names},
+            **fields,
+        )
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -61,16 +103,37 @@ class Distribution:
         """Each cell's flags in words; empty where there are none."""
         return notes(self.flags, self.shape)[()]
 
+    @property
+    def effective_size(self) -> float:
+        """How many equally weighted draws these are worth (Kish)."""
+        return float(self.n_draws if self.weights is None else 1 / (self.weights @ self.weights))
+
+    @property
+    def draws(self) -> dict[str, Array]:
+        """The draws as they are, each (*shape, n_draws), to be read with `weights`."""
+        cells = prod(self.shape)
+        if cells * self.n_draws > MAX_SAMPLE:
+            raise InputError(
+                f"{cells:,} cells of {self.n_draws:,} draws are more than {MAX_SAMPLE:,} values a "
+                "parameter. Take a smaller sample(); interval() and derive() have no such limit."
+            )
+        out = np.empty((len(self.estimate), cells, self.n_draws))
+        for block in parallel.spans(cells, max(1, BLOCK_DRAWS // (self.n_draws * self.depth))):
+            out[:, block] = self.block(block)
+        return dict(zip(self.estimate, out.reshape(len(out), *self.shape, -1), strict=True))
+
     def mean(self) -> dict[str, Values]:
-        return self._single(_mean)
+        return self._single(lambda draws: weighted.mean(draws, self.weights))
 
     def sd(self) -> dict[str, Values]:
         """The standard deviation of the draws: the standard error."""
-        return self._single(_sd)
+        return self._single(self._sd)
 
     def moments(self) -> tuple[dict[str, Values], ...]:
         """The means and the variances, from one pass."""
-        rows = self.reduce(lambda draws: np.dstack([_mean(draws), _sd(draws) ** 2]))
+        rows = self.reduce(
+            lambda draws: np.dstack([weighted.mean(draws, self.weights), self._sd(draws) ** 2])
+        )
         return tuple(
             dict(zip(self.estimate, column, strict=True)) for column in zip(*rows, strict=True)
         )
@@ -78,18 +141,20 @@ class Distribution:
     def quantile(self, probability: float) -> dict[str, Values]:
         if not 0 <= probability <= 1:
             raise InputError(f"probability is {probability!r}; give a value from 0 to 1.")
-        return self._single(lambda draws: quantiles(draws, (probability,))[..., 0])
+        return self._single(lambda draws: quantiles(draws, (probability,), self.weights)[..., 0])
 
     def interval(self, confidence_level: float = 0.95) -> dict[str, tuple[Values, Values]]:
         """The central interval of each parameter, as (lower, upper)."""
         ends = tails(confidence_level)
-        rows = self.reduce(lambda draws: quantiles(draws, ends))
+        rows = self.reduce(lambda draws: quantiles(draws, ends, self.weights))
         return dict(zip(self.estimate, map(tuple, rows), strict=True))
 
     def summary(self, confidence_level: float = 0.95) -> dict[str, dict[str, Values]]:
         """`estimate`, `se`, `lower` and `upper`, each by parameter, from one pass."""
         ends = tails(confidence_level)
-        rows = self.reduce(lambda draws: np.dstack([_sd(draws), quantiles(draws, ends)]))
+        rows = self.reduce(
+            lambda draws: np.dstack([self._sd(draws), quantiles(draws, ends, self.weights)])
+        )
         return {"estimate": self.estimate} | {
             label: {name: row[index] for name, row in zip(self.estimate, rows, strict=True)}
             for index, label in enumerate(("se", "lower", "upper"))
@@ -107,6 +172,9 @@ class Distribution:
                 f"{MAX_SAMPLE:,}. interval() and derive() have no such limit."
             )
         rng = generator(rng)
+        if self.weights is not None:
+            chosen = weighted.resample(self.weights, size, rng)
+            return {name: draws[chosen] for name, draws in self.draws.items()}
         # Using each draw equally often adds less noise than picking with replacement.
         rounds = np.arange(size + -size % self.n_draws) % self.n_draws
         out = np.empty((len(self.estimate), size, cells))
@@ -130,10 +198,14 @@ class Distribution:
             named = dict(zip(self.estimate, values, strict=True))
             return [functions[name](**{key: named[key] for key in needs[name]}) for name in needs]
 
+        def at(point: dict[str, Values]) -> dict[str, Values]:
+            return dict(zip(functions, apply([point[name] for name in self.names]), strict=True))
+
         return replace(
             self,
             parameters=tuple(map(Quantity, functions)),
-            estimate=dict(zip(functions, apply(list(self.estimate.values())), strict=True)),
+            estimate=at(self.estimate),
+            truth=self.truth and at(self.truth),
             source=lambda cells: np.array(apply(list(self.block(cells).astype(float))), float),
         )
 
@@ -159,6 +231,9 @@ class Distribution:
         """A private copy of these cells' draws, (parameters, cells, draws)."""
         return np.array(self.source(cells)).reshape(len(self.estimate), -1, self.n_draws)
 
+    def _sd(self, draws: Array) -> Array:
+        return weighted.sd(draws, self.weights)
+
     def _single(self, statistic: Callable[[Array], Array]) -> dict[str, Values]:
         rows = self.reduce(lambda draws: statistic(draws)[..., None])
         return {name: row[0] for name, row in zip(self.estimate, rows, strict=True)}
@@ -182,27 +257,3 @@ def tails(confidence_level: float) -> tuple[float, float]:
             f"confidence_level is {confidence_level!r}; give a value between 0 and 1, such as 0.95."
         )
     return (1 - confidence_level) / 2, (1 + confidence_level) / 2
-
-
-def _mean(draws: Array) -> Array:
-    return draws.mean(-1)
-
-
-def _sd(draws: Array) -> Array:
-    return draws.std(-1)
-
-
-def quantiles(draws: Array, probabilities: tuple[float, ...]) -> Array:
-    """Sorts `draws` in place, which is several times as fast as `np.quantile`."""
-    draws.sort()
-    below, above, fraction = _ranks(probabilities, draws.shape[-1])
-    low = draws.take(below, -1)
-    return low + fraction * (draws.take(above, -1) - low)
-
-
-@lru_cache(maxsize=64)
-def _ranks(probabilities: tuple[float, ...], count: int) -> tuple[Array, Array, Array]:
-    # Draws are stratified: the i-th smallest stands for probability (i + ½)/count.
-    position = np.clip(np.multiply(probabilities, count) - 0.5, 0, count - 1)
-    below = np.minimum(position.astype(int), count - 2)
-    return below, below + 1, (position - below).astype(np.float32)

@@ -1,0 +1,85 @@
+"""Statistics of draws along their last axis. Weights sum to one; None makes them equal."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+
+from cogsure.arrays import Array
+from cogsure.errors import InputError
+
+
+def mean(draws: Array, weights: Array | None) -> Array:
+    return draws.mean(-1) if weights is None else draws @ weights
+
+
+def sd(draws: Array, weights: Array | None) -> Array:
+    if weights is None:
+        return draws.std(-1)
+    return np.sqrt(np.square(draws - (draws @ weights)[..., None]) @ weights)
+
+
+def quantiles(
+    draws: Array, probabilities: tuple[float, ...], weights: Array | None = None
+) -> Array:
+    """(..., probabilities). May sort `draws` in place: several times as fast as `np.quantile`."""
+    if weights is None:
+        draws.sort()
+        below, above, fraction = _ranks(probabilities, draws.shape[-1], draws.itemsize)
+        low = draws.take(below, -1)
+        return low + fraction * (draws.take(above, -1) - low)
+    # One heavy draw can be an atom, which interpolation would smear: invert the steps exactly.
+    order = draws.argsort()
+    reached = weights[order].cumsum(-1)
+    reached /= reached[..., -1:]
+    wanted = np.maximum(np.multiply(probabilities, 1 - 1e-12), np.finfo(float).tiny)
+    first = (reached[..., None, :] >= wanted[:, None]).argmax(-1)
+    return np.take_along_axis(draws, np.take_along_axis(order, first, -1), -1)
+
+
+@lru_cache(maxsize=64)
+def _ranks(probabilities: tuple[float, ...], count: int, width: int) -> tuple[Array, Array, Array]:
+    # Draws are stratified: the i-th smallest stands for probability (i + ½)/count.
+    position = np.clip(np.multiply(probabilities, count) - 0.5, 0, count - 1)
+    below = np.minimum(position.astype(int), count - 2)
+    return below, below + 1, (position - below).astype(f"f{width}")
+
+
+def resample(weights: Array, size: int, rng: np.random.Generator) -> Array:
+    """Systematic resampling: `size` indices, each within one of `size` × its weight times."""
+    # Shuffled first, since even strides would fall in step with a grid or a Sobol' sequence.
+    order = rng.permutation(len(weights))
+    reached = weights[order].cumsum()
+    marks = (rng.random() + np.arange(size)) * (reached[-1] / size)
+    return rng.permutation(order[reached[:-1].searchsorted(marks, "right")])
+
+
+def read(draws: Mapping[str, Array], weights: Array | None) -> tuple[Array, Array | None]:
+    """A checked copy, (parameters, draws), of the draws that have weight; and their weights."""
+    try:
+        rows = [np.asarray(values, float) for values in draws.values()]
+        weights = None if weights is None else np.asarray(weights, float)
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(
+            "draws must be a dict of arrays of numbers, and weights an array of numbers."
+        ) from None
+    shapes = {name: row.shape for name, row in zip(draws, rows, strict=True)}
+    if len(set(shapes.values())) != 1 or rows[0].ndim != 1 or not rows[0].size:
+        raise InputError(
+            f"The draws have shapes {shapes}; give each parameter a 1-D array of the same length."
+        )
+    table = np.array(rows)
+    if weights is not None:
+        if weights.shape != rows[0].shape:
+            raise InputError(
+                f"weights has shape {weights.shape}; give one for each of {rows[0].size:,} draws."
+            )
+        if not (weights.min() >= 0 and 0 < weights.max() < np.inf):
+            raise InputError("weights must be finite, not negative and not all zero.")
+        weights = weights / weights.max()
+        weights /= weights.sum()
+        table, weights = table.compress(weights > 0, axis=1), weights[weights > 0]
+    for name, row in zip(draws, table, strict=True):
+        if not np.isfinite(row).all():
+            raise InputError(f"Some draws of {name} are NaN or infinite; give finite numbers.")
+    return table, weights
