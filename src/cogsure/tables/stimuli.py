@@ -84,7 +84,7 @@ class Columns(Mapping[str, Array]):
         return self.whole(role)[self.rows]
 
     def get(self, role: str, default: Any = None) -> Any:
-        return self[role] if role in self else default
+        return default if self.header(role) is None else self[role]
 
     def __contains__(self, role: object) -> bool:
         return isinstance(role, str) and self.header(role) is not None
