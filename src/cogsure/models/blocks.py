@@ -8,7 +8,7 @@ from cogsure.arrays import Array
 from cogsure.models.likelihood import Predictor
 
 # The floats in a block's largest temporary, few enough that its temporaries stay in cache.
-_BLOCK = 30_000
+_BLOCK = 60_000
 
 
 def in_blocks(
