@@ -279,7 +279,7 @@ class _Recorder(Mapping[str, Array]):
         return name != "response" and name in self._table and self[name] is not None
 
     def get(self, name: str, default: Any = None) -> Any:
-        return self[name] if name in self else default
+        return self.used[name] if name in self else default
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in self._table if name != "response")

@@ -13,8 +13,8 @@ from cogsure.models.stimulus_columns import column, numbers
 
 #: Stimuli × exemplars × features, which are held in memory.
 MAX_DISTANCES = 20_000_000
-# Labels that mean response 1 although they may sort last, as they do in the response column.
-_ONE = ("1", "true", "yes", "y", "t")
+# Pairs whose second label means response 1, as it does in a response column.
+_NO_YES = (["false", "true"], ["f", "t"], ["no", "yes"], ["n", "y"])
 
 
 class GCM(LikelihoodModel):
@@ -46,9 +46,8 @@ class GCM(LikelihoodModel):
         fixed: Mapping[str, float] | None = None,
     ) -> None:
         self.features = (features,) if isinstance(features, str) else tuple(features)
-        if not self.features or len({*self.features} - {"category", "response"}) < len(
-            self.features
-        ):
+        usable = set(self.features) - {"category", "response"}
+        if not 0 < len(usable) == len(self.features):
             raise InputError(
                 f"features is {features!r}; name each column that holds a feature once, as in "
                 '["position", "height"], leaving out category and response.'
@@ -83,7 +82,7 @@ class GCM(LikelihoodModel):
     def bind(self, stimuli: Stimuli) -> Predictor:
         places = np.stack([stimuli[name] for name in self.features], -1)
         category = stimuli["category"]
-        exemplars = np.count_nonzero(category != "")
+        exemplars = int(np.count_nonzero(category != ""))
         if places.size * exemplars > MAX_DISTANCES:
             raise InputError(
                 f"{len(places):,} stimuli, {exemplars:,} exemplars and {len(self.features)} "
@@ -144,9 +143,9 @@ def _categories(category: Array) -> list[str]:
             f"category holds {held or 'no labels'}, but the GCM needs exemplars of two "
             "categories. Label each A or B, and leave the category of a transfer stimulus empty."
         )
-    return labels
+    return labels[::-1] if [label.lower() for label in labels] in _NO_YES else labels
 
 
 def _order(label: str) -> tuple[bool, float, str, str]:
     number = float(label) if label.isdecimal() else np.inf
-    return label.lower() not in _ONE, number, label.lower(), label
+    return label != "1", number, label.lower(), label

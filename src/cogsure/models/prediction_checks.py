@@ -78,7 +78,7 @@ class Probe:
             self._check_probabilities()
 
     def _check_points_apart(self) -> None:
-        for rows in (slice(0, 1), slice(None, 0, -2)):
+        for rows in (slice(0, 1), slice(1, None, 2)):
             if _differ(self._evaluate(self._at(rows)), self._predicted[rows]):
                 raise InputError(
                     f"{self._name} does not broadcast: its predictions for one set of parameters "
