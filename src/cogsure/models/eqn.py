@@ -143,7 +143,8 @@ def parse_restrictions(
     for group in groups:
         equal = [member for member in group if isinstance(member, str)]
         kept |= dict.fromkeys(equal, equal[0])
-        constants |= {equal[0]: member for member in group if isinstance(member, float)}
+        for value in (member for member in group if isinstance(member, float)):
+            constants[equal[0]] = value
     return kept, constants
 
 

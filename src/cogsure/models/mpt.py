@@ -147,7 +147,7 @@ class MPT(LikelihoodModel):
                     "but must always sum to 1. Look for a branch that is missing, repeated or "
                     "mistyped, and write a third as 1/3."
                     + f" The first line, {title[:60]!r}, was read as a title."
-                    * (" " in title)
+                    * (len(title.split()) > 1)
                 )
         for point, category in np.argwhere(probabilities < -_TOLERANCE)[:1]:
             raise InputError(

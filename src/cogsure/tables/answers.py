@@ -41,8 +41,10 @@ def read_answers(view: Columns, responses: Responses, coding: object) -> Answers
         header = view.claim("response", responses.aliases)
         column = Column("response", "binary", words=responses.words or ((), ()))
         values, how = read_column(view.table, header, column, coding)
-        count = np.nan_to_num(_counts(view, "trials"), nan=1) if "trials" in view else 1.0
-        return _trials(values, count, how)
+        if "trials" not in view:
+            return _trials(values, 1.0, how)
+        _refuse_excess(view, header, values)
+        return _weighted(view, values, how)
     if coding is not None:
         raise InputError("coding (--coding) applies to labels, but these responses are numbers.")
     return answers
@@ -51,6 +53,22 @@ def read_answers(view: Columns, responses: Responses, coding: object) -> Answers
 def _trials(values: Array, count: Array | float, how: list[str]) -> Answers:
     counts = np.broadcast_to(count, values.shape)
     return Answers(values[:, None], counts[:, None], (f"response: {', '.join(how)}",))
+
+
+def _weighted(view: Columns, values: Array, how: list[str]) -> Answers:
+    count = _counts(view, "trials")
+    how = [*how, f"each as often as {view.header('trials')!r} says"]
+    return _trials(np.where(np.isnan(count), np.nan, values), np.nan_to_num(count, nan=1), how)
+
+
+def _refuse_excess(view: Columns, header: str, ones: Array) -> None:
+    trials = _counts(view, "trials")
+    for row in np.flatnonzero(ones > trials)[:1]:
+        raise InputError(
+            f"{view.table.where(row)} has {ones[row]:g} out of {trials[row]:g} in columns "
+            f"{header!r} and {view.header('trials')!r}. Give the number of responses of 1 and of "
+            "trials; if each row is one trial, rename or remove the second column."
+        )
 
 
 def _counts(view: Columns, role: str) -> Array:
@@ -79,10 +97,7 @@ def _binary_counts(view: Columns, header: str) -> Answers:
     if table.is_text(header):
         raise InputError(f"{meaning} But in {table.title} it holds words. {rename}")
     ones, _ = read_column(table, header, Column("response", "count"))
-    for row in np.flatnonzero(ones > trials)[:1]:
-        raise InputError(
-            f"{meaning} But {table.where(row)} has {ones[row]:g} out of {trials[row]:g}. {rename}"
-        )
+    _refuse_excess(view, header, ones)
     # A column that numbers the trials would otherwise pass for their totals.
     if "trials" not in view.named and len(np.unique(ones[ones >= 0])) <= 2:
         largest = np.nanmax(ones, initial=0)
@@ -185,10 +200,7 @@ def _labels(view: Columns, responses: Responses, coding: object) -> Answers:
         index = read_names(table, header, categories, "categories", advice)
     values = np.where(index < 0, np.nan, index)
     if "trials" in view.named:
-        count = _counts(view, "trials")
-        values[np.isnan(count)] = np.nan
-        how.append(f"each as often as {view.named['trials']!r} says")
-        answers = _trials(values, np.nan_to_num(count, nan=1), how)
+        answers = _weighted(view, values, how)
     else:
         answers = _trials(values, 1.0, how + _unweighted(view))
     if not responses.trees:

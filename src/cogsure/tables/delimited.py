@@ -10,13 +10,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cogsure.arrays import Array
 from cogsure.errors import InputError
 from cogsure.tables.database import Database, QueryError, fetch, file_literal, literal
 from cogsure.tables.dialect import NOT_TEXT, Dialect, is_gzip, rows
-from cogsure.tables.fields import BLANKS, Labels, Numbers, Parsed
+from cogsure.tables.fields import BLANKS, MISSING_CODE, Labels, Numbers, Parsed
 
 # How a number was written.
-_PLAIN, _DECIMAL_COMMA, _EITHER_COMMA = 0, 1, 2
+_PLAIN, _DECIMAL_COMMA, _EITHER_COMMA, _EITHER_POINT = 0, 1, 2, 3
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,10 @@ class DelimitedFile:
             f"columns = {dict.fromkeys(fields, 'VARCHAR')}, strict_mode = true, "
             f"hive_partitioning = false, compression = '{'gzip' if is_gzip(path) else 'none'}')"
         )
-        selected = [_number_sql(i) for i in numbers] + [f"c{i} AS label{i}" for i in labels]
+        # Where points mark thousands, commas mark decimals, and so do not separate fields.
+        points = self.dialect.separator != ","
+        selected = [_number_sql(i, points) for i in numbers]
+        selected += [f"c{i} AS label{i}" for i in labels]
         query = f"SELECT {', '.join(selected)} FROM {source}"
         with self.database.session() as connection:
             frame = fetch(connection, query)
@@ -102,7 +106,9 @@ class DelimitedFile:
     def _parsed(self, frame: pd.DataFrame, i: int) -> Parsed:
         values = frame[f"number{i}"].to_numpy(dtype=float, na_value=np.nan)
         style = frame[f"style{i}"].to_numpy()
-        commas = style != _PLAIN
+        commas = (style == _DECIMAL_COMMA) | (style == _EITHER_COMMA)
+        if (points := style == _EITHER_POINT).any():
+            self._refuse_thousands(i, values, points, commas)
         if commas.any():
             plain = values[~commas & np.isfinite(values)]
             # "1,234" is a decimal beside "0,5", or where semicolons and every number suggest so.
@@ -122,16 +128,29 @@ class DelimitedFile:
             Labels.of(text) if text.notna().any() else None,
         )
 
+    def _refuse_thousands(self, i: int, values: Array, points: Array, commas: Array) -> None:
+        """Among whole hundreds or decimal commas, 1.000 is likelier a thousand than one."""
+        plain = values[~points & ~commas & np.isfinite(values) & (values != MISSING_CODE)]
+        if not (plain % 1 > 0).any() and (commas.any() or (abs(plain) >= 100).any()):
+            row = int(points.argmax())
+            raise InputError(
+                f"{self.where(row)}: the point in {values[row]:.3f} in column {self.names[i]!r} "
+                "could mark thousands, given the column's other numbers. Save the file with one "
+                "decimal mark and no thousands separators."
+            )
 
-def _number_sql(i: int) -> str:
+
+def _number_sql(i: int, points: bool) -> str:
     """Select column `i` as a number, how it was written, and its text if it is no number."""
     tidy = f"trim(replace(replace(c{i}, ',', '.'), '\N{MINUS SIGN}', '-'), {literal(BLANKS)})"
     thousands = r"'\s*-?[1-9]\d{0,2},\d{3}\s*'"
+    pointed = thousands.replace(r",\d{3}", r"\.\d{3}")
+    either_point = f"WHEN regexp_full_match(c{i}, {pointed}) THEN {_EITHER_POINT} " * points
     return (
         # DuckDB would read 1_2 as 12.
         f"CASE WHEN NOT contains(c{i}, '_') THEN "
         f"coalesce(try_cast(c{i} AS DOUBLE), try_cast({tidy} AS DOUBLE)) END AS number{i}, "
-        f"(CASE WHEN number{i} IS NULL OR NOT contains(c{i}, ',') THEN {_PLAIN} "
+        f"(CASE {either_point}WHEN number{i} IS NULL OR NOT contains(c{i}, ',') THEN {_PLAIN} "
         f"WHEN regexp_full_match(c{i}, {thousands}) THEN {_EITHER_COMMA} "
         f"ELSE {_DECIMAL_COMMA} END)::TINYINT AS style{i}, "
         f"CASE WHEN number{i} IS NULL THEN c{i} END AS text{i}"

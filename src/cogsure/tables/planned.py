@@ -51,7 +51,7 @@ def read_design(
         stimuli, row = _trees(view, list_trees(model.responses.trees)[0])
     else:
         try:
-            stimuli, row = distinct(model.stimuli(view), len(table))
+            stimuli, row = distinct(view.stimuli(model), len(table))
         except InputError:
             if not number:
                 raise

@@ -84,7 +84,7 @@ class Table:
         self.load(numbers=[name])
         lead = 0
         for piece in self._parsed[name]:
-            lead -= np.count_nonzero(~np.isnan(piece.numbers.values))
+            lead -= int(np.count_nonzero(~np.isnan(piece.numbers.values)))
             if piece.text:
                 lead += piece.text.spread((not is_missing(v) for v in piece.text.values), 0).sum()
         return bool(lead > 0)

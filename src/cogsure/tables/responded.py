@@ -51,7 +51,7 @@ def read_responses(
     view.preload([*headers.values(), response if responses.kind != "number" else None])
     cell, keys = read_cells(table, headers)
     answers = read_answers(view, responses, _coding(coding or {}, response))
-    answered = ~np.isnan(answers.response).all(axis=1)
+    answered = np.isfinite(answers.response).sum(axis=1) > 0
     if not answered.any():
         raise InputError(f"No row of {table.title} has a usable response ({answers.notes[-1]}).")
     notes = list(answers.notes)
@@ -84,18 +84,24 @@ def _stimuli(
     model: LikelihoodModel, view: Columns, answered: Array
 ) -> tuple[dict[str, Array], Array, list[str]]:
     """The distinct stimuli, each row's index among them or -1, and the roles that they use."""
-    before = set(view.used)
+    before, shown = set(view.used), answered
     # Which columns define a stimulus is known only once the model has looked them up.
-    view.rows = shown = answered
-    stimuli = model.stimuli(view)
-    roles = [role for role in view.used if role not in before]
-    for role in roles:
-        shown = shown | ~is_blank(view.whole(role))
-    if not roles:
-        shown = np.ones_like(answered)
-    if (shown != answered).any():
+    while True:
         view.rows = shown
-        stimuli = model.stimuli(view)
+        try:
+            stimuli, fault = view.stimuli(model), None
+        except InputError as error:
+            # The rows left out may hold what it lacks, such as exemplars that were only studied.
+            stimuli, fault = {}, error
+        roles = [role for role in view.used if role not in before]
+        if fault and not roles:
+            raise fault
+        filled = [~is_blank(view.whole(role)) for role in roles] or [np.ones_like(shown)]
+        if not (np.any(filled, axis=0) & ~shown).any():
+            break
+        shown = shown | np.any(filled, axis=0)
+    if fault:
+        raise fault
     row = np.full(len(shown), -1)
     stimuli, row[shown] = distinct(stimuli, int(shown.sum()))
     return stimuli, row, roles

@@ -1,5 +1,6 @@
 """A table's columns as a likelihood model sees them, and the stimuli that they define."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,12 +11,14 @@ import numpy as np
 from cogsure.arrays import Array
 from cogsure.errors import InputError
 from cogsure.models.columns import Column
+from cogsure.models.likelihood import LikelihoodModel
 from cogsure.tables.fields import NO_LABEL, column_option, header_key, listing
 from cogsure.tables.kinds import read_column
 from cogsure.tables.read import Table
 
 #: Up to this many columns, one pass for all of them costs less than a pass for each that is used.
 _FEW_COLUMNS = 24
+_ROW = re.compile(r"row (\d+) of the stimuli")
 _BOOLEANS = {"true": 1.0, "false": 0.0, "": np.nan}
 
 
@@ -68,9 +71,14 @@ class Columns(Mapping[str, Array]):
             self._whole[header] = _read(self.table, header, role)
         return self._whole[header]
 
-    def where(self, row: int) -> str:
-        """Where a row of a look-up is in the source, such as "trials.csv, line 12"."""
-        return self.table.where(np.arange(len(self.table))[self.rows][row])
+    def stimuli(self, model: LikelihoodModel) -> dict[str, Array]:
+        """`model.stimuli`, with the row that an error names turned into its place in the source."""
+        try:
+            return model.stimuli(self)
+        except InputError as error:
+            rows = np.arange(len(self.table))[self.rows]
+            message = _ROW.sub(lambda row: self.table.where(rows[int(row[1]) - 1]), str(error))
+            raise InputError(message) from error.__cause__
 
     def refuse_unused(self) -> None:
         for role in sorted(self.named.keys() - self.used.keys()):
