@@ -73,12 +73,12 @@ REFUSED = [
     (CLEAN + CLEAN, "line 6 repeats the header"),
     (CLEAN + "Total,2.5,1\n", "line 6 looks like a totals row"),
     (CLEAN + "Mean,0.8,1\nSD,0.3,0\n", "line 6 looks like a totals row .'Mean'"),
-    ("rt;correct\n1.234;1\n1.567;0\n950;1\n", "units .* differ: 950"),
+    ("rt;correct\n1.234;1\n1.567;0\n950;1\n", "line 2: the point in 1.234 .* thousands"),
     (CLEAN + ",0.83,0.75\n", "line 6 has '0.75'"),
     ('rt,correct,note\n0.5,1,"a\n0.6,0,b\n0.7,1,c\n', "line 2 has a quote"),
     ("rt,correct,rt\n0.5,1,0.6\n", "Columns 1 and 3 .* each called 'rt'"),
     ('rt,correct\n"1,234",1\n567,0\n', "line 2.*decimals .* or thousands"),
-    ("rt;correct\n1.234;1\n567;0\n600;1\n", "units .* differ: 1.234"),
+    ("rt;correct\n1.234;1\n567;0\n600;1\n", "line 2: .* thousands, or else .* units differ"),
     ("key.rt,correct\n0.5,1\n", r"no column 'rt'.*Near matches: 'key.rt'.*--column rt=NAME"),
 ]
 

@@ -135,8 +135,8 @@ class DelimitedFile:
             row = int(points.argmax())
             raise InputError(
                 f"{self.where(row)}: the point in {values[row]:.3f} in column {self.names[i]!r} "
-                "could mark thousands, given the column's other numbers. Save the file with one "
-                "decimal mark and no thousands separators."
+                "could mark thousands, or else the column's units differ. Save the file with one "
+                "unit, one decimal mark and no thousands separators."
             )
 
 
