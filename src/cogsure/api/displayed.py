@@ -1,6 +1,6 @@
 """The `Distribution` that the verbs return: it also prints, plots and shows progress."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import TYPE_CHECKING, Self
 
@@ -8,11 +8,13 @@ import numpy as np
 
 from cogsure.arrays import Array, Values
 from cogsure.distribution import Distribution
+from cogsure.distribution.dependence import spearman
 from cogsure.report import estimates
 from cogsure.report.printout import Printable, Printout
 from cogsure.report.progress import progress
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 
@@ -27,8 +29,27 @@ class DisplayedDistribution(Printable, Distribution):
         with progress("Cells"):
             return super().reduce(statistics)
 
+    @property
+    def table(self) -> "pd.DataFrame":
+        """A row a cell and parameter: estimate, se, the 95% lower and upper, and notes.
+
+        With a truth: truth, bias, sd, lower, upper, the shares on_lower and on_upper, and notes.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def pairs(self, mark: Mapping[str, float] | None = None) -> "Figure":
+        """One cell's densities and rank correlations, with the truth and an estimate to `mark`."""
+        from cogsure.report.pairs_plot import pairs_plot
+
+        kind = "Sampling distribution" if self.truth else "Distribution"
+        return pairs_plot(self, mark, f"{kind} ({self._how()})")
+
     def plot(self, confidence_level: float = 0.95) -> "Figure":
-        """Each cell's estimates and intervals."""
+        """Each cell's estimates and intervals; or `pairs`, for one cell with a truth."""
+        if self.truth and not self.shape:
+            return self.pairs()
         from cogsure.report.interval_plot import interval_plot
 
         summary = self.summary(confidence_level)
@@ -37,19 +58,57 @@ class DisplayedDistribution(Printable, Distribution):
         )
 
     def printout(self) -> Printout:
-        summary = self.summary()
-        if self.shape:
-            grid = estimates.cell_grid(self._labels(), summary, self.notes.ravel())
+        remarks: dict[str, Sequence[str]] = {}
+        if self.truth:
+            title = f"Sampling distribution with central 95% resampling intervals ({self._how()})"
+            grid = estimates.sampling_grid(self._columns())
+            if not self.shape:
+                remarks["Correlated"] = estimates.correlations(self.names, spearman(self))
         else:
-            grid = estimates.parameter_grid(summary)
-        remarks: dict[str, Sequence[str]] = {
+            title, summary = self._title(0.95), self.summary()
+            if self.shape:
+                grid = estimates.cell_grid(self._labels(), summary, self.notes.ravel())
+            else:
+                grid = estimates.parameter_grid(summary)
+        remarks |= {
+            "Method": self.remarks,
             "Units": [*estimates.units(self.parameters), *filter(None, [self.conventions])],
             "Trust": estimates.trust(self.flags, prod(self.shape)),
         }
-        return Printout(self._title(0.95), [grid], remarks)
+        return Printout(title, [grid], {head: lines for head, lines in remarks.items() if lines})
+
+    def _columns(self) -> dict[str, Array]:
+        parts = self.summary()
+        if self.truth:
+            piles = self.mass_on_bounds()
+            parts = {
+                "truth": self.truth,
+                "bias": self.bias(),
+                "sd": parts["se"],
+                "lower": parts["lower"],
+                "upper": parts["upper"],
+                "on_lower": {name: pile[0] for name, pile in piles.items()},
+                "on_upper": {name: pile[1] for name, pile in piles.items()},
+            }
+        count = len(self.names)
+
+        def column(values: Mapping[str, Values]) -> Array:
+            by_parameter = [np.broadcast_to(values[name], self.shape) for name in self.names]
+            return np.stack(by_parameter, axis=-1, dtype=float).ravel()
+
+        return {
+            **{name: labels.repeat(count) for name, labels in self._labels().items()},
+            "parameter": np.tile(np.array(self.names, dtype=object), prod(self.shape)),
+            **{part: column(values) for part, values in parts.items()},
+            "notes": np.array(self.notes, dtype=object).repeat(count),
+        }
 
     def _labels(self) -> dict[str, Array]:
         return {"cell": np.arange(prod(self.shape))} if self.shape else {}
 
     def _title(self, confidence_level: float) -> str:
-        return f"{100 * confidence_level:g}% intervals ({self.method}, {self.n_draws:,} draws)"
+        return f"{100 * confidence_level:g}% intervals ({self._how()})"
+
+    def _how(self) -> str:
+        effective = "" if self.weights is None else "effective "
+        return f"{self.method}, {self.effective_size:,.0f} {effective}draws"

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from inspect import signature
 from math import prod
 from typing import Any, Self
 
@@ -10,8 +9,10 @@ import numpy as np
 
 from cogsure import parallel
 from cogsure.arrays import Array, Seed, Values, generator
-from cogsure.distribution import weighted
+from cogsure.distribution import dependence, derived, marginals, weighted
+from cogsure.distribution.density import Density
 from cogsure.distribution.labels import Flags, Quantity, notes
+from cogsure.distribution.region import Region
 from cogsure.distribution.weighted import quantiles as quantiles
 from cogsure.errors import InputError
 
@@ -160,6 +161,75 @@ class Distribution:
             for index, label in enumerate(("se", "lower", "upper"))
         }
 
+    def bias(self) -> dict[str, Values]:
+        """The mean minus the truth, or minus the estimate if there is no truth."""
+        mean, target = self.mean(), self.truth or self.estimate
+        return {q.name: q.wrap(mean[q.name] - target[q.name]) for q in self.parameters}
+
+    def covariance(self) -> Array:
+        """(*shape, P, P), in the order of `names`."""
+        return dependence.covariance(self)
+
+    def correlation(self) -> Array:
+        """Pearson's r, (*shape, P, P), in the order of `names`."""
+        return dependence.correlation(self)
+
+    def cdf(self, /, **values: Values) -> dict[str, Values]:
+        """For each parameter named, the mass at or below its values: (*values.shape, *shape)."""
+        return {name: marginals.cdf(self, name, at) for name, at in values.items()}
+
+    def mass_on_bounds(self) -> dict[str, tuple[Values, Values]]:
+        """The share of the mass on each parameter's (lower, upper) bound."""
+        return marginals.mass_on_bounds(self)
+
+    def distance(self, other: "Distribution") -> dict[str, Values]:
+        """For each parameter in both, the largest gap between the distribution functions."""
+        return marginals.distance(self, other)
+
+    def density(self, points: Mapping[str, Values]) -> Values:
+        """One cell's joint density of the parameters that `points` names, on their own scale."""
+        return np.exp(Density(self.marginal(*points)).log(points))
+
+    def region(
+        self, confidence_level: float = 0.95, parameters: str | Sequence[str] | None = None
+    ) -> Region:
+        """One cell's highest-density region for these parameters, or for all."""
+        tails(confidence_level)
+        names = [parameters] if isinstance(parameters, str) else parameters
+        chosen = self if names is None else self.marginal(*names)
+        return Region(chosen.names, confidence_level, Density(chosen))
+
+    def marginal(self, *names: str) -> Self:
+        """The joint distribution of these parameters alone."""
+        if not names or len(set(names) & set(self.names)) < len(names):
+            raise InputError(f"Name some of {', '.join(self.names)}, once each, not {list(names)}.")
+        rows = [self.names.index(name) for name in names]
+        return replace(
+            self,
+            parameters=tuple(self.parameters[row] for row in rows),
+            estimate={name: self.estimate[name] for name in names},
+            truth=self.truth and {name: self.truth[name] for name in names},
+            source=lambda cells: self.block(cells)[rows],
+        )
+
+    def cell(self, index: int) -> Self:
+        """One cell's distribution, by its position among the flattened cells."""
+        cells = prod(self.shape)
+        if not isinstance(index, int | np.integer) or not 0 <= index < cells:
+            raise InputError(f"index is {index!r}; give a whole number from 0 to {cells - 1}.")
+
+        def own(values: Mapping[Any, Values]) -> dict[Any, Values]:
+            return {k: np.broadcast_to(v, self.shape).item(index) for k, v in values.items()}
+
+        return replace(
+            self,
+            estimate=own(self.estimate),
+            truth=self.truth and own(self.truth),
+            source=lambda _: self.block(slice(index, index + 1)),
+            shape=(),
+            check=lambda: own(self.check()),
+        )
+
     def sample(self, size: int, rng: Seed = None) -> dict[str, Array]:
         """`size` equally weighted joint draws, each of shape (size, *shape).
 
@@ -190,13 +260,7 @@ class Distribution:
         Each function names the parameters that it needs, and works elementwise on arrays:
         `d.derive(caution=lambda boundary, drift: boundary / drift)`.
         """
-        if not functions:
-            raise InputError("derive needs a function, such as half=lambda boundary: boundary / 2.")
-        needs = {name: self._arguments(name, function) for name, function in functions.items()}
-
-        def apply(values: Sequence[Values]) -> list[Values]:
-            named = dict(zip(self.estimate, values, strict=True))
-            return [functions[name](**{key: named[key] for key in needs[name]}) for name in needs]
+        apply = derived.bind(functions, self.names)
 
         def at(point: dict[str, Values]) -> dict[str, Values]:
             return dict(zip(functions, apply([point[name] for name in self.names]), strict=True))
@@ -231,24 +295,22 @@ class Distribution:
         """A private copy of these cells' draws, (parameters, cells, draws)."""
         return np.array(self.source(cells)).reshape(len(self.estimate), -1, self.n_draws)
 
+    def finite_draws(self, purpose: str) -> Array:
+        """The (parameters, draws) of the one cell, for a `purpose` that needs them all finite."""
+        if prod(self.shape) > 1:
+            raise InputError(f"{purpose} is of one cell; choose it first, as in cell(0).")
+        draws = self.block(slice(0, 1))[:, 0].astype(float)
+        if not np.isfinite(draws).all():
+            reason = "; ".join(flag.name for flag in self.flags) or "check what was derived"
+            raise InputError(f"{purpose} needs finite draws, which this cell lacks: {reason}.")
+        return draws
+
     def _sd(self, draws: Array) -> Array:
         return weighted.sd(draws, self.weights)
 
     def _single(self, statistic: Callable[[Array], Array]) -> dict[str, Values]:
         rows = self.reduce(lambda draws: statistic(draws)[..., None])
         return {name: row[0] for name, row in zip(self.estimate, rows, strict=True)}
-
-    def _arguments(self, name: str, function: Callable[..., Values]) -> list[str]:
-        wanted = signature(function).parameters.values()
-        if any(argument.kind is argument.VAR_KEYWORD for argument in wanted):
-            return list(self.estimate)
-        for argument in wanted:
-            if argument.name not in self.estimate and argument.default is argument.empty:
-                raise InputError(
-                    f"The function for {name!r} takes {argument.name!r}, but the parameters are "
-                    f"{', '.join(self.estimate)}."
-                )
-        return [argument.name for argument in wanted if argument.name in self.estimate]
 
 
 def tails(confidence_level: float) -> tuple[float, float]:

@@ -46,6 +46,15 @@ class Quantity:
             return values
         return values - self.period * np.round((values - around) / self.period)
 
+    def on_bounds(self, values: Array) -> tuple[Array, ...]:
+        """Which values are on the lower bound and which on the upper, to single precision."""
+        return tuple(
+            np.abs(values - bound) <= 2e-7 * abs(bound)
+            if abs(bound) < inf
+            else np.zeros(values.shape, bool)
+            for bound in (self.lower, self.upper)
+        )
+
     def impossible(self, values: Values) -> Values:
         wrong = (values < max(self.lower, -_HUGE)) | (values > min(self.upper, _HUGE))
         if self.whole:

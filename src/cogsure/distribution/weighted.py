@@ -19,6 +19,51 @@ def sd(draws: Array, weights: Array | None) -> Array:
     return np.sqrt(np.square(draws - (draws @ weights)[..., None]) @ weights)
 
 
+def shares(weights: Array | None, count: int) -> Array:
+    return np.full(count, 1 / count) if weights is None else weights
+
+
+def covariance(draws: Array, weights: Array | None) -> Array:
+    """From (..., parameters, draws) to (..., parameters, parameters)."""
+    # Measured from the first draw, a constant has no variance, however the weights round.
+    centred = draws - draws[..., :1]
+    centred -= mean(centred, weights)[..., None]
+    return (centred * shares(weights, draws.shape[-1])) @ centred.swapaxes(-1, -2)
+
+
+def distinct(draws: Array, weights: Array | None) -> tuple[Array, Array]:
+    """The distinct values of 1-D draws in order, and the mass of each."""
+    if weights is None:
+        ordered, weights = np.sort(draws), shares(None, len(draws))
+    else:
+        order = draws.argsort()
+        ordered, weights = draws[order], weights[order]
+    first = np.append(True, ordered[1:] != ordered[:-1])
+    return ordered[first], np.bincount(first.cumsum() - 1, weights)
+
+
+def cdf(draws: Array, at: Array, weights: Array | None) -> Array:
+    """The mass of 1-D draws at or below each of `at`."""
+    values, mass = distinct(draws, weights)
+    below = np.append(0, mass.cumsum())
+    found = below[values.searchsorted(at, "right")] / below[-1]
+    return np.where(np.isnan(at) | np.isnan(values[-1]), np.nan, found)
+
+
+def mid_ranks(draws: Array, weights: Array | None) -> Array:
+    """The mass below each draw, plus half of that tied with it."""
+    order = draws.argsort()
+    ordered = np.take_along_axis(draws, order, -1)
+    mass = shares(weights, draws.shape[-1])[order]
+    reached = mass.cumsum(-1)
+    first = np.diff(ordered, prepend=np.nan) != 0
+    below = np.maximum.accumulate(np.where(first, reached - mass, 0), -1)
+    through = np.minimum.accumulate(np.where(np.roll(first, -1, -1), reached, 2)[..., ::-1], -1)
+    ranks = np.empty(draws.shape)
+    np.put_along_axis(ranks, order, (below + through[..., ::-1]) / 2, -1)
+    return np.where(np.isnan(draws), np.nan, ranks)
+
+
 def quantiles(
     draws: Array, probabilities: tuple[float, ...], weights: Array | None = None
 ) -> Array:
