@@ -72,7 +72,7 @@ def sampling(cells):
         trials, truth = simulate(kappa, n, cells)
         estimates = bootstrap(model.summarize(trials)).estimate
         estimates["angle"] = 3 + (estimates["angle"] - 3 + np.pi) % (2 * np.pi) - np.pi
-        law = bootstrap(model.expect({"n": n}, truth), "sampling")
+        law = cs.sampling_distribution(model, n, truth)
         for name, values in estimates.items():
             gaps = np.subtract(law.interval()[name], np.quantile(values, [0.025, 0.975]))
             rows[n, name, kappa] = {

@@ -1,10 +1,12 @@
 """Every model through every verb."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import cogsure as cs
 
@@ -46,7 +48,62 @@ EZ = {
     ),
     "own ez": Case(wald(), 150, {"drift": 3, "ndt": 0.3}),
 }
-CASES = EZ
+EXAMPLES = Path(__file__).parents[1] / "examples"
+RNG = np.random.default_rng(0)
+GAMBLES, SHAPES = (pd.read_csv(EXAMPLES / f"{name}.csv") for name in ("gambles", "shapes"))
+DELAYS = pd.DataFrame(
+    {"small": RNG.integers(10, 90, 120), "large": 100, "delay": RNG.integers(1, 200, 120)}
+)
+POINTS = pd.DataFrame({"x1": RNG.normal(size=15).round(2), "x2": RNG.normal(size=15).round(2)})
+
+
+def later(design, k, beta):
+    return expit(beta * (design["large"] / (1 + k * design["delay"]) - design["small"]))
+
+
+def rating(design, slope, gap):
+    low, high = expit(-gap - slope * design["x1"]), expit(gap - slope * design["x1"])
+    return [low, high - low, 1 - high]
+
+
+LIKELIHOOD = {
+    "cpt": Case(
+        cs.CPT(),
+        GAMBLES,
+        {"alpha": 0.8, "gamma": 0.7, "loss_aversion": 1.6, "sensitivity": 0.4},
+        ("cpt",),
+    ),
+    "power utility": Case(
+        cs.PowerUtility(), GAMBLES, {"alpha": 0.8, "sensitivity": 0.4}, ("power-utility",)
+    ),
+    "gcm": Case(
+        cs.GCM(["size", "tilt"]), SHAPES, {"w": 0.55, "c": 1.2}, ("gcm", "--features", "size,tilt")
+    ),
+    "discounting": Case(
+        cs.Discounting(), DELAYS, {"k": 0.02, "sensitivity": 0.1}, ("discounting",)
+    ),
+    "linear": Case(cs.Linear(noise=None), POINTS, {"b1": 100, "b2": -3, "noise": 2}),
+    "linear product": Case(cs.LinearProduct(), POINTS, {"b1": 3, "b2": 1}, ("linear-product",)),
+    "tree": Case(
+        cs.MPT.from_eqn(EXAMPLES / "recognition.eqn"),
+        200,
+        {"detect_old": 0.6, "detect_new": 0.4, "guess_few": 0.3, "guess_many": 0.7},
+        (EXAMPLES / "recognition.eqn",),
+    ),
+    "own binomial": Case(
+        cs.BinomialModel(later, bounds={"k": (1e-4, 1), "beta": (0.01, 5)}),
+        DELAYS,
+        {"k": 0.02, "beta": 0.1},
+    ),
+    "own multinomial": Case(
+        cs.MultinomialModel(
+            rating, bounds={"slope": (-5, 5), "gap": (0, 4)}, categories=["low", "mid", "high"]
+        ),
+        POINTS.assign(trials=8),
+        {"slope": 1, "gap": 0.8},
+    ),
+}
+CASES = EZ | LIKELIHOOD
 
 
 def each(cases):
@@ -62,7 +119,7 @@ def test_fit_recovers_what_was_simulated_in_any_row_order(case):
     trials = study(case)
     fit = cs.fit(case.model, trials, by="person")
     rows = fit.table[fit.table.parameter.isin(case.at)]
-    assert ((rows.estimate - rows.parameter.map(case.at)).abs() < 4.5 * rows.se).all()
+    assert rows.parameter.map(case.at).between(rows.lower, rows.upper).mean() >= 0.75
     assert rows.estimate.between(rows.lower, rows.upper).all()
     shuffled = cs.fit(case.model, trials.sample(frac=1, random_state=0), by="person", workers=1)
     pd.testing.assert_frame_equal(shuffled.table, fit.table, check_exact=True)
@@ -73,7 +130,9 @@ def test_fit_recovers_what_was_simulated_in_any_row_order(case):
 @each(CASES)
 def test_a_person_with_no_responses_does_not_stop_the_batch(case):
     trials = study(case, 3)
-    trials[trials.columns[-1]] = trials.iloc[:, -1].mask(trials.person == 1)
+    answers = list(getattr(getattr(case.model, "responses", None), "categories", ()))
+    for name in trials.columns.intersection([*answers, trials.columns[-1]]):
+        trials[name] = trials[name].mask(trials.person == 1)
     table = cs.fit(case.model, trials, by="person").table
     assert list(table.groupby("person").estimate.count() > 0) == [True, False, True]
     assert table[table.person == 1].notes.all()
@@ -91,6 +150,15 @@ def test_effects_pool_cells(case):
 def test_calibrate_finds_that_intervals_hold(case):
     table = cs.calibrate(case.model, case.design, case.at, n_replicates=1000).table
     assert table.coverage.between(0.92, 0.98).all(), table
+
+
+@each(CASES)
+def test_the_sampling_distribution_is_that_of_fitted_estimates(case):
+    predicted = cs.sampling_distribution(case.model, case.design, case.at)
+    estimates = cs.fit(case.model, study(case, 600), by="person").distribution.estimate
+    observed = cs.Distribution.from_draws(estimates)
+    assert max(predicted.distance(observed).values()) < 0.09
+    assert predicted.method in str(predicted)
 
 
 @each(EZ)
@@ -118,5 +186,7 @@ def test_the_commands(case, command):
     assert command("fit", name, "trials.csv", *options, "--out", "fit.csv")[0] == 0
     expected = cs.fit(case.model, cs.simulate(case.model, case.design, case.at, rng=0)).table
     assert list(pd.read_csv("fit.csv").estimate) == pytest.approx(list(expected.estimate))
+    assert command("plan", name, *given, "--n-resamples", 500, "--out", "plan.csv")[0] == 0
+    assert set(case.at) <= set(pd.read_csv("plan.csv").parameter)
     assert command("calibrate", name, *given, "--n-replicates", 20, "--out", "held.csv")[0] == 0
     assert pd.read_csv("held.csv").coverage.mean() > 0.8

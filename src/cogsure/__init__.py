@@ -12,14 +12,27 @@ if TYPE_CHECKING:
     from cogsure.api.calibrating import calibrate as calibrate
     from cogsure.api.fitted import Fit as Fit
     from cogsure.api.fitting import fit as fit
+    from cogsure.api.planning import compare_methods as compare_methods
+    from cogsure.api.planning import kl_surface as kl_surface
+    from cogsure.api.planning import sampling_distribution as sampling_distribution
     from cogsure.api.reproducing import reproduce as reproduce
     from cogsure.api.simulating import simulate as simulate
     from cogsure.distribution import Distribution as Distribution
     from cogsure.errors import CogsureWarning as CogsureWarning
     from cogsure.errors import InputError as InputError
     from cogsure.models.cdm import CDM as CDM
+    from cogsure.models.cpt import CPT as CPT
     from cogsure.models.custom_ez import EZModel as EZModel
+    from cogsure.models.custom_likelihood import BinomialModel as BinomialModel
+    from cogsure.models.custom_likelihood import GaussianModel as GaussianModel
+    from cogsure.models.custom_likelihood import MultinomialModel as MultinomialModel
     from cogsure.models.ddm import DDM as DDM
+    from cogsure.models.discounting import Discounting as Discounting
+    from cogsure.models.gcm import GCM as GCM
+    from cogsure.models.linear import Linear as Linear
+    from cogsure.models.linear import LinearProduct as LinearProduct
+    from cogsure.models.mpt import MPT as MPT
+    from cogsure.models.power_utility import PowerUtility as PowerUtility
     from cogsure.models.sdt import SDT as SDT
     from cogsure.models.source_monitoring import SourceMonitoring as SourceMonitoring
     from cogsure.models.source_monitoring import SourceMonitoring4 as SourceMonitoring4
@@ -27,21 +40,34 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "BinomialModel": "models.custom_likelihood",
     "CDM": "models.cdm",
+    "CPT": "models.cpt",
     "Calibration": "api.calibrating",
     "CogsureWarning": "errors",
     "DDM": "models.ddm",
+    "Discounting": "models.discounting",
     "Distribution": "distribution",
     "EZModel": "models.custom_ez",
     "Fit": "api.fitted",
+    "GCM": "models.gcm",
+    "GaussianModel": "models.custom_likelihood",
     "InputError": "errors",
+    "Linear": "models.linear",
+    "LinearProduct": "models.linear",
+    "MPT": "models.mpt",
+    "MultinomialModel": "models.custom_likelihood",
+    "PowerUtility": "models.power_utility",
     "SDT": "models.sdt",
     "SourceMonitoring": "models.source_monitoring",
     "SourceMonitoring4": "models.source_monitoring",
     "bootstrap": "api.bootstrapping",
     "calibrate": "api.calibrating",
+    "compare_methods": "api.planning",
     "fit": "api.fitting",
+    "kl_surface": "api.planning",
     "reproduce": "api.reproducing",
+    "sampling_distribution": "api.planning",
     "simulate": "api.simulating",
 }
 __all__ = list(_HOMES)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
 
+import numpy as np
+
 from cogsure.errors import InputError
 
 Piece = TypeVar("Piece")
@@ -11,6 +13,11 @@ Result = TypeVar("Result")
 
 #: Called with (pieces done, pieces in all). The layers above decide whether and how to show it.
 on_progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("on_progress", default=None)
+
+
+# glibc returns freed memory to the system beyond twice the largest array that it has seen freed.
+# After this one, never touched, blocks reuse their pages instead of faulting them in anew.
+np.empty(2_000_000)
 
 
 def spans(total: int, size: int, start: int = 0) -> list[slice]:

@@ -12,7 +12,7 @@ from cogsure.models.trials import Trials
 
 BARE = ("n", "mean_angle", "resultant", "mean_rt", "var_rt")
 CELL = {"n": 100, "mean_angle": 0.2, "resultant": 0.6, "mean_rt": 0.8, "var_rt": 0.1}
-METHODS = ("calibrated", "published", "sampling")
+METHODS = ("calibrated", "published")
 
 
 def simulate(kappa, n, cells):
@@ -102,7 +102,7 @@ def test_sampling_law_is_that_of_estimates_from_trials(kappa, n):
     trials, truth = simulate(kappa, n, 10_000)
     estimates = cs.bootstrap(CDM(), **CDM().summarize(trials)).estimate
     estimates["angle"] = (estimates["angle"] - 3 + np.pi) % (2 * np.pi) + 3 - np.pi
-    law = cs.bootstrap(CDM(), **CDM().expect({"n": n}, truth), method="sampling")
+    law = cs.sampling_distribution(CDM(), n, truth)
     for name, values in estimates.items():
         sd = values.std()
         assert law.mean()[name] == pytest.approx(values.mean(), abs=0.04 * sd)

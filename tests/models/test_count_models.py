@@ -89,8 +89,8 @@ def test_intervals_cover_on_trials(model, truth):
 @every_model
 def test_the_sampling_law_is_that_of_estimates_from_trials(model, truth):
     estimates = model.estimate(simulated_counts(model, truth, 16, 20_000))
-    expected = model.expect({"n": 16 * len(model.table)}, truth)
-    draws = cs.bootstrap(model, **expected, method="sampling", n_resamples=20_000).sample(20_000, 0)
+    at = {name: truth[name] for name in model.free}
+    draws = cs.sampling_distribution(model, 16 * len(model.table), at, n_resamples=20_000).draws
     for name, values in estimates.items():
         # Just past each value, so that rounding does not decide the ties.
         grid = np.unique(values) + 1e-5

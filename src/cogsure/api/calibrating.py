@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.api.designs import Formulas, build_designs
-from cogsure.api.experiments import read_cells, read_experiment
+from cogsure.api.experiments import Model, read_cells, read_experiment
 from cogsure.arrays import Array, Seed
 from cogsure.distribution import Distribution
 from cogsure.engines.bootstrap import N_RESAMPLES
@@ -18,7 +18,6 @@ from cogsure.inference.design import Design
 from cogsure.inference.experiment import Experiment, Fitted, Settings
 from cogsure.inference.regression import regress, true_weights
 from cogsure.inference.screening import Screening
-from cogsure.models.ez import EZModel
 from cogsure.planning import calibration
 from cogsure.report.frames import frame_grid
 from cogsure.report.printout import Printable, Printout
@@ -76,10 +75,11 @@ class Calibration(Printable):
 
 
 def calibrate(
-    model: EZModel,
+    model: Model,
     design: Any,
     at: Mapping[str, Any],
     *,
+    columns: Mapping[str, str] | None = None,
     formula: Formulas = None,
     matrices: Any = None,
     contaminants: float = 0.0,
@@ -98,7 +98,7 @@ def calibrate(
     Parameters
     ----------
     design
-        The number of trials a cell, or a list of designs to compare.
+        As for `simulate`, or a list of designs to compare.
     at
         The true parameters, as for `simulate`. Several cells are fitted together, as one study.
     formula, matrices
@@ -123,10 +123,10 @@ def calibrate(
     parameters, keys = read_cells(model, at)
     designs = build_designs([q.name for q in model.parameters], keys, formula, matrices)
     departures = calibration.Departures(contaminants, contaminant_rt, variability or {})
-    settings = Settings(method, n_resamples, None, 1, Screening(screen))
+    settings = Settings(method, n_resamples, None, 1, Screening(screen), confidence_level)
     tables, joints = [], []
     for each in design if isinstance(design, list | tuple | range | np.ndarray) else [design]:
-        experiment = read_experiment(model, each)
+        experiment = read_experiment(model, each, columns)
         read_trial_count(experiment.trials, len(keys))
 
         def fit(

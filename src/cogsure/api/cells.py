@@ -9,10 +9,12 @@ import pandas as pd
 from cogsure.arrays import Array
 from cogsure.distribution import Flag, Flags
 from cogsure.errors import InputError
-from cogsure.inference.screening import Screening
+from cogsure.inference.screening import MISSING, Screening
 from cogsure.models.ez import EZModel
+from cogsure.models.observations import Observations
 from cogsure.models.trials import Trials
 from cogsure.tables.extract import Extracted
+from cogsure.tables.responded import Responded
 
 _UNLABELLED = "no cell label"
 _THINNED = Flag(
@@ -34,10 +36,7 @@ class Cells:
 
 
 def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Cells:
-    # Instruction screens and the like have no condition; they are counted, not fitted.
-    labelled = data.keys.notna().all(axis=1).to_numpy(dtype=bool)
-    if not labelled.any():
-        raise InputError(f"No row has a value in each of {', '.join(map(str, data.keys))}.")
+    labelled = _labelled(data.keys)
     if data.layout.rows == "trials":
         trials = Trials.grouped(data.values, data.cell, len(data.keys))
         kept, excluded = screening.apply(trials, data.layout)
@@ -53,6 +52,37 @@ def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Ce
         summaries, excluded = _given_summaries(model, data, labelled), {}
         total = np.nan_to_num(model.complete(summaries)["n"])
 
+    return _account(data, labelled, summaries, total, excluded)
+
+
+def observe_cells(data: Responded) -> tuple[Cells, Observations]:
+    """The account of a likelihood model's cells, and their responses."""
+    labelled, rows = _labelled(data.keys), data.observations
+    total = np.bincount(rows.cell, rows.count, len(labelled))
+    missing = np.bincount(rows.cell, rows.count * np.isnan(rows.response), len(labelled))
+    kept = labelled[rows.cell]
+    cell = (labelled.cumsum() - 1)[rows.cell[kept]]
+    observations = Observations(
+        rows.stimuli, cell, rows.stimulus[kept], rows.response[kept], rows.count[kept]
+    )
+    return _account(data, labelled, {"n": total - missing}, total, {MISSING: missing}), observations
+
+
+def _labelled(keys: pd.DataFrame) -> Array:
+    # Instruction screens and the like have no condition; they are counted, not fitted.
+    labelled = keys.notna().all(axis=1).to_numpy(dtype=bool)
+    if not labelled.any():
+        raise InputError(f"No row has a value in each of {', '.join(map(str, keys))}.")
+    return labelled
+
+
+def _account(
+    data: Extracted | Responded,
+    labelled: Array,
+    summaries: dict[str, Array],
+    total: Array,
+    excluded: dict[str, Array],
+) -> Cells:
     excluded = {reason: counts * labelled for reason, counts in excluded.items()}
     excluded[_UNLABELLED] = total * ~labelled
     lost = np.sum(list(excluded.values()), axis=0)[labelled]

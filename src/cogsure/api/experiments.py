@@ -7,18 +7,35 @@ import numpy as np
 import pandas as pd
 
 from cogsure.arrays import Array
+from cogsure.engines.simulation import Model as Model
 from cogsure.engines.simulation import read_parameters, read_trial_count
+from cogsure.engines.surface import Surface
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Experiment
 from cogsure.inference.ez_experiment import EZExperiment
-from cogsure.models.ez import EZModel
+from cogsure.inference.likelihood_experiment import LikelihoodExperiment
+from cogsure.models.likelihood import LikelihoodModel
+from cogsure.tables.planned import read_design
 
 
-def read_experiment(model: EZModel, design: Any) -> Experiment:
-    return EZExperiment(model, read_trial_count(design))
+def read_experiment(
+    model: Model, design: Any, columns: Mapping[str, str] | None = None
+) -> Experiment:
+    if not isinstance(model, LikelihoodModel):
+        return EZExperiment(model, read_trial_count(design))
+    planned = read_design(model, design, columns)
+    return LikelihoodExperiment(Surface(model, planned.stimuli), planned.row, planned.row_trials)
 
 
-def read_cells(model: EZModel, at: Mapping[str, Any]) -> tuple[dict[str, Array], pd.DataFrame]:
+def read_point(model: Model, at: Mapping[str, Any]) -> dict[str, float]:
+    """One value for each free parameter."""
+    values = read_parameters(model, dict(at))
+    for name in (name for name, value in values.items() if value.ndim):
+        raise InputError(f"{name} must be one number here, not an array.")
+    return {name: float(value) for name, value in values.items()}
+
+
+def read_cells(model: Model, at: Mapping[str, Any]) -> tuple[dict[str, Array], pd.DataFrame]:
     """`at` as (cells,) parameters, and a table of the labels that its other entries give."""
     given = {name: at[name] for name in getattr(at, "columns", at)}
     names = [quantity.name for quantity in model.parameters]

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
 from cogsure.api.cells import Cells
 from cogsure.api.constraints import Constraints
 from cogsure.api.displayed import DisplayedDistribution
+from cogsure.api.experiments import Model
 from cogsure.arrays import Array
 from cogsure.distribution import Flags, notes
-from cogsure.models.ez import EZModel
+from cogsure.errors import InputError
 from cogsure.report import estimates
 from cogsure.report.frames import estimate_grid, frame_grid
 from cogsure.report.printout import Printable, Printout, counted
@@ -27,13 +29,14 @@ if TYPE_CHECKING:
 class Fit(Printable):
     """Estimates and intervals for each cell of a study, and an account of how they were got."""
 
-    model: EZModel
+    model: Model
     #: The cells' joint draws, in the order of `summaries`.
     distribution: DisplayedDistribution
     confidence_level: float
     _cells: Cells
     _summary: estimates.Summary
     _constraints: Constraints | None
+    _statistics: Mapping[str, Array]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -78,6 +81,33 @@ class Fit(Printable):
         return self._constrained().contrast(parameter, weights)
 
     @property
+    def statistics(self) -> pd.DataFrame:
+        """For a likelihood model, a row a cell: n, loglik, aic, bic, and g2 with its df and p."""
+        if not self._statistics:
+            raise AttributeError(f"{self.model.name} is fitted without a likelihood.")
+        return self._cells.keys.assign(n=self._cells.n, **self._statistics)
+
+    def compare(self, nested: "Fit") -> pd.DataFrame:
+        """Each cell's likelihood-ratio test of a model that is nested in this one."""
+        df = len(self.model.free) - len(nested.model.free)
+        if not (
+            self._cells.keys.equals(nested._cells.keys) and (self._cells.n == nested._cells.n).all()
+        ):
+            raise InputError("The two fits must be of the same data and cells.")
+        difference = (
+            nested.statistics[["loglik", "aic", "bic"]] - self.statistics[["loglik", "aic", "bic"]]
+        )
+        if df < 1 or (difference.loglik > 0.01).any():
+            raise InputError(
+                "The other model is not nested in this one: it must have fewer parameters, within "
+                "this one's bounds, and so never fit better. Compare their aic or bic instead."
+            )
+        chi2 = (-2 * difference.loglik).clip(lower=0)
+        return self._cells.keys.assign(
+            chi2=chi2, df=df, p=chdtrc(df, chi2), delta_aic=difference.aic, delta_bic=difference.bic
+        )
+
+    @property
     def exclusions(self) -> pd.DataFrame:
         """What was left out: the `by` columns, reason, and n trials. Empty if nothing was."""
         return self._cells.exclusions
@@ -111,12 +141,18 @@ class Fit(Printable):
     def printout(self) -> Printout:
         labels = self._labels | {"n": self._cells.n}
         remarks: dict[str, Sequence[str]] = {
-            "Units": [*estimates.units(self.model.parameters), self.model.conventions],
+            "Units": [*estimates.units(self.model.parameters), self.distribution.conventions],
             "Read": self.reading,
             "Left out": self._left_out(),
+            "Fit": [],
             "Trust": estimates.trust(self.flags, len(self._notes)),
         }
         grids = [estimates.cell_grid(labels, self._summary, self._notes)]
+        if self._statistics:
+            totals = self.statistics[["loglik", "aic", "bic", "g2", "df"]].sum(min_count=1).dropna()
+            remarks["Fit"] = [
+                ", ".join(f"{name} {value:.6g}" for name, value in totals.items()) + " (all cells)"
+            ]
         if self._constraints:
             grids.append(estimate_grid(self.effects, "Effects (trial noise only)"))
             tested = self.lack_of_fit[self.lack_of_fit.df > 0]

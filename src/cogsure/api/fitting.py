@@ -6,26 +6,31 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cogsure.api.cells import summarize_cells
+from cogsure.api.cells import Cells, observe_cells, summarize_cells
 from cogsure.api.constraints import constrain
 from cogsure.api.designs import Formulas, build_designs, variables
 from cogsure.api.displayed import DisplayedDistribution
+from cogsure.api.experiments import Model
 from cogsure.api.fitted import Fit
 from cogsure.arrays import Seed
+from cogsure.distribution.core import tails
 from cogsure.engines.bootstrap import N_RESAMPLES
 from cogsure.errors import CogsureWarning, InputError
-from cogsure.inference.experiment import Settings
+from cogsure.inference.experiment import Fitted, Settings
 from cogsure.inference.ez_experiment import fit_summaries
+from cogsure.inference.likelihood_fit import fit_observations
 from cogsure.inference.screening import Screening
-from cogsure.models.ez import EZModel
+from cogsure.models.likelihood import LikelihoodModel
 from cogsure.report.printout import counted
+from cogsure.report.progress import progress
 from cogsure.tables.extract import extract
+from cogsure.tables.responded import read_responses
 
 _RESULT_COLUMNS = {"parameter", "estimate", "se", "lower", "upper", "n", "notes", "reason"}
 
 
 def fit(
-    model: EZModel,
+    model: Model,
     data: Any,
     *,
     by: str | Sequence[str] | None = None,
@@ -71,7 +76,10 @@ def fit(
         Your own cut-offs in seconds, in place of the automatic ones.
     confidence_level
         The level of the intervals.
-    method, n_resamples, rng, workers
+    method
+        "calibrated" intervals are meant to cover the truth. The source papers' are "published",
+        for an EZ model, and "resampling", for a likelihood model.
+    n_resamples, rng, workers
         As for `bootstrap`.
 
     Warns
@@ -93,24 +101,22 @@ def fit(
         raise InputError(
             f"The result has its own column {min(clash)!r}; rename yours to group by it."
         )
-    screening = Screening(screen, min_rt, max_rt)
-    rows = extract(
-        data,
-        model.layouts,
-        by=by,
-        columns=columns,
-        rt_unit=rt_unit,
-        signed_rt=signed_rt,
-        coding=coding,
+    tails(confidence_level)
+    settings = Settings(
+        method, n_resamples, rng, workers, Screening(screen, min_rt, max_rt), confidence_level
     )
-    cells = summarize_cells(model, rows, screening)
+    timing = {"rt_unit": rt_unit, "signed_rt": signed_rt}
+    with progress("Cells"):
+        cells, fitted = _fit_cells(
+            model, data, settings, timing, by=by, columns=columns, coding=coding
+        )
     designs = build_designs([q.name for q in model.parameters], cells.keys, formula, design)
-    settings = Settings(method, n_resamples, rng, workers, screening)
-    fitted = fit_summaries(model, cells.summaries, settings)
     distribution = DisplayedDistribution.of(fitted.distribution)
     summary = distribution.summary(confidence_level)
     constraints = constrain(fitted, designs, cells.keys, confidence_level) if designs else None
-    result = Fit(model, distribution, confidence_level, cells, summary, constraints)
+    result = Fit(
+        model, distribution, confidence_level, cells, summary, constraints, fitted.statistics
+    )
     found = [
         f"{flag.name} ({counted(np.sum(mask), 'cell')})" for flag, mask in result.flags.items()
     ]
@@ -119,3 +125,17 @@ def fit(
         message = f"Flagged: {', '.join(found)}. Print the result for what to do."
         warnings.warn(message, CogsureWarning, stacklevel=2)
     return result
+
+
+def _fit_cells(
+    model: Model, data: Any, settings: Settings, timing: Mapping[str, Any], **reading: Any
+) -> tuple[Cells, Fitted]:
+    if not isinstance(model, LikelihoodModel):
+        rows = extract(data, model.layouts, **reading, **timing)
+        cells = summarize_cells(model, rows, settings.screening)
+        return cells, fit_summaries(model, cells.summaries, settings)
+    cut_offs = {"min_rt": settings.screening.min_rt, "max_rt": settings.screening.max_rt}
+    for name in (name for name, value in {**timing, **cut_offs}.items() if value is not None):
+        raise InputError(f"{name} does not apply to {model.name}, which reads no response times.")
+    cells, observations = observe_cells(read_responses(model, data, **reading))
+    return cells, fit_observations(model, observations, (len(cells.keys),), settings)

@@ -6,22 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogsure.api.experiments import read_cells, read_experiment
+from cogsure.api.experiments import Model, read_cells, read_experiment
 from cogsure.arrays import Seed, generator
 from cogsure.engines.simulation import read_trial_count
 from cogsure.errors import InputError
-from cogsure.models.ez import EZModel
 
 
 def simulate(
-    model: EZModel, design: int, at: Mapping[str, Any], *, rng: Seed = None
+    model: Model,
+    design: int,
+    at: Mapping[str, Any],
+    *,
+    columns: Mapping[str, str] | None = None,
+    rng: Seed = None,
 ) -> pd.DataFrame:
     """Trials simulated exactly from the model, with the columns that `fit` reads.
 
     Parameters
     ----------
     design
-        The number of trials a cell.
+        For an EZ model, the number of trials a cell; otherwise as for `sampling_distribution`.
     at
         The parameters: a dict of numbers for one cell, or a dict of arrays or a data frame with a
         row a cell. Its other columns, such as a participant ID, label the trials; with many cells
@@ -38,18 +42,12 @@ def simulate(
     (['condition', 'rt', 'correct'], 200)
     """
     parameters, keys = read_cells(model, at)
-    experiment = read_experiment(model, design)
+    experiment = read_experiment(model, design, columns)
     read_trial_count(experiment.trials, len(keys))
     cells = {name: values[:, None] for name, values in parameters.items()}
-    trials = experiment.simulate(generator(rng), cells)
+    trials = experiment.tabulate(experiment.simulate(generator(rng), cells))
     if clash := set(keys) & set(trials):
         raise InputError(f"`at` has a column {min(clash)!r}, which the trials need; rename it.")
-    columns = {name: values.ravel() for name, values in trials.items()}
-    # A model simulates a category as its index, and files hold its name.
-    for column in model.layouts[0].columns:
-        if column.levels:
-            columns[column.name] = np.array(column.levels)[columns[column.name].astype(int)]
-    labels = {
-        name: np.repeat(values.to_numpy(), experiment.trials) for name, values in keys.items()
-    }
-    return pd.DataFrame(labels | columns)
+    rows = next(iter(trials.values())).shape[-1]
+    labels = {name: np.repeat(values.to_numpy(), rows) for name, values in keys.items()}
+    return pd.DataFrame(labels | {name: values.ravel() for name, values in trials.items()})

@@ -13,6 +13,7 @@ from cyclopts import App, CycloptsError, Parameter
 import cogsure as cs
 from cogsure.cli.calibrate import calibrate
 from cogsure.cli.fit import fit
+from cogsure.cli.plan import plan
 from cogsure.cli.reproduce import reproduce
 from cogsure.cli.simulate import simulate
 
@@ -23,7 +24,7 @@ app = App(
     default_parameter=Parameter(negative_iterable=""),
     result_action="return_value",
 )
-for command in (fit, simulate, calibrate, reproduce):
+for command in (fit, plan, simulate, calibrate, reproduce):
     app.command(command)
 
 

@@ -1,7 +1,9 @@
 """Arguments that several commands share."""
 
-from collections.abc import Sequence
+import runpy
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from inspect import signature
 from math import pi
 from pathlib import Path
@@ -21,9 +23,19 @@ _MODELS = {
     "sdt": "SDT",
     "source": "SourceMonitoring",
     "source4": "SourceMonitoring4",
+    "cpt": "CPT",
+    "power-utility": "PowerUtility",
+    "gcm": "GCM",
+    "discounting": "Discounting",
+    "linear": "Linear",
+    "linear-product": "LinearProduct",
 }
 
-ModelName = Annotated[str, Parameter(help=f"One of {', '.join(_MODELS)}.")]
+ModelName = Annotated[str, Parameter(help=f"{', '.join(_MODELS)}, a .eqn file, or file.py:name.")]
+DesignName = Annotated[str, Parameter(help="A file with a row a stimulus, or a number of trials.")]
+Columns = Annotated[
+    list[str] | None, Parameter(group=READING, help="Your header for an input, such as rt=latency.")
+]
 TrueParameters = Annotated[
     list[str], Parameter(help="The true parameters, such as drift=1,boundary=1.2,ndt=0.3.")
 ]
@@ -33,7 +45,7 @@ TrueParameters = Annotated[
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions:
     noise: float | None = None
-    """ddm: the noise SD, 1 unless given."""
+    """ddm, linear: the noise SD, 1 unless given."""
     rt_moments: Literal["all", "correct"] | None = None
     """ddm: whose RTs to summarise."""
     robust: bool | None = None
@@ -42,6 +54,14 @@ class ModelOptions:
     """cdm: a full turn in the data's unit, such as 360, 180 or pi."""
     correction: str | None = None
     """sdt: the correction for rates of 0 and 1."""
+    features: list[str] | None = None
+    """gcm: the columns that hold the features."""
+    restrictions: list[str] | None = None
+    """.eqn: constraints, such as D1=D2,g=0.5, or a file of them."""
+    bounds: list[str] | None = None
+    """Ranges for a likelihood model's parameters, such as alpha=0.05:2."""
+    fixed: list[str] | None = None
+    """Parameters to hold, such as gamma=1."""
 
 
 @Parameter(name="*", group=INTERVALS)
@@ -57,7 +77,7 @@ class Run:
 @dataclass(frozen=True, kw_only=True)
 class Intervals(Run):
     method: str = "calibrated"
-    """calibrated, or published to reproduce the paper."""
+    """calibrated; or a source paper's: published (EZ models) or resampling (others)."""
     confidence_level: float = 0.95
     """The level of the intervals."""
     n_resamples: int = 1000
@@ -84,16 +104,64 @@ def keywords(group: Any) -> dict[str, Any]:
 
 
 def build_model(name: str, options: ModelOptions | None) -> Any:
-    if name.lower() not in _MODELS:
-        raise cs.InputError(f"There is no model {name!r}; choose one of {', '.join(_MODELS)}.")
-    make = getattr(cs, _MODELS[name.lower()])
-    given = keywords(options)
-    if "period" in given:
-        named = {"pi": pi, "2pi": 2 * pi}.get(given["period"].lower())
-        given["period"] = named or _number("--period", given["period"])
-    for key in sorted(given.keys() - signature(make).parameters.keys()):
+    given = {
+        key: _OPTION_READERS.get(key, lambda same: same)(value)
+        for key, value in keywords(options).items()
+    }
+    make = _maker(name)
+    takes = signature(make).parameters
+    for key in sorted(given.keys() - takes.keys()):
         raise cs.InputError(f"--{key.replace('_', '-')} does not apply to {name}.")
+    for key in (
+        key for key in takes if takes[key].default is takes[key].empty and key not in given
+    ):
+        raise cs.InputError(f"{name} needs --{key}.")
     return make(**given)
+
+
+def _maker(name: str) -> Callable[..., Any]:
+    if name.lower() in _MODELS:
+        return getattr(cs, _MODELS[name.lower()])
+    if name.lower().endswith(".eqn"):
+        return partial(cs.MPT.from_eqn, name)
+    path, _, variable = name.rpartition(":")
+    if not path.endswith(".py"):
+        raise cs.InputError(
+            f"There is no model {name!r}; choose one of {', '.join(_MODELS)}, a .eqn file, or "
+            "file.py:name."
+        )
+    try:
+        # The user's own program, which they name so that it is run.
+        model: Any = runpy.run_path(path, run_name="cogsure_model").get(variable)
+    except Exception as error:
+        raise cs.InputError(f"Running {path} failed: {type(error).__name__}: {error}") from None
+    if isinstance(model, type) or not hasattr(model, "free"):
+        raise cs.InputError(
+            f"{path} must define {variable} as a model, such as cs.BinomialModel(...)."
+        )
+    if hasattr(model, "fix"):
+        return lambda fixed=None: model.fix(**fixed or {})
+    return lambda: model
+
+
+def _bounds(tokens: Sequence[str]) -> dict[str, tuple[float, ...]]:
+    ranges = pairs("--bounds", tokens).items()
+    return {
+        name: tuple(_number("--bounds", end) for end in ends.split(":")) for name, ends in ranges
+    }
+
+
+def _restrictions(tokens: Sequence[str]) -> list[str] | Path:
+    return Path(tokens[0]) if len(tokens) == 1 and "=" not in tokens[0] else items(tokens)
+
+
+_OPTION_READERS: dict[str, Callable[[Any], Any]] = {
+    "period": lambda text: {"pi": pi, "2pi": 2 * pi}.get(text.lower()) or _number("--period", text),
+    "features": lambda tokens: items(tokens),
+    "fixed": lambda tokens: numbers("--fixed", tokens),
+    "bounds": _bounds,
+    "restrictions": _restrictions,
+}
 
 
 def items(tokens: Sequence[str] | None) -> list[str]:
@@ -125,9 +193,19 @@ def numbers(flag: str, tokens: Sequence[str] | None) -> dict[str, float]:
     return {name: _number(f"{flag} {name}", value) for name, value in pairs(flag, tokens).items()}
 
 
+def design_of(text: str) -> Any:
+    """A number of trials, trials by tree such as old=40,new=20, or else a file."""
+    if text.isdecimal():
+        return int(text)
+    return numbers("DESIGN", [text]) if "=" in text and not Path(text).exists() else text
+
+
 def designs(text: str) -> list[Any]:
-    """Comma-separated numbers of trials."""
-    return [int(item) if item.isdecimal() else item for item in items([text])]
+    """Several designs, separated by commas."""
+    return [
+        design_of(item)
+        for item in ([text] if "=" in text or Path(text).exists() else items([text]))
+    ]
 
 
 def formulas(tokens: Sequence[str] | None) -> str | dict[str, str] | None:

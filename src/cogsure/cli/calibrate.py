@@ -3,6 +3,7 @@
 import cogsure as cs
 from cogsure.cli.arguments import (
     NO_OUTPUTS,
+    Columns,
     Intervals,
     ModelName,
     ModelOptions,
@@ -12,6 +13,7 @@ from cogsure.cli.arguments import (
     designs,
     keywords,
     numbers,
+    pairs,
 )
 
 
@@ -21,6 +23,7 @@ def calibrate(
     /,
     *,
     at: TrueParameters,
+    column: Columns = None,
     contaminants: float = 0.0,
     contaminant_rt: tuple[float, float] = (0.1, 3.0),
     variability: list[str] | None = None,
@@ -35,7 +38,7 @@ def calibrate(
     Parameters
     ----------
     design
-        Numbers of trials, such as 40,100,400.
+        Numbers of trials, such as 40,100,400, or files with a row a stimulus.
     contaminants
         The share of trials to replace by blind guesses.
     contaminant_rt
@@ -53,6 +56,7 @@ def calibrate(
         build_model(model, options),
         designs(design),
         numbers("--at", at),
+        columns=pairs("--column", column),
         contaminants=contaminants,
         contaminant_rt=contaminant_rt,
         variability=numbers("--variability", variability),
@@ -60,4 +64,5 @@ def calibrate(
         n_replicates=n_replicates,
         **keywords(intervals),
     )
-    deliver(result, tables=[(outputs.out, result.table)], figures=[(outputs.plot, result.plot)])
+    inputs = [model, design, *design.split(",")]
+    deliver(result, [(outputs.out, result.table)], [(outputs.plot, result.plot)], inputs)

@@ -11,6 +11,7 @@ from cogsure.cli.arguments import (
     OUTPUT,
     READING,
     SCREENING,
+    Columns,
     Intervals,
     ModelName,
     ModelOptions,
@@ -30,7 +31,7 @@ def fit(
     *,
     by: Annotated[list[str] | None, Parameter(group=READING)] = None,
     formula: Annotated[list[str] | None, Parameter(group=READING)] = None,
-    column: Annotated[list[str] | None, Parameter(group=READING)] = None,
+    column: Columns = None,
     coding: Annotated[list[str] | None, Parameter(group=READING)] = None,
     rt_unit: Annotated[Literal["s", "ms"] | None, Parameter(group=READING)] = None,
     signed_rt: Annotated[bool | None, Parameter(group=READING)] = None,
@@ -40,6 +41,7 @@ def fit(
     options: ModelOptions | None = None,
     intervals: Intervals | None = None,
     outputs: Outputs = NO_OUTPUTS,
+    statistics: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     exclusions: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
 ) -> None:
     """Estimate a model's parameters, with intervals, for each person and condition.
@@ -53,8 +55,6 @@ def fit(
     formula
         Effects to estimate: '~ condition', or 'drift ~ condition' for each parameter.
         --out then writes the effects.
-    column
-        Your header for an input, such as rt=latency.
     coding
         The value that means yes in a two-valued column, such as correct=2.
     rt_unit
@@ -67,6 +67,8 @@ def fit(
         Your own lower cut-off, in seconds.
     max_rt
         Your own upper cut-off, in seconds.
+    statistics
+        Write a likelihood model's log-likelihood, AIC, BIC and G2 here.
     exclusions
         Write the table of trials left out here.
     """
@@ -86,12 +88,15 @@ def fit(
         formula=formulas(formula),
         **keywords(intervals),
     )
+    if statistics and not hasattr(result, "statistics"):
+        raise cs.InputError(f"--statistics needs a likelihood, which {model} is fitted without.")
     deliver(
         result,
         tables=[
             (outputs.out, result.effects if formula else result.table),
+            (statistics, statistics and result.statistics),
             (exclusions, result.exclusions),
         ],
         figures=[(outputs.plot, result.plot)],
-        inputs=result.paths,
+        inputs=[model, *result.paths],
     )

@@ -16,11 +16,11 @@ def deliver(
     result: object,
     tables: Sequence[tuple[Path | None, Any]] = (),
     figures: Sequence[tuple[Path | None, Callable[[], Any]]] = (),
-    inputs: Sequence[Path] = (),
+    inputs: Sequence[str | Path] = (),
 ) -> None:
     """Write each table and figure that was given a path, then print the result."""
     paths = [path for path, _ in (*tables, *figures) if path]
-    check_outputs(paths, inputs)
+    check_outputs(paths, [Path(name) for name in inputs])
     for outputs, formats in ((tables, TABLE_FORMATS), (figures, FIGURE_FORMATS)):
         for path, _ in outputs:
             if path and path.suffix.lower() not in formats:

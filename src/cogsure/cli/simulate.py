@@ -3,16 +3,27 @@
 from pathlib import Path
 
 import cogsure as cs
-from cogsure.cli.arguments import ModelName, ModelOptions, TrueParameters, build_model, numbers
+from cogsure.cli.arguments import (
+    Columns,
+    DesignName,
+    ModelName,
+    ModelOptions,
+    TrueParameters,
+    build_model,
+    design_of,
+    numbers,
+    pairs,
+)
 
 
 def simulate(
     model: ModelName,
-    design: int,
+    design: DesignName,
     /,
     *,
     at: TrueParameters,
     out: Path,
+    column: Columns = None,
     rng: int | None = None,
     options: ModelOptions | None = None,
 ) -> None:
@@ -20,8 +31,6 @@ def simulate(
 
     Parameters
     ----------
-    design
-        The number of trials.
     out
         Write the trials here: .csv, .tsv, .json or .parquet.
     rng
@@ -29,5 +38,6 @@ def simulate(
     """
     from cogsure.cli.output import deliver
 
-    trials = cs.simulate(build_model(model, options), design, numbers("--at", at), rng=rng)
-    deliver(f"Simulated {len(trials):,} rows.", tables=[(out, trials)])
+    given = (build_model(model, options), design_of(design), numbers("--at", at))
+    trials = cs.simulate(*given, columns=pairs("--column", column), rng=rng)
+    deliver(f"Simulated {len(trials):,} rows.", tables=[(out, trials)], inputs=[model, design])

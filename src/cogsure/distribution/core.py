@@ -13,7 +13,7 @@ from cogsure.distribution import dependence, derived, marginals, weighted
 from cogsure.distribution.density import Density
 from cogsure.distribution.labels import Flags, Quantity, notes
 from cogsure.distribution.region import Region
-from cogsure.distribution.weighted import quantiles as quantiles
+from cogsure.distribution.weighted import quantiles
 from cogsure.errors import InputError
 
 # Draws of one parameter in a block: its temporaries stay in cache, yet each NumPy call is long

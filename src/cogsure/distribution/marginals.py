@@ -60,6 +60,8 @@ def distance(first: "Distribution", second: "Distribution") -> dict[str, Values]
             # Angles are compared on one turn.
             b = quantity.wrap(b, np.asarray(first.estimate[quantity.name])[cell])
             steps = np.sort(np.concatenate([a, b]))
+            # Values that differ only by single-precision rounding are one atom.
+            steps = steps[~(np.diff(steps, append=np.inf) <= 1e-6 * abs(steps) + 1e-6 * a.std())]
             gap = weighted.cdf(a, steps, first.weights) - weighted.cdf(b, steps, second.weights)
             gaps[row, *cell] = np.abs(gap).max()
     return {q.name: gap if first.shape else float(gap) for q, gap in zip(shared, gaps, strict=True)}

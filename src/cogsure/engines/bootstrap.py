@@ -35,17 +35,18 @@ def bootstrap(
     result: type[Result] = Distribution,  # type: ignore[assignment]
 ) -> Result:
     """The distribution of each cell's parameters. Cells that cannot be estimated give NaN."""
-    if method != "sampling":
-        require_choice("method", method, METHODS)
-    if not (
-        isinstance(n_resamples, int | np.integer) and MIN_RESAMPLES <= n_resamples <= MAX_RESAMPLES
-    ):
+    require_choice("method", method, METHODS)
+    given, shape = _read(model, summaries)
+    return _invert(model, given, shape, method, read_resamples(n_resamples), rng, workers, result)
+
+
+def read_resamples(count: object) -> int:
+    if not (isinstance(count, int | np.integer) and MIN_RESAMPLES <= count <= MAX_RESAMPLES):
         raise InputError(
-            f"n_resamples is {n_resamples!r}; give a whole number from {MIN_RESAMPLES} to "
+            f"n_resamples is {count!r}; give a whole number from {MIN_RESAMPLES} to "
             f"{MAX_RESAMPLES:,}."
         )
-    given, shape = _read(model, summaries)
-    return _invert(model, given, shape, method, int(n_resamples), rng, workers, result)
+    return int(count)
 
 
 def sampling(

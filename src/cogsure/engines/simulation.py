@@ -1,17 +1,21 @@
 """The checked inputs of any simulation: true parameters and a number of trials."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 
 from cogsure.arrays import Values
 from cogsure.errors import InputError
 from cogsure.models.ez import EZModel
+from cogsure.models.likelihood import LikelihoodModel
+
+Model: TypeAlias = EZModel | LikelihoodModel
 
 MAX_TRIALS = 200_000_000
 
 
-def read_parameters(model: EZModel, at: Mapping[str, object]) -> dict[str, Values]:
+def read_parameters(model: Model, at: Mapping[str, object]) -> dict[str, Values]:
     """A value for each of the model's free parameters, in the model's order."""
     if wrong := set(model.free) ^ set(at):
         name = min(wrong, key=str)

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from cogsure.arrays import Array
-from cogsure.distribution.core import quantiles, tails
+from cogsure.distribution.core import tails
+from cogsure.distribution.weighted import quantiles
 
 
 def describe(estimate: Array, draws: Array, confidence_level: float) -> dict[str, Array]:

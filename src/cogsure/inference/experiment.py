@@ -21,6 +21,8 @@ class Settings:
     rng: Seed = None
     workers: int = -1
     screening: Screening = field(default_factory=Screening)
+    #: The level that the intervals will be read at, for engines that can be most exact there.
+    confidence_level: float = 0.95
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Fitted:
     #: From true parameters for each cell to the distribution of its estimates over experiments.
     #: None if the method is a paper's, which takes no account of precision or bias.
     sampling: Callable[[Mapping[str, Values]], Distribution] | None
+    #: Measures of each cell's fit, if the model has a likelihood.
+    statistics: Mapping[str, Array] = field(default_factory=dict)
 
 
 class Experiment(Protocol):
@@ -46,6 +50,10 @@ class Experiment(Protocol):
     def trials(self) -> int:
         """The number of trials in one run."""
 
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """Those that `sampling` takes, "auto" first."""
+
     def truth(self, at: Mapping[str, Values]) -> dict[str, Values]:
         """Every parameter, from the free ones."""
 
@@ -57,3 +65,11 @@ class Experiment(Protocol):
 
     def fit(self, columns: Mapping[str, Array], settings: Settings) -> Fitted:
         """Fit simulated columns just as a user's data would be."""
+
+    def tabulate(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+        """Simulated columns as a user's file would hold them, each (*cells, rows)."""
+
+    def sampling(
+        self, at: Mapping[str, float], method: str, n_resamples: int | None, rng: Seed, workers: int
+    ) -> Distribution:
+        """The distribution of the estimates over repeats of the experiment."""

@@ -3,18 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 
-from cogsure.arrays import Array
+from cogsure import parallel
+from cogsure.arrays import Array, Seed, generator
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines import bootstrap as engine
+from cogsure.errors import InputError, require_choice
 from cogsure.inference.experiment import Fitted, Settings
 from cogsure.models.ez import EZModel, Named
 from cogsure.models.trials import Trials
 
 # Enough stratified draws for a bias and a variance.
 _MOMENT_DRAWS = 250
+_SAMPLING_DRAWS, _PIECE_TRIALS = 10_000, 250_000
 
 
 def fit_summaries(model: EZModel, summaries: Named, settings: Settings) -> Fitted:
@@ -39,6 +43,8 @@ class EZExperiment:
     model: EZModel
     trials: int
 
+    methods: ClassVar[tuple[str, ...]] = ("auto", "bootstrap", "refit")
+
     @property
     def parameters(self) -> tuple[Quantity, ...]:
         return self.model.parameters
@@ -59,3 +65,47 @@ class EZExperiment:
     def fit(self, columns: Mapping[str, Array], settings: Settings) -> Fitted:
         kept, _ = settings.screening.apply(Trials.stacked(columns), self.model.layouts[0])
         return fit_summaries(self.model, self.model.summarize(kept), settings)
+
+    def tabulate(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+        # A model simulates a category as its index, and files hold its name.
+        levels = {column.name: column.levels for column in self.model.layouts[0].columns}
+        return {
+            name: np.array(levels[name])[values.astype(int)] if levels.get(name) else values
+            for name, values in columns.items()
+        }
+
+    def sampling(
+        self, at: Named, method: str, n_resamples: int | None, rng: Seed, workers: int
+    ) -> Distribution:
+        require_choice("method", method, self.methods)
+        size = engine.read_resamples(_SAMPLING_DRAWS if n_resamples is None else n_resamples)
+        at = {name: np.float64(value) for name, value in at.items()}
+        law = engine.sampling(self.model, {"n": np.float64(self.trials)}, at, size, rng)
+        for flag in (flag for flag in law.flags if flag.fatal):
+            raise InputError(f"{self.trials} trials give no estimate: {flag.name}. {flag.advice}")
+        whole = self.truth(at)
+        truth = {q.name: float(q.wrap(whole[q.name])) for q in self.parameters}
+        draws = self._refit(at, size, rng, workers) if method == "refit" else law.draws
+        usable = np.isfinite(list(draws.values())).all(0)
+        lost = f"{1 - usable.mean():.1%} of experiments give no estimate, and are left out."
+        return Distribution.from_draws(
+            {q.name: q.wrap(draws[q.name][usable], truth[q.name]) for q in self.parameters},
+            parameters=self.parameters,
+            estimate=truth,
+            truth=truth,
+            method="refit" if method == "refit" else "bootstrap",
+            check=law.check,
+            conventions=self.model.conventions,
+            remarks=() if usable.all() else (lost,),
+        )
+
+    def _refit(self, at: Named, size: int, rng: Seed, workers: int) -> dict[str, Array]:
+        def work(job: tuple[slice, np.random.Generator]) -> Array:
+            cells = {name: np.full((job[0].stop - job[0].start, 1, 1), at[name]) for name in at}
+            fitted = self.fit(self.simulate(job[1], cells), Settings(workers=1))
+            return np.array(list(fitted.distribution.estimate.values()))[..., 0]
+
+        pieces = parallel.spans(size, max(1, _PIECE_TRIALS // self.trials))
+        jobs = list(zip(pieces, generator(rng, 0).spawn(len(pieces)), strict=True))
+        estimates = np.hstack(parallel.run(work, jobs, workers))
+        return {q.name: values for q, values in zip(self.parameters, estimates, strict=True)}

@@ -9,9 +9,6 @@ from cogsure.models.likelihood import Predictor
 
 # The floats in a block's largest temporary, few enough that its temporaries stay in cache.
 _BLOCK = 60_000
-# glibc gives freed memory back to the system beyond twice the largest array that it has seen
-# freed. After this one, never touched, blocks reuse their pages instead of faulting them in anew.
-np.empty(2_000_000)
 
 
 def in_blocks(

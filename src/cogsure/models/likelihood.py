@@ -90,7 +90,14 @@ class LikelihoodModel:
     def free(self) -> tuple[str, ...]:
         return tuple(quantity.name for quantity in self.parameters)
 
-    def fix(self, **values: float) -> Self:
+    @property
+    def description(self) -> str:
+        """The conventions, with the bounds and fixed values that a reader needs too."""
+        ranges = ", ".join(f"{q.name} {q.lower:g} to {q.upper:g}" for q in self.parameters)
+        held = "".join(f"; {name} fixed at {value:g}" for name, value in self.fixed.items())
+        return f"{self.conventions.rstrip('.')}; bounds: {ranges}{held}"
+
+    def fix(self, /, **values: float) -> Self:
         """This model with these parameters held at these values."""
         nested = copy(self)
         nested._hold(values)

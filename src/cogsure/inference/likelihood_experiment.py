@@ -1,0 +1,107 @@
+"""The `Experiment` of a likelihood model: stimuli, and how often each is shown."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from cogsure.arrays import Array, Seed, Values
+from cogsure.distribution import Distribution, Quantity
+from cogsure.engines import sampling
+from cogsure.engines.surface import Surface
+from cogsure.errors import InputError
+from cogsure.inference.experiment import Fitted, Settings
+from cogsure.inference.likelihood_fit import fit_observations
+from cogsure.models.observations import Observations
+
+MAX_PREDICTIONS = 200_000_000
+
+
+@dataclass(frozen=True)
+class LikelihoodExperiment:
+    surface: Surface
+    #: For each row of the design, its stimulus and its number of trials.
+    rows: Array
+    repeats: Array
+
+    methods: ClassVar[tuple[str, ...]] = sampling.METHODS
+
+    @property
+    def parameters(self) -> tuple[Quantity, ...]:
+        return self.surface.model.parameters
+
+    @property
+    def trials(self) -> int:
+        return int(self.repeats.sum())
+
+    @property
+    def counts(self) -> Array:
+        """The trials of each distinct stimulus."""
+        return np.bincount(self.rows, self.repeats)
+
+    def truth(self, at: Mapping[str, Values]) -> dict[str, Values]:
+        return dict(at)
+
+    def simulate(self, rng: np.random.Generator, at: Mapping[str, Array]) -> dict[str, Array]:
+        points = self.surface.space.points(at)
+        if points.size // points.shape[-1] * self.surface.units > MAX_PREDICTIONS:
+            raise InputError(
+                f"That takes over {MAX_PREDICTIONS:,} predictions at once; ask for fewer."
+            )
+        shown = np.broadcast_to(self._shown, (*points.shape[:-2], self.trials))
+        return {
+            "response": self.surface.family.respond(
+                rng, self.surface.require_defined(points), shown
+            )
+        }
+
+    def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
+        responses = self.surface.model.responses
+        if responses.kind == "number" or responses.trees:
+            raise InputError(
+                f"{self.surface.model.name} has no blind guess; leave out contaminants."
+            )
+        return {"response": rng.integers(len(responses.categories) or 2, size=size)}
+
+    def tabulate(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+        responses, response = self.surface.model.responses, columns["response"]
+        if responses.trees:
+            return {
+                name: (response == index).sum(-1, keepdims=True)
+                for index, name in enumerate(responses.categories)
+            }
+        shown = {
+            name: np.broadcast_to(values[self._shown], response.shape)
+            for name, values in self.surface.stimuli.items()
+        }
+        named = np.array(responses.categories)[response] if responses.categories else response
+        return shown | {"response": named}
+
+    def fit(self, columns: Mapping[str, Array], settings: Settings) -> Fitted:
+        response = columns["response"]
+        cell, trial = np.divmod(np.arange(response.size), self.trials)
+        # Stimuli with no trials are listed too, so that every cell has the whole design.
+        cells, unseen = np.arange(response.size // self.trials), np.flatnonzero(self.counts == 0)
+        data = Observations(
+            self.surface.stimuli,
+            np.append(cell, cells.repeat(len(unseen))),
+            np.append(self._shown[trial], np.tile(unseen, len(cells))),
+            np.append(response, np.full(len(cells) * len(unseen), np.nan)),
+            np.ones(response.size + len(cells) * len(unseen)),
+        )
+        return fit_observations(
+            self.surface.model, data, response.shape[:-1], settings, self.surface
+        )
+
+    def sampling(
+        self, at: Mapping[str, float], method: str, n_resamples: int | None, rng: Seed, workers: int
+    ) -> Distribution:
+        return sampling.sampling_distribution(
+            self.surface, self.counts, at, method, n_resamples, rng, workers
+        )
+
+    @cached_property
+    def _shown(self) -> Array:
+        return self.rows.repeat(self.repeats.astype(int))
