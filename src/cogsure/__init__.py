@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     from cogsure.api.planning import compare_methods as compare_methods
     from cogsure.api.planning import kl_surface as kl_surface
     from cogsure.api.planning import sampling_distribution as sampling_distribution
+    from cogsure.api.powering import power as power
+    from cogsure.api.powering import trials_needed as trials_needed
     from cogsure.api.reproducing import reproduce as reproduce
     from cogsure.api.simulating import simulate as simulate
+    from cogsure.api.testing import test as test
     from cogsure.distribution import Distribution as Distribution
     from cogsure.errors import CogsureWarning as CogsureWarning
     from cogsure.errors import InputError as InputError
@@ -66,9 +69,12 @@ _HOMES = {
     "compare_methods": "api.planning",
     "fit": "api.fitting",
     "kl_surface": "api.planning",
+    "power": "api.powering",
     "reproduce": "api.reproducing",
     "sampling_distribution": "api.planning",
     "simulate": "api.simulating",
+    "test": "api.testing",
+    "trials_needed": "api.powering",
 }
 __all__ = list(_HOMES)
 

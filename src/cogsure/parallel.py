@@ -50,3 +50,10 @@ def run(work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int) 
         return done
     finally:
         on_progress.reset(outer)
+
+
+def distribute(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int
+) -> list[Result]:
+    """As `run`, for whole jobs that share no memory and so may go to other machines."""
+    return run(work, pieces, workers)

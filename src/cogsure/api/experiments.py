@@ -1,6 +1,6 @@
 """A user's model, design and true parameters, as the analyses take them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from cogsure.engines.surface import Surface
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Experiment
 from cogsure.inference.ez_experiment import EZExperiment
+from cogsure.inference.hypothesis import Hypothesis
 from cogsure.inference.likelihood_experiment import LikelihoodExperiment
 from cogsure.models.likelihood import LikelihoodModel
 from cogsure.tables.planned import read_design
@@ -33,6 +34,16 @@ def read_point(model: Model, at: Mapping[str, Any]) -> dict[str, float]:
     for name in (name for name, value in values.items() if value.ndim):
         raise InputError(f"{name} must be one number here, not an array.")
     return {name: float(value) for name, value in values.items()}
+
+
+def read_hypothesis(
+    model: Model,
+    null: Mapping[str, float],
+    parameters: str | Sequence[str] | None,
+    alternative: str | Mapping[str, str],
+) -> Hypothesis:
+    free = [quantity for quantity in model.parameters if quantity.name in model.free]
+    return Hypothesis.read(free, null, parameters, alternative)
 
 
 def read_cells(model: Model, at: Mapping[str, Any]) -> tuple[dict[str, Array], pd.DataFrame]:

@@ -150,7 +150,7 @@ def kl_surface(
     experiment, truth = read_experiment(model, design, columns), read_point(model, at)
     if not isinstance(experiment, LikelihoodExperiment):
         raise InputError(f"{model.name} has no likelihood here, and so no KL surface.")
-    nodes = read_grid(model, over)
+    nodes = read_grid(model, over, MAX_GRID_NODES)
     surface = experiment.surface
     points, centre = (
         surface.space.points(truth | nodes),
@@ -165,12 +165,12 @@ def kl_surface(
     return KLSurface(pd.DataFrame(nodes | {"kl": forward, "reverse_kl": reverse}), truth)
 
 
-def read_grid(model: Model, over: Mapping[str, Sequence[float]]) -> dict[str, Any]:
+def read_grid(model: Model, over: Mapping[str, Sequence[float]], limit: int) -> dict[str, Any]:
     """Every combination of these parameters' values, as columns."""
     quantities = {quantity.name: quantity for quantity in model.parameters}
     for name in over or [None]:
         require_choice("A parameter in `over`", name, model.free)
     axes = [np.ravel(quantities[name].read(values)) for name, values in over.items()]
-    if not 0 < (size := np.prod([float(len(axis)) for axis in axes])) <= MAX_GRID_NODES:
-        raise InputError(f"The grid has {size:,.0f} nodes; it may have 1 to {MAX_GRID_NODES:,}.")
+    if not 0 < (size := np.prod([float(len(axis)) for axis in axes])) <= limit:
+        raise InputError(f"The grid has {size:,.0f} nodes; it may have 1 to {limit:,}.")
     return dict(zip(over, map(np.ravel, np.meshgrid(*axes, indexing="ij")), strict=True))

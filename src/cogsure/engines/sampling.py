@@ -35,12 +35,13 @@ def sampling_distribution(
     n_resamples: int | None = None,
     rng: Seed = None,
     workers: int = -1,
+    tails: bool = False,
 ) -> Distribution:
-    """For (stimuli,) trials, when `at` is true."""
+    """For (stimuli,) trials, when `at` is true. `tails` asks "auto" to be right far out too."""
     require_choice("method", method, METHODS)
     if n_resamples is not None:
         read_resamples(n_resamples)
-    case = _Case(surface, trials, at)
+    case = _Case(*surface.pruned(trials), at)
     if method == "fisher":
         return case.fisher(n_resamples or refit.N_RESAMPLES, rng)
     if method == "refit":
@@ -51,6 +52,10 @@ def sampling_distribution(
         inexact = Flag("approximation in doubt", f"Here {doubt}; the default method would refit.")
         return replace(result, check=lambda: {**result.check(), inexact: bool(doubt)})
 
+    if tails:
+        # KL's tails are too thin in all but large designs, which would make a test too liberal.
+        result = case.refit(n_resamples or refit.N_RESAMPLES, rng, workers)
+        return replace(result, remarks=("Refitted, because a test rests on the far tails.",))
     if not (doubt := case.doubt_before()):
         result, mass = case.kl("kl", n_resamples or kl.N_RESAMPLES, rng)
         if not (doubt := case.doubt_after(result, mass)):

@@ -34,6 +34,21 @@ class Surface:
             0
         ].shape[1]
 
+    def pruned(self, trials: Array) -> tuple["Surface", Array]:
+        """Without the stimuli that have no trials, unless predictions for the rest depend on them."""
+        used = trials > 0
+        if used.all() or self.units != len(used):
+            return self, trials
+        try:
+            smaller = Surface(
+                self.model, {name: values[used] for name, values in self.stimuli.items()}
+            )
+        except InputError:
+            return self, trials
+        probes = self.space.fill(np.array([[0.3], [0.6]]).repeat(len(self.space.names), 1))
+        same = np.allclose(smaller.eta(probes), self.eta(probes)[:, used], rtol=1e-9, atol=0)
+        return (smaller, trials[used]) if same else (self, trials)
+
     def blocks(self, rows: int) -> list[slice]:
         return parallel.spans(rows, max(1, _BLOCK // self.units))
 

@@ -70,6 +70,31 @@ class Experiment(Protocol):
         """Simulated columns as a user's file would hold them, each (*cells, rows)."""
 
     def sampling(
-        self, at: Mapping[str, float], method: str, n_resamples: int | None, rng: Seed, workers: int
+        self,
+        at: Mapping[str, float],
+        method: str,
+        n_resamples: int | None,
+        rng: Seed,
+        workers: int,
+        tails: bool = False,
     ) -> Distribution:
-        """The distribution of the estimates over repeats of the experiment."""
+        """The distribution of the estimates over repeats of the experiment.
+
+        `tails` says that its far tails will be relied on.
+        """
+
+    def nearest(
+        self, estimate: Mapping[str, Values], null: Mapping[str, float]
+    ) -> dict[str, Values]:
+        """Every free parameter: the null's, and for the others the values most likely to have
+        given each estimate."""
+
+    @property
+    def fewest_repetitions(self) -> int:
+        """The fewest for which `repeated` gives an estimate."""
+
+    def repeated(self, repetitions: int) -> "Experiment":
+        """So many of the smallest whole run that has this design's proportions."""
+
+    def resampled(self, rng: np.random.Generator) -> "Experiment":
+        """As many trials, their stimuli drawn with replacement from this design's."""

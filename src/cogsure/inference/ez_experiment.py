@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from cogsure import parallel
-from cogsure.arrays import Array, Seed, generator
+from cogsure.arrays import Array, Seed, Values, generator
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines import bootstrap as engine
 from cogsure.errors import InputError, require_choice
@@ -44,6 +44,8 @@ class EZExperiment:
     trials: int
 
     methods: ClassVar[tuple[str, ...]] = ("auto", "bootstrap", "refit")
+    # With fewer, estimates take so few values that their intervals can shrink by accident.
+    fewest_repetitions: ClassVar[int] = 12
 
     @property
     def parameters(self) -> tuple[Quantity, ...]:
@@ -75,7 +77,13 @@ class EZExperiment:
         }
 
     def sampling(
-        self, at: Named, method: str, n_resamples: int | None, rng: Seed, workers: int
+        self,
+        at: Named,
+        method: str,
+        n_resamples: int | None,
+        rng: Seed,
+        workers: int,
+        tails: bool = False,
     ) -> Distribution:
         require_choice("method", method, self.methods)
         size = engine.read_resamples(_SAMPLING_DRAWS if n_resamples is None else n_resamples)
@@ -98,6 +106,48 @@ class EZExperiment:
             conventions=self.model.conventions,
             remarks=() if usable.all() else (lost,),
         )
+
+    def nearest(self, estimate: Named, null: Mapping[str, float]) -> dict[str, Values]:
+        # Under a normal law, the likeliest values are the estimates less the part of their error
+        # that the tested parameters' errors predict. The law is taken afresh at each answer.
+        names = [quantity.name for quantity in self.parameters]
+        given, others = (
+            [names.index(name) for name in self.model.free if (name in null) == held]
+            for held in (True, False)
+        )
+        shape = np.shape(estimate[self.model.free[0]])
+        point = {
+            name: np.full(shape, null.get(name, estimate[name]), float) for name in self.model.free
+        }
+        for _ in range(3 if others else 0):
+            law = engine.sampling(
+                self.model, {"n": np.float64(self.trials)}, point, _MOMENT_DRAWS, workers=1
+            )
+            covariance = law.covariance()
+            errors = np.stack(
+                [self.parameters[at].wrap(estimate[names[at]] - point[names[at]]) for at in given],
+                -1,
+            )
+            slopes = covariance[..., others, :][..., given] @ np.linalg.pinv(
+                np.nan_to_num(covariance[..., given, :][..., given])
+            )
+            for at, shift in zip(
+                others, np.moveaxis(np.nan_to_num(np.matvec(slopes, errors)), -1, 0), strict=True
+            ):
+                quantity, own = self.parameters[at], estimate[names[at]]
+                # Never more than most of the way to a bound, where the law may not exist.
+                point[quantity.name] = np.clip(
+                    own - shift,
+                    own + 0.8 * (quantity.lower - own),
+                    own + 0.8 * (quantity.upper - own),
+                )
+        return point
+
+    def repeated(self, repetitions: int) -> "EZExperiment":
+        return EZExperiment(self.model, repetitions)
+
+    def resampled(self, rng: np.random.Generator) -> "EZExperiment":
+        raise InputError(f"{self.model.name} has no stimuli to resample.")
 
     def _refit(self, at: Named, size: int, rng: Seed, workers: int) -> dict[str, Array]:
         def work(job: tuple[slice, np.random.Generator]) -> Array:

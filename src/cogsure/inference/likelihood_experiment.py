@@ -1,7 +1,7 @@
 """The `Experiment` of a likelihood model: stimuli, and how often each is shown."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -10,6 +10,7 @@ import numpy as np
 from cogsure.arrays import Array, Seed, Values
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines import sampling
+from cogsure.engines.scoring import climb
 from cogsure.engines.surface import Surface
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Fitted, Settings
@@ -27,6 +28,7 @@ class LikelihoodExperiment:
     repeats: Array
 
     methods: ClassVar[tuple[str, ...]] = sampling.METHODS
+    fewest_repetitions: ClassVar[int] = 1
 
     @property
     def parameters(self) -> tuple[Quantity, ...]:
@@ -96,11 +98,42 @@ class LikelihoodExperiment:
         )
 
     def sampling(
-        self, at: Mapping[str, float], method: str, n_resamples: int | None, rng: Seed, workers: int
+        self,
+        at: Mapping[str, float],
+        method: str,
+        n_resamples: int | None,
+        rng: Seed,
+        workers: int,
+        tails: bool = False,
     ) -> Distribution:
         return sampling.sampling_distribution(
-            self.surface, self.counts, at, method, n_resamples, rng, workers
+            self.surface, self.counts, at, method, n_resamples, rng, workers, tails
         )
+
+    def nearest(
+        self, estimate: Mapping[str, Values], null: Mapping[str, float]
+    ) -> dict[str, Values]:
+        # The density of an estimate falls with its KL divergence from the truth, and that is least
+        # at the null's best fit to the responses that the estimate predicts.
+        surface, space = self.surface, self.surface.space
+        start = space.points({**estimate, **null})
+        points = np.atleast_2d(start)
+        if len(null) < len(space.names):
+            n = np.broadcast_to(surface.family.exposure(self.counts), (len(points), surface.units))
+            y = surface.expect(np.atleast_2d(space.points(estimate)), n)
+            held = np.broadcast_to([name in null for name in space.names], points.shape)
+            points = climb(surface, y, n, points, 1e-5, held).points
+        found = space.named(points.reshape(start.shape))
+        return found | {name: np.full(start.shape[:-1], value) for name, value in null.items()}
+
+    def repeated(self, repetitions: int) -> "LikelihoodExperiment":
+        return replace(
+            self, repeats=self.repeats / np.gcd.reduce(self.repeats.astype(int)) * repetitions
+        )
+
+    def resampled(self, rng: np.random.Generator) -> "LikelihoodExperiment":
+        counts = rng.multinomial(self.trials, self.counts / self.trials)
+        return replace(self, rows=np.arange(len(counts)), repeats=counts.astype(float))
 
     @cached_property
     def _shown(self) -> Array:
