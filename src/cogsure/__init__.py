@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cogsure.api.sweeping import sweep as sweep
+    from cogsure.api.designing import choose_stimuli as choose_stimuli
     from cogsure.api.bootstrapping import bootstrap as bootstrap
     from cogsure.api.calibrating import Calibration as Calibration
     from cogsure.api.calibrating import calibrate as calibrate
@@ -66,6 +68,7 @@ _HOMES = {
     "SourceMonitoring4": "models.source_monitoring",
     "bootstrap": "api.bootstrapping",
     "calibrate": "api.calibrating",
+    "choose_stimuli": "api.designing",
     "compare_methods": "api.planning",
     "fit": "api.fitting",
     "kl_surface": "api.planning",
@@ -73,6 +76,7 @@ _HOMES = {
     "reproduce": "api.reproducing",
     "sampling_distribution": "api.planning",
     "simulate": "api.simulating",
+    "sweep": "api.sweeping",
     "test": "api.testing",
     "trials_needed": "api.powering",
 }

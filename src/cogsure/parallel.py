@@ -1,8 +1,11 @@
-"""Work in pieces: across cores, with progress for whoever asked to hear of it."""
+"""Work in pieces: across cores or machines, with progress for whoever asked to hear of it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
-from typing import TypeVar
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from contextvars import Context, ContextVar
+from functools import cache, partial
+from threading import Event
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +16,8 @@ Result = TypeVar("Result")
 
 #: Called with (pieces done, pieces in all). The layers above decide whether and how to show it.
 on_progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("on_progress", default=None)
+#: Inside a worker: set once nobody is waiting for its result.
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 # glibc returns freed memory to the system beyond twice the largest array that it has seen freed.
@@ -26,34 +31,103 @@ def spans(total: int, size: int, start: int = 0) -> list[slice]:
 
 
 def run(work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int) -> list[Result]:
-    """`work(piece)` for each piece, in order, on `workers` threads (-1: one a core)."""
-    if not isinstance(workers, int) or workers == 0 or workers < -1:
-        raise InputError(f"workers is {workers!r}; give a positive whole number, or -1 for all.")
-    results: Iterator[Result]
-    if workers == 1 or len(pieces) == 1:
-        results = map(work, pieces)
-    else:
-        from joblib import Parallel, delayed  # Slow to import, and small jobs never need it.
+    """`work(piece)` for each piece, in order, on `workers` local threads (-1: one a core).
 
-        pool = Parallel(workers, prefer="threads", return_as="generator")
-        results = pool(delayed(work)(piece) for piece in pieces)
-
-    report = on_progress.get()
-    # Work nested inside a piece is not the job that the user is waiting for.
-    outer = on_progress.set(None)
-    try:
-        done = []
-        for result in results:
-            done.append(result)
-            if report:
-                report(len(done), len(pieces))
-        return done
-    finally:
-        on_progress.reset(outer)
+    Pieces may write to shared arrays. Inside a worker they run in turn: the cores are taken.
+    """
+    _check(workers)
+    if workers == 1 or len(pieces) <= 1 or _abandoned.get():
+        return _gather(_in_turn(work, pieces), len(pieces))
+    return _gather(_on_threads(work, pieces, workers), len(pieces))
 
 
 def distribute(
     work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int
 ) -> list[Result]:
-    """As `run`, for whole jobs that share no memory and so may go to other machines."""
-    return run(work, pieces, workers)
+    """As `run`, for whole jobs that share no memory: they go to the user's joblib backend."""
+    # Slow to import, and most calls of the library never need it.
+    from joblib.parallel import Parallel, ThreadingBackend, delayed, get_active_backend
+
+    _check(workers)
+    backend, chosen = get_active_backend(prefer="threads")
+    if workers == 1 or isinstance(backend, ThreadingBackend) or _abandoned.get():
+        with _blas().limit(limits=1):
+            return run(work, pieces, workers)
+    pool = Parallel(chosen or -1 if workers == -1 else workers, return_as="generator", batch_size=1)
+    return _gather(pool(delayed(_remotely)(work, piece) for piece in pieces), len(pieces))
+
+
+def checkpoint() -> None:
+    """End a worker's job here if its caller was interrupted. Threads cannot be stopped otherwise."""
+    if (abandoned := _abandoned.get()) and abandoned.is_set():
+        raise KeyboardInterrupt
+
+
+def _check(workers: int) -> None:
+    if not isinstance(workers, int) or workers == 0 or workers < -1:
+        raise InputError(f"workers is {workers!r}; give a positive whole number, or -1 for all.")
+
+
+def _gather(results: Generator[Result, None, None], total: int) -> list[Result]:
+    report = on_progress.get()
+    # Work nested inside a piece is not the job that the user is waiting for.
+    outer = on_progress.set(None)
+    try:
+        done = []
+        with closing(results):
+            for result in results:
+                done.append(result)
+                if report:
+                    report(len(done), total)
+        return done
+    finally:
+        on_progress.reset(outer)
+
+
+def _in_turn(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece]
+) -> Generator[Result, None, None]:
+    for piece in pieces:
+        checkpoint()
+        yield work(piece)
+
+
+def _on_threads(
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int
+) -> Generator[Result, None, None]:
+    # Not joblib's threads, which are polled every 10 ms: longer than many whole calls take.
+    from concurrent.futures import ThreadPoolExecutor
+
+    abandoned = Event()
+    pool = ThreadPoolExecutor(_cores() if workers == -1 else workers)
+    try:
+        yield from pool.map(partial(_as_worker, abandoned, work), pieces)
+    finally:
+        abandoned.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def _as_worker(abandoned: Event, work: Callable[[Piece], Result], piece: Piece) -> Result:
+    context = Context()
+    context.run(_abandoned.set, abandoned)
+    return context.run(work, piece)
+
+
+def _remotely(work: Callable[[Piece], Result], piece: Piece) -> Result:
+    with _blas().limit(limits=1):
+        return _as_worker(Event(), work, piece)
+
+
+@cache
+def _blas() -> Any:
+    """Jobs hold BLAS to one thread: more would crowd the cores, and change how sums round."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@cache
+def _cores() -> int:
+    from joblib import cpu_count  # Unlike the standard library's, it heeds a container's quota.
+
+    return cpu_count()

@@ -111,7 +111,8 @@ def calibrate(
         return np.array(rows)
 
     jobs = list(zip(pieces, generator(rng, 0).spawn(len(pieces)), strict=True))
-    error, width, held = np.concatenate(parallel.run(work, jobs, workers), axis=2).swapaxes(0, 1)
+    found = parallel.distribute(work, jobs, workers)
+    error, width, held = np.concatenate(found, axis=2).swapaxes(0, 1)
     square, square_error = _mean(error**2)
     measures = {
         "coverage": _mean(held),
