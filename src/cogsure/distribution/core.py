@@ -14,7 +14,7 @@ from cogsure.distribution.density import Density
 from cogsure.distribution.labels import Flags, Quantity, notes
 from cogsure.distribution.region import Region
 from cogsure.distribution.weighted import quantiles
-from cogsure.errors import InputError
+from cogsure.errors import InputError, require_choice
 
 # Draws of one parameter in a block: its temporaries stay in cache, yet each NumPy call is long
 # enough for threads not to queue for the interpreter.
@@ -173,6 +173,11 @@ class Distribution:
     def correlation(self) -> Array:
         """Pearson's r, (*shape, P, P), in the order of `names`."""
         return dependence.correlation(self)
+
+    def dependence(self, measure: str = "spearman") -> Array:
+        """(*shape, P, P): "spearman", "kendall", or "schweizer-wolff", which sees curves too."""
+        require_choice("measure", measure, dependence.MEASURES)
+        return dependence.MEASURES[measure](self)
 
     def cdf(self, /, **values: Values) -> dict[str, Values]:
         """For each parameter named, the mass at or below its values: (*values.shape, *shape)."""
