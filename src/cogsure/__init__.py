@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cogsure.api.generalising import compare_designs as compare_designs
     from cogsure.api.sweeping import sweep as sweep
     from cogsure.api.designing import choose_stimuli as choose_stimuli
     from cogsure.api.bootstrapping import bootstrap as bootstrap
@@ -69,6 +70,7 @@ _HOMES = {
     "bootstrap": "api.bootstrapping",
     "calibrate": "api.calibrating",
     "choose_stimuli": "api.designing",
+    "compare_designs": "api.generalising",
     "compare_methods": "api.planning",
     "fit": "api.fitting",
     "kl_surface": "api.planning",
