@@ -9,6 +9,7 @@ import numpy as np
 from cogsure.arrays import Array, Seed, Values
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines.bootstrap import N_RESAMPLES
+from cogsure.engines.rivals import Rivals
 from cogsure.inference.screening import Screening
 
 
@@ -88,6 +89,15 @@ class Experiment(Protocol):
     ) -> dict[str, Values]:
         """Every free parameter: the null's, and for the others the values most likely to have
         given each estimate."""
+
+    def rivals(self, at: Mapping[str, float]) -> Rivals:
+        """Other parameter values that predict the same data as `at`, or nearly."""
+
+    def likelihoods(
+        self, at: Mapping[str, float], size: int, rng: np.random.Generator
+    ) -> Callable[[Mapping[str, Array], slice], Array]:
+        """Simulates `size` runs. From (nodes,) free parameters to some runs' log-likelihoods,
+        (runs, nodes), up to a constant a run."""
 
     @property
     def fewest_repetitions(self) -> int:

@@ -1,6 +1,6 @@
 """The `Experiment` of an EZ model: a number of trials."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
@@ -11,6 +11,7 @@ from cogsure import parallel
 from cogsure.arrays import Array, Seed, Values, generator
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines import bootstrap as engine
+from cogsure.engines.rivals import Rivals
 from cogsure.errors import InputError, require_choice
 from cogsure.inference.experiment import Fitted, Settings
 from cogsure.models.ez import EZModel, Named
@@ -142,6 +143,37 @@ class EZExperiment:
                     own + 0.8 * (quantity.upper - own),
                 )
         return point
+
+    def rivals(self, at: Named) -> Rivals:
+        # The model has an inverse, so no two sets of parameters predict the same summaries.
+        return Rivals()
+
+    def likelihoods(
+        self, at: Named, size: int, rng: np.random.Generator
+    ) -> Callable[[Named, slice], Array]:
+        # A synthetic likelihood (Wood, 2010): the estimates are normal, with each node's moments.
+        free = [q for q in self.parameters if q.name in self.model.free]
+        runs = self.sampling(at, "auto", size, rng, 1).sample(size, rng)
+        errors = np.stack([runs[q.name] - at[q.name] for q in free], -1)
+        products = (errors[:, None] * errors[..., None]).reshape(size, -1)
+
+        def loglik(nodes: Named, rows: slice) -> Array:
+            with np.errstate(all="ignore"):
+                law = engine.sampling(
+                    self.model, {"n": np.float64(self.trials)}, nodes, _MOMENT_DRAWS, workers=1
+                ).marginal(*(q.name for q in free))
+                means, covariance = law.mean(), law.covariance()
+                mean = np.stack([q.wrap(means[q.name] - at[q.name]) for q in free], -1)
+                sign, volume = np.linalg.slogdet(covariance)
+                usable = (sign > 0) & np.isfinite(volume + mean.sum(1))
+                covariance[~usable], mean[~usable] = np.eye(len(free)), 0
+            precision = np.linalg.inv(covariance)
+            pull = np.matvec(precision, mean)
+            constant = np.where(usable, volume + np.vecdot(mean, pull), np.inf)
+            squares = products[rows] @ precision.reshape(len(mean), -1).T
+            return errors[rows] @ pull.T - (squares + constant) / 2
+
+        return loglik
 
     def repeated(self, repetitions: int) -> "EZExperiment":
         return EZExperiment(self.model, repetitions)

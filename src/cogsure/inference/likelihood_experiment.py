@@ -1,6 +1,6 @@
 """The `Experiment` of a likelihood model: stimuli, and how often each is shown."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
@@ -10,7 +10,9 @@ import numpy as np
 from cogsure.arrays import Array, Seed, Values
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines import sampling
+from cogsure.engines.rivals import Rivals, find_rivals
 from cogsure.engines.scoring import climb
+from cogsure.engines.search import Nodes
 from cogsure.engines.surface import Surface
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Fitted, Settings
@@ -125,6 +127,24 @@ class LikelihoodExperiment:
             points = climb(surface, y, n, points, 1e-5, held).points
         found = space.named(points.reshape(start.shape))
         return found | {name: np.full(start.shape[:-1], value) for name, value in null.items()}
+
+    def rivals(self, at: Mapping[str, float]) -> Rivals:
+        surface, trials = self.surface.pruned(self.counts)
+        return find_rivals(surface, surface.family.exposure(trials), surface.space.points(at))
+
+    def likelihoods(
+        self, at: Mapping[str, float], size: int, rng: np.random.Generator
+    ) -> Callable[[Mapping[str, Array], slice], Array]:
+        surface, trials = self.surface.pruned(self.counts)
+        n = np.broadcast_to(surface.family.exposure(trials), (size, surface.units))
+        y = surface.family.sample(rng, surface.require_defined(surface.space.points(at)[None]), n)
+
+        def loglik(nodes: Mapping[str, Array], rows: slice) -> Array:
+            points = surface.space.points(nodes)
+            parts = (Nodes.at(surface, points[block]) for block in surface.blocks(len(points)))
+            return np.hstack([part.loglik(y[rows], n[:1]) for part in parts])
+
+        return loglik
 
     def repeated(self, repetitions: int) -> "LikelihoodExperiment":
         return replace(
