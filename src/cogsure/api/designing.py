@@ -164,7 +164,8 @@ def _read_people(model: Model, at: Mapping[str, Any]) -> pd.DataFrame:
         for name, share in zip(ranges, shares, strict=True):
             if len(given[name]) != 2 or not all(isinstance(end, Real) for end in given[name]):
                 raise InputError(f"A range for {name} is (low, high); give people as a list.")
-            given[name] = np.linspace(*given[name], _RANGE_POINTS)[share]
+            low, high = given[name]
+            given[name] = np.linspace(low, high, _RANGE_POINTS)[share]
     people = pd.DataFrame(read_cells(model, given)[0])
     if not 0 < len(people) <= MAX_PEOPLE:
         raise InputError(f"`at` holds {len(people):,} people; give 1 to {MAX_PEOPLE}, or ranges.")
