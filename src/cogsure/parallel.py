@@ -58,7 +58,7 @@ def distribute(
 
 
 def checkpoint() -> None:
-    """End a worker's job here if its caller was interrupted. Threads cannot be stopped otherwise."""
+    """End a worker's job here if its caller was interrupted: nothing else can stop a thread."""
     if (abandoned := _abandoned.get()) and abandoned.is_set():
         raise KeyboardInterrupt
 

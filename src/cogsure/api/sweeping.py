@@ -21,13 +21,14 @@ from cogsure.planning import sweep as analysis
 from cogsure.planning.power import MAX_TRIALS, Sampler
 from cogsure.report import estimates
 from cogsure.report.frames import frame_grid
-from cogsure.report.printout import Printable, Printout, counted
+from cogsure.report.printout import Printable, Printout, counted, decimals
 from cogsure.report.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_CELLS = 100_000
+_SCALED = ("bias", "sd", "rmse", "width")
 _COLUMNS = ("design", "trials", "measure", "parameter", "value", "method", "notes")
 
 
@@ -49,13 +50,15 @@ class Sweep(Printable):
 
         measures = list(self.table.measure.unique())
         measure = measure or next(m for m in ("power", *analysis.DEPENDENCE, "sd") if m in measures)
-        return sweep_plot(select(self.table, measure, parameter), self.over)
+        signed = measure in ("bias", "spearman", "kendall")
+        return sweep_plot(select(self.table, measure, parameter), self.over, signed=signed)
 
     def printout(self) -> Printout:
         cells = len(self.table.drop_duplicates(["design", "trials", *self.over]))
-        varied = [name for name in ("design", "trials") if self.table[name].nunique() > 1]
+        varied = ["design"] * (self.table.design.nunique() > 1)
+        varied += ["trials"] * int(self.table.groupby("design").trials.nunique().max() > 1)
         values = self.table.groupby([*varied, "measure", "parameter"], sort=False).value
-        ranges = values.agg(["min", "median", "max"]).map(lambda value: float(f"{value:.3g}"))
+        ranges = rounded(values.agg(["min", "median", "max"]))
         title = f"Sampling distributions in {counted(cells, 'cell')}"
         return Printout(title, [frame_grid(ranges.reset_index())], self._remarks)
 
@@ -164,7 +167,7 @@ def read_points(
         raise InputError("over must be a dict of values by parameter, such as {'c': [0.5, 1, 2]}.")
     grid = pd.DataFrame(read_grid(model, over, limit)).drop_duplicates().sort_values(list(over))
     for name in over:
-        if name in _COLUMNS:
+        if name in (*_COLUMNS, "first", "second", "difference"):
             raise InputError(f"The table has its own column {name!r}; rename that parameter.")
         if grid[name].isna().any():
             raise InputError(f"The values of {name} in `over` include NaN; give numbers.")
@@ -194,7 +197,7 @@ def tabulate(
     keys = next((list(outcome.values) for outcome in outcomes if outcome.values), None)
     if keys is None:
         raise InputError(f"Every point failed. The first: {outcomes[0].flags[0].advice}")
-    keys.sort(key=[key for m in dict(keys) for key in keys if key[0] == m].index)
+    keys = [key for measure in dict(keys) for key in keys if key[0] == measure]
     rows = [
         (
             *(name, experiment.trials, *(point[axis] for axis in measures.swept), *key),
@@ -244,6 +247,15 @@ def select(table: pd.DataFrame, measure: str, parameter: str | None) -> pd.DataF
         return rows
     require_choice("parameter", parameter, list(rows.parameter.unique()))
     return rows[rows.parameter == parameter]
+
+
+def rounded(summary: pd.DataFrame) -> pd.DataFrame:
+    """Rows by measure and parameter, to about their Monte Carlo error."""
+    sd = summary.abs().max(axis=1).xs("sd", level="measure").groupby("parameter").min()
+    rows = summary.index.to_frame().itertuples()
+    places = [decimals(sd[r.parameter]) + 1 if r.measure in _SCALED else 3 for r in rows]
+    scale = 10.0 ** np.array(places)[:, None]
+    return (summary * scale).round() / scale
 
 
 def _is_one_design(model: Model, design: Mapping[Any, Any]) -> bool:

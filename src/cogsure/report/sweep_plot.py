@@ -15,6 +15,7 @@ from cogsure.report.style import COLOURS, MARKERS, canvas
 MAX_PANELS = 48
 
 _LABELS = {
+    "gap": "gap between distributions",
     "sd": "SD",
     "rmse": "RMSE",
     "width": "interval width",
@@ -24,11 +25,10 @@ _LABELS = {
     "schweizer_wolff": "Schweizer-Wolff σ",
     "power_se": "Monte Carlo error of power",
 }
-_SIGNED = ("bias", "spearman", "kendall")
 
 
-def sweep_plot(table: Any, over: Sequence[str]) -> Figure:
-    """`table` holds one measure's rows of a sweep's table."""
+def sweep_plot(table: Any, over: Sequence[str], *, signed: bool) -> Figure:
+    """`table` holds one measure's rows of a sweep's table; a `signed` one is centred on zero."""
     axes = [name for name in over if table[name].nunique() > 1]
     sizes = table.groupby("design").trials.nunique().max() > 1
     axes += ["trials"] * bool(sizes or not axes)
@@ -36,7 +36,7 @@ def sweep_plot(table: Any, over: Sequence[str]) -> Figure:
     groups = _groups(table, others)
     parameters = [rows for _, rows in table.groupby("parameter", sort=False)]
     if len(axes) == 1:
-        return _lines(parameters, axes[0], others)
+        return _lines(parameters, axes[0], others, signed)
     if len(groups) * len(parameters) > MAX_PANELS:
         raise InputError(
             f"That is {len(groups) * len(parameters):,} heat maps, and the most is {MAX_PANELS}. "
@@ -49,7 +49,7 @@ def sweep_plot(table: Any, over: Sequence[str]) -> Figure:
             panels = []
             for column, (title, own) in enumerate(_groups(rows, others)):
                 panel = figure.add_subplot(*shape, row * len(groups) + column + 1)
-                mesh = _heat_map(panel, own, axes[:2], _colours(rows))
+                mesh = _heat_map(panel, own, axes[:2], _colours(rows, signed))
                 panel.set_title(title)
                 panels.append(panel)
             figure.colorbar(mesh, ax=panels, label=_label(rows))
@@ -62,10 +62,9 @@ def _heat_map(panel: Axes, rows: Any, axes: Sequence[str], colours: dict[str, An
     return panel.pcolormesh(grid.columns, grid.index, grid, shading="nearest", **colours)
 
 
-def _colours(rows: Any) -> dict[str, Any]:
+def _colours(rows: Any, signed: bool) -> dict[str, Any]:
     """One scale for every design, so that they can be compared. Failed points are grey."""
     measure, top = rows.measure.iloc[0], np.nan_to_num(rows.value.abs().max()) or 1
-    signed = measure in _SIGNED
     return {
         "cmap": colormaps["RdBu_r" if signed else "viridis"].with_extremes(bad="0.6"),
         "vmin": -top if signed else 0,
@@ -73,12 +72,12 @@ def _colours(rows: Any) -> dict[str, Any]:
     }
 
 
-def _lines(parameters: Sequence[Any], axis: str, others: Sequence[str]) -> Figure:
+def _lines(parameters: Sequence[Any], axis: str, others: Sequence[str], signed: bool) -> Figure:
     shape = _wrapped(len(parameters))
     with canvas(3.3 * shape[1] + 1.2 * bool(others), 2.7 * shape[0]) as figure:
         for index, rows in enumerate(parameters, 1):
             panel = figure.add_subplot(*shape, index)
-            if rows.measure.iloc[0] in _SIGNED:
+            if signed:
                 panel.axhline(0, color="0.8", linewidth=0.8)
             for (title, own), colour, marker in zip(
                 _groups(rows, others), cycle(COLOURS), cycle(MARKERS)
