@@ -114,6 +114,9 @@ def test_the_two_filtering_conditions_have_opposite_dependence(public_data):
     assert "not interchangeable" in report.verdict[0]
     assert "opposite directions throughout" in str(report.verdict)
     assert len(report.plot("bias").axes) == 4
+    # Near guessing, many data sets are fitted best by chance: by w = 0 with any c.
+    weak = cs.sweep(model, designs[0], {"w": 0.8}, {"c": [0.2, 2]}, n_resamples=1000)
+    assert weak.table.groupby("c").notes.first().tolist() == ["tied fits", ""]
 
 
 def test_a_design_carries_over_to_itself_but_not_to_a_longer_one():

@@ -69,7 +69,7 @@ def sweep(
     at: Mapping[str, float] | None = None,
     over: Mapping[str, Sequence[float]] | None = None,
     *,
-    trials: Sequence[int] | None = None,
+    trials: Sequence[float] | None = None,
     dependence: str = "spearman",
     confidence_level: float = 0.95,
     null: Mapping[str, float] | None = None,
@@ -267,7 +267,7 @@ def _is_one_design(model: Model, design: Mapping[Any, Any]) -> bool:
     )
 
 
-def _resized(experiment: Experiment, trials: Sequence[int]) -> list[Experiment]:
+def _resized(experiment: Experiment, trials: Sequence[float]) -> list[Experiment]:
     run, sizes = experiment.repeated(1).trials, np.unique(trials)
     least = run * experiment.fewest_repetitions
     if (

@@ -7,12 +7,13 @@ heuristic). Nothing is approximated, and each point gets as many effective draws
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from cogsure import parallel
 from cogsure.arrays import Array, Seed, generator
-from cogsure.distribution import Distribution
+from cogsure.distribution import Distribution, Flag
 from cogsure.engines import kl, refit
 from cogsure.engines.sampling import _UNCONVERGED, _Case
 from cogsure.engines.scoring import Optima
@@ -23,6 +24,31 @@ from cogsure.engines.surface import Surface
 _DIAMETER = 100.0
 # The most numbers that a pool holds; a larger one is split.
 _MAX_VALUES = 12_000_000
+
+_TIED = Flag(
+    "tied fits",
+    "In over 2% of experiments a range of values fits equally well. Which one a search returns is "
+    "arbitrary, and sways the bias and dependence. More trials or narrower bounds avoid it.",
+)
+
+
+class _Fits(NamedTuple):
+    optima: Optima
+    #: Which fits lie where some parameter has no effect.
+    tied: Array
+
+    @classmethod
+    def of(cls, surface: Surface, n: Array, optima: Optima) -> "_Fits":
+        space, points = surface.space, optima.points
+        # A design that identifies the truth loses a parameter only where another is on a bound.
+        tied = ((points <= space.lower) | (points >= space.upper)).any(1)
+        if tied.any():
+            information = np.einsum("nii->ni", surface.information(points[tied], n))
+            inside = (space.lower < points[tied]) & (points[tied] < space.upper)
+            flat = information * space.width**2 < 1e-8
+            # A flat parameter that is alone on its bound was driven there, and is no tie.
+            tied[tied.copy()] = (flat & ((~inside).sum(1, keepdims=True) > ~inside)).any(1)
+        return cls(optima, tied)
 
 
 def neighbourhoods(surface: Surface, trials: Array, points: Array, most: int) -> list[Array]:
@@ -55,7 +81,7 @@ def shared_distributions(
     surface, trials = surface.pruned(trials)
     truths = np.array([surface.space.points(at) for at in points])
     waiting = []
-    for index in np.flatnonzero(~np.isnan(surface.eta(truths)).any(1)):
+    for index in np.flatnonzero(~np.isnan(surface.eta(truths)).any(1)).tolist():
         parallel.checkpoint()
         point = _Point(surface, trials, points[index])
         if method == "auto" and (found := point.accurate_kl(n_resamples or kl.N_RESAMPLES, rng)):
@@ -65,8 +91,8 @@ def shared_distributions(
     if waiting:
         indices = [index for index, _ in waiting]
         size, n = n_resamples or refit.N_RESAMPLES, surface.family.exposure(trials)
-        for at, optima, weights in _pooled(surface, n, truths[indices], size, generator(rng, 0)):
-            yield indices[at], waiting[at][1].reweighted(optima, weights)
+        for at, fits, weights in _pooled(surface, n, truths[indices], size, generator(rng, 0)):
+            yield indices[at], waiting[at][1].reweighted(fits, weights)
 
 
 class _Point(_Case):
@@ -76,26 +102,31 @@ class _Point(_Case):
         result, mass = self.kl("kl", size, rng)
         return None if self.doubt_after(result, mass) else result
 
-    def reweighted(self, optima: Optima, weights: Array) -> Distribution:
-        flags = {_UNCONVERGED: weights @ optima.converged < 0.99 * weights.sum()}
+    def reweighted(self, fits: _Fits, weights: Array) -> Distribution:
+        optima, total = fits.optima, weights.sum()
+        flags = {
+            _UNCONVERGED: weights @ optima.converged < 0.99 * total,
+            _TIED: weights @ fits.tied > 0.02 * total,
+        }
         result = self._result(self.space.named(optima.points), "refit", flags, weights)
         return replace(result, remarks=("Refits are shared with neighbouring points.",))
 
 
 def _pooled(
     surface: Surface, n: Array, truths: Array, size: int, rng: np.random.Generator
-) -> Iterator[tuple[int, Optima, Array]]:
+) -> Iterator[tuple[int, _Fits, Array]]:
     """For each of the (K, P) truths: its index, estimates, and weights worth `size` draws."""
     if len(truths) == 1:
-        yield 0, refit.refit(surface, n, truths[0], size, rng, 1), np.ones(size)
+        optima = refit.refit(surface, n, truths[0], size, rng, 1)
+        yield 0, _Fits.of(surface, n, optima), np.ones(size)
     elif pool := _simulate(surface, n, truths, size, rng):
-        optima = _fit(surface, n, truths, pool[0], rng)
+        fits = _Fits.of(surface, n, _fit(surface, n, truths, pool[0], rng))
         for index, weights in enumerate(pool[1]):
-            yield index, optima, weights
+            yield index, fits, weights
     else:
         for half in _halves(surface, n, truths)[1]:
-            for index, optima, weights in _pooled(surface, n, truths[half], size, rng):
-                yield half[index], optima, weights
+            for index, fits, weights in _pooled(surface, n, truths[half], size, rng):
+                yield half[index], fits, weights
 
 
 def _simulate(

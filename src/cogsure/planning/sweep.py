@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from cogsure import parallel
+from cogsure.arrays import Array
 from cogsure.distribution import Distribution, Flag, dependence
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Experiment
@@ -54,7 +55,7 @@ class Measures:
     def __call__(self, experiment: Experiment, found: Distribution, nulls: Sampler) -> Outcome:
         bias, sd = found.bias(), found.sd()
         ends, piles = found.interval(self.confidence_level), found.mass_on_bounds()
-        values = {}
+        values: dict[tuple[str, str], float] = {}
         for name in found.names:
             values |= {
                 ("bias", name): bias[name],
@@ -124,7 +125,7 @@ def _in_jobs(
     most = _JOB_POINTS_WITH_POWER if measures.hypothesis else _JOB_POINTS
     jobs, places = [], []
     for row, together in enumerate(groups):
-        sets = [np.arange(len(points))]
+        sets: list[Array] = [np.arange(len(points))]
         for experiment in together:
             sets = [
                 whole[part]
