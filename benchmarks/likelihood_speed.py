@@ -75,3 +75,16 @@ if __name__ == "__main__":
     for name in ("CPT, 138 pairs", "CPT, 138 pairs, noisy"):
         print(f"{name}: {optima(every[name])}")
     print(people(case, 64), people(case, 1000), sep="\n")
+
+    null = every["CPT, 138 pairs, null"].at
+    options = {"parameters": ["gamma", "loss_aversion"], "resample": 200}
+    y = case.simulate(LOOP, rng)
+    times = best_times(
+        {
+            "ours": lambda: cs.power(case.model, case.design, null, case.at, **options),
+            "loop": lambda: [case.scipy_fit(row, [list(case.at.values())]) for row in y],
+        },
+        1,
+    )
+    ratio = times["loop"] / LOOP * 10_000 * 2 * 200 / times["ours"]
+    print(f"power of 200 resampled designs: {times['ours']:.0f} s, {ratio:.0f}x two loops a design")

@@ -161,6 +161,35 @@ def test_the_sampling_distribution_is_that_of_fitted_estimates(case):
     assert predicted.method in str(predicted)
 
 
+@each(CASES)
+def test_tests_keep_their_level_and_have_the_predicted_power(case):
+    name = case.model.free[0]
+    spread = cs.sampling_distribution(case.model, case.design, case.at).sd()[name]
+    null, options = (
+        {name: case.at[name] - 2 * spread},
+        {"alternative": "greater", "n_resamples": 2000},
+    )
+    assert cs.test(case.model, case.design, case.at | null, null, **options).pvalue == 1
+    assert cs.test(case.model, case.design, case.at, null, **options).pvalue < 0.1
+    assert 0.4 < cs.power(case.model, case.design, null, case.at, **options).power < 0.95
+    level = cs.power(
+        case.model, case.design, case.at, case.at, parameters=name, n_resamples=4000
+    ).power
+    assert 0.02 < level < 0.075
+
+
+@each(CASES)
+def test_a_sweep_agrees_with_its_points(case):
+    name, value = next(iter(case.at.items()))
+    rest = {key: other for key, other in case.at.items() if key != name}
+    table = cs.sweep(
+        case.model, case.design, rest, {name: [0.9 * value, value]}, n_resamples=2000
+    ).table
+    swept = table[(table[name] == value) & (table.measure == "sd")].set_index("parameter").value
+    expected = cs.sampling_distribution(case.model, case.design, case.at).sd()
+    assert swept.to_dict() == pytest.approx(expected, 0.2)
+
+
 @each(EZ)
 def test_bootstrap_agrees_with_fit(case):
     fit = cs.fit(case.model, study(case), by="person")

@@ -7,21 +7,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cogsure.api.generalising import compare_designs as compare_designs
-    from cogsure.api.sweeping import sweep as sweep
-    from cogsure.api.designing import choose_stimuli as choose_stimuli
+    from cogsure.api.bayes import prior_shift as prior_shift
+    from cogsure.api.bayes import rope as rope
     from cogsure.api.bootstrapping import bootstrap as bootstrap
     from cogsure.api.calibrating import Calibration as Calibration
     from cogsure.api.calibrating import calibrate as calibrate
+    from cogsure.api.designing import choose_stimuli as choose_stimuli
+    from cogsure.api.diagnosing import diagnose as diagnose
     from cogsure.api.fitted import Fit as Fit
     from cogsure.api.fitting import fit as fit
+    from cogsure.api.generalising import compare_designs as compare_designs
     from cogsure.api.planning import compare_methods as compare_methods
     from cogsure.api.planning import kl_surface as kl_surface
     from cogsure.api.planning import sampling_distribution as sampling_distribution
+    from cogsure.api.posteriors import posterior as posterior
     from cogsure.api.powering import power as power
     from cogsure.api.powering import trials_needed as trials_needed
     from cogsure.api.reproducing import reproduce as reproduce
     from cogsure.api.simulating import simulate as simulate
+    from cogsure.api.sweeping import sweep as sweep
     from cogsure.api.testing import test as test
     from cogsure.distribution import Distribution as Distribution
     from cogsure.errors import CogsureWarning as CogsureWarning
@@ -72,10 +76,14 @@ _HOMES = {
     "choose_stimuli": "api.designing",
     "compare_designs": "api.generalising",
     "compare_methods": "api.planning",
+    "diagnose": "api.diagnosing",
     "fit": "api.fitting",
     "kl_surface": "api.planning",
+    "posterior": "api.posteriors",
     "power": "api.powering",
+    "prior_shift": "api.bayes",
     "reproduce": "api.reproducing",
+    "rope": "api.bayes",
     "sampling_distribution": "api.planning",
     "simulate": "api.simulating",
     "sweep": "api.sweeping",

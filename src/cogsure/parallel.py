@@ -1,7 +1,7 @@
 """Work in pieces: across cores or machines, with progress for whoever asked to hear of it."""
 
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from contextvars import Context, ContextVar
 from functools import cache, partial
 from threading import Event
@@ -51,7 +51,7 @@ def distribute(
     _check(workers)
     backend, chosen = get_active_backend(prefer="threads")
     if workers == 1 or isinstance(backend, ThreadingBackend) or _abandoned.get():
-        with _blas().limit(limits=1):
+        with one_blas_thread():
             return run(work, pieces, workers)
     pool = Parallel(chosen or -1 if workers == -1 else workers, return_as="generator", batch_size=1)
     return _gather(pool(delayed(_remotely)(work, piece) for piece in pieces), len(pieces))
@@ -114,13 +114,20 @@ def _as_worker(abandoned: Event, work: Callable[[Piece], Result], piece: Piece) 
 
 
 def _remotely(work: Callable[[Piece], Result], piece: Piece) -> Result:
-    with _blas().limit(limits=1):
+    with one_blas_thread():
         return _as_worker(Event(), work, piece)
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Our matrices are small. BLAS threads would change how their sums round, and on a busy
+    machine make each product wait milliseconds for a core."""
+    with _blas().limit(limits=1):
+        yield
 
 
 @cache
 def _blas() -> Any:
-    """Jobs hold BLAS to one thread: more would crowd the cores, and change how sums round."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

@@ -10,7 +10,7 @@ import pandas as pd
 
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.experiments import Model, read_experiment, read_point
-from cogsure.arrays import Seed
+from cogsure.arrays import Seed, Values
 from cogsure.engines.kl import divergence
 from cogsure.errors import InputError, require_choice
 from cogsure.inference.likelihood_experiment import LikelihoodExperiment
@@ -139,7 +139,7 @@ def kl_surface(
     model: Model,
     design: Any,
     at: Mapping[str, float],
-    over: Mapping[str, Sequence[float]],
+    over: Mapping[str, Values],
     *,
     columns: Mapping[str, str] | None = None,
 ) -> KLSurface:
@@ -165,7 +165,7 @@ def kl_surface(
     return KLSurface(pd.DataFrame(nodes | {"kl": forward, "reverse_kl": reverse}), truth)
 
 
-def read_grid(model: Model, over: Mapping[str, Sequence[float]], limit: int) -> dict[str, Any]:
+def read_grid(model: Model, over: Mapping[str, Values], limit: int) -> dict[str, Any]:
     """Every combination of these parameters' values, as columns."""
     quantities = {quantity.name: quantity for quantity in model.parameters}
     for name in over or [None]:

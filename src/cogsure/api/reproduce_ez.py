@@ -89,6 +89,11 @@ class EZReproduction(Printable):
     seconds: pd.DataFrame
     n_replicates: int
 
+    @property
+    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+        """What draws each figure, by the ending of its file's name."""
+        return {"": self.plot}
+
     def plot(self) -> "Figure":
         from cogsure.report.coverage_plot import comparison_plot
 

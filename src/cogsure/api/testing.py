@@ -126,7 +126,7 @@ def test(
         name: float(value) for name, value in experiment.nearest(estimate, hypothesis.null).items()
     }
     with progress("Refits"):
-        distribution = Sampler(method, n_resamples, rng, workers)(experiment, used)
+        distribution = Sampler(method, n_resamples, rng, workers)(experiment, used, tails=True)
     size = distribution.effective_size
     pvalue = float(np.clip(hypothesis.pvalues(distribution, estimate), 1 / size, 1))
     error = (pvalue * (1 - pvalue) / size) ** 0.5

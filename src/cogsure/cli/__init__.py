@@ -12,20 +12,37 @@ from cyclopts import App, CycloptsError, Parameter
 
 import cogsure as cs
 from cogsure.cli.calibrate import calibrate
+from cogsure.cli.design import design
+from cogsure.cli.diagnose import diagnose
 from cogsure.cli.fit import fit
 from cogsure.cli.plan import plan
 from cogsure.cli.reproduce import reproduce
 from cogsure.cli.simulate import simulate
+from cogsure.cli.sweep import sweep
+from cogsure.cli.testing import power, run_test, trials_needed
 
 app = App(
     name="cogsure",
     help="How far to trust a cognitive model's parameters.",
     version=cs.__version__,
     default_parameter=Parameter(negative_iterable=""),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-for command in (fit, plan, simulate, calibrate, reproduce):
+for command in (
+    fit,
+    plan,
+    diagnose,
+    power,
+    trials_needed,
+    sweep,
+    design,
+    simulate,
+    calibrate,
+    reproduce,
+):
     app.command(command)
+app.command(run_test, name="test")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -38,6 +55,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (cs.InputError, CycloptsError) as error:
         print(f"cogsure: {error}", file=sys.stderr)
         sys.exit(2)
+    except KeyboardInterrupt:
+        print("cogsure: interrupted", file=sys.stderr)
+        sys.exit(130)
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Stop Python flushing to it again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from inspect import signature
-from math import pi
+from math import isfinite, pi
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,9 +13,11 @@ from cyclopts import Group, Parameter
 
 import cogsure as cs
 
-READING, SCREENING, MODEL, INTERVALS, OUTPUT = map(
-    Group.create_ordered, ("Reading", "Screening", "Model", "Intervals", "Output")
+READING, SCREENING, MODEL, TEST, INTERVALS, OUTPUT = map(
+    Group.create_ordered, ("Reading", "Screening", "Model", "Test", "Intervals", "Output")
 )
+
+MAX_STEPS = 100_000
 
 _MODELS = {
     "ddm": "DDM",
@@ -93,7 +95,35 @@ class Outputs:
     """Write the figure here: .png, .svg or .pdf."""
 
 
-NO_OUTPUTS = Outputs()
+@Parameter(name="*", group=TEST)
+@dataclass(frozen=True, kw_only=True)
+class NullOptions:
+    null: list[str] | None = None
+    """The null's values, such as gamma=1,loss_aversion=1."""
+    parameters: list[str] | None = None
+    """The parameters to test jointly; the null's unless given."""
+    alternative: list[str] | None = None
+    """less, greater or two-sided; or by parameter, such as gamma=less."""
+
+    def read(self) -> dict[str, Any]:
+        sides = self.alternative or ["two-sided"]
+        return {
+            "null": numbers("--null", self.null) or None,
+            "parameters": items(self.parameters) or None,
+            "alternative": pairs("--alternative", sides) if "=" in sides[0] else sides[0],
+        }
+
+
+@Parameter(name="*", group=INTERVALS)
+@dataclass(frozen=True, kw_only=True)
+class Draws(Run):
+    method: str = "auto"
+    """auto, kl, kl-plain, fisher or refit; for an EZ model auto, bootstrap or refit."""
+    n_resamples: int | None = None
+    """The number of draws."""
+
+
+NO_OUTPUTS, NO_NULL = Outputs(), NullOptions()
 
 
 def keywords(group: Any) -> dict[str, Any]:
@@ -206,6 +236,25 @@ def designs(text: str) -> list[Any]:
         design_of(item)
         for item in ([text] if "=" in text or Path(text).exists() else items([text]))
     ]
+
+
+def grid(tokens: Sequence[str] | None) -> dict[str, list[float]]:
+    return {name: series(f"--over {name}", text) for name, text in pairs("--over", tokens).items()}
+
+
+def series(flag: str, text: str) -> list[float]:
+    try:
+        if ":" not in text:
+            return [float(value) for value in text.split(",")]
+        first, last, count = map(float, text.split(":"))
+        if isfinite(last - first) and count.is_integer() and 2 <= count <= MAX_STEPS:
+            steps = (at / (count - 1) for at in range(int(count)))
+            return [float(f"{first * (1 - step) + last * step:.15g}") for step in steps]
+    except ValueError:
+        pass
+    raise cs.InputError(
+        f"{flag} is {text!r}; give numbers, as 0.5,1,2, or first:last:count, as 0.2:0.8:20."
+    )
 
 
 def formulas(tokens: Sequence[str] | None) -> str | dict[str, str] | None:

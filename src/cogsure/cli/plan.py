@@ -5,10 +5,10 @@ from cogsure.cli.arguments import (
     NO_OUTPUTS,
     Columns,
     DesignName,
+    Draws,
     ModelName,
     ModelOptions,
     Outputs,
-    Run,
     TrueParameters,
     build_model,
     design_of,
@@ -25,28 +25,23 @@ def plan(
     *,
     at: TrueParameters,
     column: Columns = None,
-    method: str = "auto",
     compare: bool = False,
-    n_resamples: int | None = None,
     options: ModelOptions | None = None,
-    run: Run | None = None,
+    draws: Draws | None = None,
     outputs: Outputs = NO_OUTPUTS,
 ) -> None:
     """Show how a model's estimates will behave in an experiment.
 
     Parameters
     ----------
-    method
-        auto, kl, kl-plain, fisher or refit.
     compare
         Compare every method with refitting instead.
-    n_resamples
-        The number of draws.
     """
     from cogsure.cli.output import deliver
 
     given = (build_model(model, options), design_of(design), numbers("--at", at))
-    common = {"columns": pairs("--column", column), "n_resamples": n_resamples, **keywords(run)}
+    common = {"columns": pairs("--column", column), **keywords(draws)}
+    method = common.pop("method", "auto")
     result = (
         cs.compare_methods(*given, **common)
         if compare

@@ -1,5 +1,7 @@
 """`cogsure reproduce`."""
 
+from pathlib import Path
+
 import cogsure as cs
 from cogsure.cli.arguments import NO_OUTPUTS, Outputs, Run, keywords
 
@@ -8,7 +10,8 @@ def reproduce(
     paper: str,
     /,
     *,
-    n_replicates: int = 10_000,
+    pairs: Path | None = None,
+    n_replicates: int | None = None,
     run: Run | None = None,
     outputs: Outputs = NO_OUTPUTS,
 ) -> None:
@@ -17,11 +20,17 @@ def reproduce(
     Parameters
     ----------
     paper
-        ez-bootstrap
+        ez-bootstrap or kl. For kl, --plot figure.png writes figure-1.png, figure-2.png and so on.
+    pairs
+        kl: the file of Glöckner and Pachur's pairs of gambles, for the CPT results.
     n_replicates
-        The number of replications of each study.
+        The replications of each ez-bootstrap study (10,000), or kl's resampled designs (200).
     """
     from cogsure.cli.output import deliver
 
-    result = cs.reproduce(paper, n_replicates=n_replicates, **keywords(run))
-    deliver(result, tables=[(outputs.out, result.table)], figures=[(outputs.plot, result.plot)])
+    result = cs.reproduce(paper, pairs=pairs, n_replicates=n_replicates, **keywords(run))
+    figures = [
+        (outputs.plot and outputs.plot.with_stem(outputs.plot.stem + suffix), draw)
+        for suffix, draw in result.figures.items()
+    ]
+    deliver(result, [(outputs.out, result.table)], figures, [pairs] if pairs else [])

@@ -152,6 +152,7 @@ class Copula:
     kernels: _Binned | _Thinned
 
     @classmethod
+    @parallel.one_blas_thread()
     def of(cls, scores: Array, weights: Array, spacing: float) -> Self:
         """From (parameters, draws) scores. `spacing` is the usual gap between distinct ones."""
         variances, axes = np.linalg.eigh(weighted.covariance(scores, weights))
@@ -161,6 +162,7 @@ class Copula:
         kind = _Binned if len(scores) == 2 else _Thinned
         return cls(whiten, np.log(sd).sum(), kind.of(whiten @ scores, weights, spacing / 2))
 
+    @parallel.one_blas_thread()
     def log_factor(self, scores: Array, *, of_draws: bool = False) -> Array:
         """At (parameters, points) scores. If they are the draws' own, each leaves itself out."""
         points = self.whiten @ scores

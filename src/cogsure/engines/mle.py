@@ -10,7 +10,7 @@ from cogsure.distribution import Flag
 from cogsure.engines.profile import Profiles, profile
 from cogsure.engines.root_law import root_at, root_law
 from cogsure.engines.scoring import Optima
-from cogsure.engines.search import REGIONS, Nodes, explore, highest
+from cogsure.engines.search import REGIONS, Nodes, explore, highest, settle
 from cogsure.engines.surface import Surface, unidentified
 
 _TOLERANCE = 1e-9
@@ -46,6 +46,7 @@ def maximize(surface: Surface, nodes: Nodes, y: Array, n: Array, confidence_leve
     """Climb from the best node of every region of the parameter space."""
     starts, _ = nodes.best(y, n, REGIONS)
     optima = explore(surface, y, n, starts, np.ones(starts.shape[:2], bool), _TOLERANCE)
+    settle(surface, optima.points.reshape(-1, starts.shape[-1]), n.repeat(REGIONS, 0))
     law = root_law(surface, highest(optima).points, n)
     score = float(ndtri((1 + confidence_level) / 2))
     ends = np.stack([-root_at(law, -score), root_at(law, score)], axis=-1)

@@ -7,15 +7,14 @@ heuristic). Nothing is approximated, and each point gets as many effective draws
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from cogsure import parallel
 from cogsure.arrays import Array, Seed, generator
-from cogsure.distribution import Distribution, Flag
-from cogsure.engines import kl, refit
-from cogsure.engines.sampling import _UNCONVERGED, _Case
+from cogsure.distribution import Distribution
+from cogsure.engines import refit
+from cogsure.engines.sampling import Case, Fits
 from cogsure.engines.scoring import Optima
 from cogsure.engines.search import Nodes
 from cogsure.engines.surface import Surface
@@ -24,31 +23,6 @@ from cogsure.engines.surface import Surface
 _DIAMETER = 100.0
 # The most numbers that a pool holds; a larger one is split.
 _MAX_VALUES = 12_000_000
-
-_TIED = Flag(
-    "tied fits",
-    "In over 2% of experiments a range of values fits equally well. Which one a search returns is "
-    "arbitrary, and sways the bias and dependence. More trials or narrower bounds avoid it.",
-)
-
-
-class _Fits(NamedTuple):
-    optima: Optima
-    #: Which fits lie where some parameter has no effect.
-    tied: Array
-
-    @classmethod
-    def of(cls, surface: Surface, n: Array, optima: Optima) -> "_Fits":
-        space, points = surface.space, optima.points
-        # A design that identifies the truth loses a parameter only where another is on a bound.
-        tied = ((points <= space.lower) | (points >= space.upper)).any(1)
-        if tied.any():
-            information = np.einsum("nii->ni", surface.information(points[tied], n))
-            inside = (space.lower < points[tied]) & (points[tied] < space.upper)
-            flat = information * space.width**2 < 1e-8
-            # A flat parameter that is alone on its bound was driven there, and is no tie.
-            tied[tied.copy()] = (flat & ((~inside).sum(1, keepdims=True) > ~inside)).any(1)
-        return cls(optima, tied)
 
 
 def neighbourhoods(surface: Surface, trials: Array, points: Array, most: int) -> list[Array]:
@@ -83,8 +57,8 @@ def shared_distributions(
     waiting = []
     for index in np.flatnonzero(~np.isnan(surface.eta(truths)).any(1)).tolist():
         parallel.checkpoint()
-        point = _Point(surface, trials, points[index])
-        if method == "auto" and (found := point.accurate_kl(n_resamples or kl.N_RESAMPLES, rng)):
+        point = Case(surface, trials, points[index])
+        if method == "auto" and (found := point.accurate_kl(n_resamples, rng)[0]):
             yield index, found
         elif not point.lost:
             waiting.append((index, point))
@@ -92,35 +66,22 @@ def shared_distributions(
         indices = [index for index, _ in waiting]
         size, n = n_resamples or refit.N_RESAMPLES, surface.family.exposure(trials)
         for at, fits, weights in _pooled(surface, n, truths[indices], size, generator(rng, 0)):
-            yield indices[at], waiting[at][1].reweighted(fits, weights)
-
-
-class _Point(_Case):
-    def accurate_kl(self, size: int, rng: Seed) -> Distribution | None:
-        if self.doubt_before():
-            return None
-        result, mass = self.kl("kl", size, rng)
-        return None if self.doubt_after(result, mass) else result
-
-    def reweighted(self, fits: _Fits, weights: Array) -> Distribution:
-        optima, total = fits.optima, weights.sum()
-        flags = {
-            _UNCONVERGED: weights @ optima.converged < 0.99 * total,
-            _TIED: weights @ fits.tied > 0.02 * total,
-        }
-        result = self._result(self.space.named(optima.points), "refit", flags, weights)
-        return replace(result, remarks=("Refits are shared with neighbouring points.",))
+            result = waiting[at][1].refitted(fits, weights)
+            yield (
+                indices[at],
+                replace(result, remarks=("Refits are shared with neighbouring points.",)),
+            )
 
 
 def _pooled(
     surface: Surface, n: Array, truths: Array, size: int, rng: np.random.Generator
-) -> Iterator[tuple[int, _Fits, Array]]:
+) -> Iterator[tuple[int, Fits, Array]]:
     """For each of the (K, P) truths: its index, estimates, and weights worth `size` draws."""
     if len(truths) == 1:
         optima = refit.refit(surface, n, truths[0], size, rng, 1)
-        yield 0, _Fits.of(surface, n, optima), np.ones(size)
+        yield 0, Fits.of(surface, n, optima), np.ones(size)
     elif pool := _simulate(surface, n, truths, size, rng):
-        fits = _Fits.of(surface, n, _fit(surface, n, truths, pool[0], rng))
+        fits = Fits.of(surface, n, _fit(surface, n, truths, pool[0], rng))
         for index, weights in enumerate(pool[1]):
             yield index, fits, weights
     else:
@@ -158,15 +119,15 @@ def _simulate(
 
 
 def _fit(surface: Surface, n: Array, truths: Array, y: Array, rng: np.random.Generator) -> Optima:
-    everywhere = Nodes.spread(surface, refit._GLOBAL_NODES)
+    everywhere = Nodes.spread(surface, refit.GLOBAL_NODES)
 
     def fit(data: Array, near: Nodes) -> Optima:
         trials = np.broadcast_to(n, data.shape)
         return refit.fit_near(surface, data, trials, near.best(data, trials)[0][:, 0], everywhere)
 
-    pilot = fit(y[rng.integers(len(y), size=refit._PILOT)], Nodes.at(surface, truths))
+    pilot = fit(y[rng.integers(len(y), size=refit.PILOT)], Nodes.at(surface, truths))
     near = Nodes.at(surface, pilot.points)
-    pieces = parallel.spans(len(y), int(np.clip(refit._PIECE_VALUES // len(n), 1, 2500)))
+    pieces = parallel.spans(len(y), int(np.clip(refit.PIECE_VALUES // len(n), 1, 2500)))
     found = parallel.run(lambda rows: fit(y[rows], near), pieces, 1)
     return Optima(*map(np.concatenate, zip(*found, strict=True)))
 

@@ -5,33 +5,33 @@ import numpy as np
 from cogsure import parallel
 from cogsure.arrays import Array, Seed, generator
 from cogsure.engines.scoring import Optima, climb
-from cogsure.engines.search import REGIONS, Nodes, explore, highest
+from cogsure.engines.search import REGIONS, Nodes, explore, highest, settle
 from cogsure.engines.surface import Surface
 
 N_RESAMPLES = 10_000
 
 # The last step is taken unchecked, so estimates are good to about a hundredth of an SD.
 _TOLERANCE = 1e-3
-_PILOT, _GLOBAL_NODES = 256, 512
+PILOT, GLOBAL_NODES = 256, 512
 # Another region is tried if its best node is within this of the optimum found.
 _RIVAL = 1.0
 # A piece's size is fixed, so that results do not depend on the workers.
-_PIECE_ROWS, _PIECE_VALUES = 1250, 1_000_000
+_PIECE_ROWS, PIECE_VALUES = 1250, 1_000_000
 
 
 def refit(surface: Surface, n: Array, truth: Array, size: int, rng: Seed, workers: int) -> Optima:
     """Estimates from `size` data sets of (U,) trials, simulated at the (P,) point `truth`."""
     eta = surface.eta(truth[None])
-    everywhere = Nodes.spread(surface, _GLOBAL_NODES)
+    everywhere = Nodes.spread(surface, GLOBAL_NODES)
 
     def simulate_and_fit(count: int, rng: np.random.Generator, near: Nodes) -> Optima:
         trials = np.broadcast_to(n, (count, len(n)))
         y = surface.family.sample(rng, eta, trials)
         return fit_near(surface, y, trials, near.best(y, trials)[0][:, 0], everywhere)
 
-    pieces = parallel.spans(size, int(np.clip(_PIECE_VALUES // len(n), 1, _PIECE_ROWS)), _PILOT)
+    pieces = parallel.spans(size, int(np.clip(PIECE_VALUES // len(n), 1, _PIECE_ROWS)), PILOT)
     first, *streams = generator(rng, 0).spawn(1 + len(pieces))
-    pilot = simulate_and_fit(min(size, _PILOT), first, Nodes.at(surface, truth[None]))
+    pilot = simulate_and_fit(min(size, PILOT), first, Nodes.at(surface, truth[None]))
     # The first estimates lie just where later ones will, ridges and bounds included.
     near = Nodes.at(surface, pilot.points)
     rest = parallel.run(
@@ -53,4 +53,5 @@ def fit_near(surface: Surface, y: Array, n: Array, start: Array, everywhere: Nod
     better = rival.loglik > found.loglik + 1e-9
     for kept, other in zip(found, rival, strict=True):
         kept[better] = other[better]
+    settle(surface, found.points, n)
     return found

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
 
-from cogsure.arrays import Array, Seed, generator
+from cogsure import parallel
+from cogsure.arrays import Array, Seed, Values, generator
 from cogsure.distribution import Distribution, Flag
 from cogsure.engines import kl, lattice, refit
 from cogsure.engines.bootstrap import read_resamples
+from cogsure.engines.scoring import Optima
+from cogsure.engines.search import idle
 from cogsure.engines.surface import Surface, unidentified
 from cogsure.errors import InputError, require_choice
 
@@ -25,8 +29,14 @@ _UNCONVERGED = Flag(
     "refits did not converge",
     "Over 1% of the fits stopped early. Look for jumps or undefined regions in the model.",
 )
+_TIED = Flag(
+    "tied fits",
+    "In over 2% of experiments a range of values fits equally well. Which one a search returns is "
+    "arbitrary, and sways the bias and dependence. More trials or narrower bounds avoid it.",
+)
 
 
+@parallel.one_blas_thread()
 def sampling_distribution(
     surface: Surface,
     trials: Array,
@@ -41,7 +51,7 @@ def sampling_distribution(
     require_choice("method", method, METHODS)
     if n_resamples is not None:
         read_resamples(n_resamples)
-    case = _Case(*surface.pruned(trials), at)
+    case = Case(*surface.pruned(trials), at)
     if method == "fisher":
         return case.fisher(n_resamples or refit.N_RESAMPLES, rng)
     if method == "refit":
@@ -54,17 +64,31 @@ def sampling_distribution(
 
     if tails:
         # KL's tails are too thin in all but large designs, which would make a test too liberal.
-        result = case.refit(n_resamples or refit.N_RESAMPLES, rng, workers)
-        return replace(result, remarks=("Refitted, because a test rests on the far tails.",))
-    if not (doubt := case.doubt_before()):
-        result, mass = case.kl("kl", n_resamples or kl.N_RESAMPLES, rng)
-        if not (doubt := case.doubt_after(result, mass)):
-            return replace(result, remarks=("KL is accurate here: the design is regular.",))
+        doubt = "a test rests on the far tails"
+    else:
+        accurate, doubt = case.accurate_kl(n_resamples, rng)
+        if accurate:
+            return accurate
     result = case.refit(n_resamples or refit.N_RESAMPLES, rng, workers)
     return replace(result, remarks=(f"Refitted, because KL is inexact where {doubt}.",))
 
 
-class _Case:
+class Fits(NamedTuple):
+    optima: Optima
+    #: Which fits lie where some parameter has no effect.
+    tied: Values
+
+    @classmethod
+    def of(cls, surface: Surface, n: Array, optima: Optima) -> "Fits":
+        return cls(
+            optima,
+            idle(surface, optima.points, np.broadcast_to(n, (len(optima.points), len(n)))).any(1),
+        )
+
+
+class Case:
+    """One design at one true point."""
+
     def __init__(self, surface: Surface, trials: Array, at: Mapping[str, float]) -> None:
         self.surface, self.space, self.at = surface, surface.space, dict(at)
         self.n = surface.family.exposure(trials)
@@ -92,8 +116,22 @@ class _Case:
 
     def refit(self, size: int, rng: Seed, workers: int) -> Distribution:
         found = refit.refit(self.surface, self.n, self.truth, size, rng, workers)
-        flags = {_UNCONVERGED: found.converged.mean() < 0.99}
-        return self._result(self.space.named(found.points), "refit", flags)
+        return self.refitted(Fits.of(self.surface, self.n, found))
+
+    def refitted(self, fits: Fits, weights: Array | None = None) -> Distribution:
+        flags = {
+            _UNCONVERGED: np.average(fits.optima.converged, weights=weights) < 0.99,
+            _TIED: not self.lost and np.average(fits.tied, weights=weights) > 0.02,
+        }
+        return self._result(self.space.named(fits.optima.points), "refit", flags, weights)
+
+    def accurate_kl(self, size: int | None, rng: Seed) -> tuple[Distribution | None, str]:
+        """The KL distribution if it can be trusted, or else why not."""
+        if not (doubt := self.doubt_before()):
+            result, mass = self.kl("kl", size or kl.N_RESAMPLES, rng)
+            if not (doubt := self.doubt_after(result, mass)):
+                return replace(result, remarks=("KL is accurate here: the design is regular.",)), ""
+        return None, doubt
 
     def kl(self, method: str, size: int, rng: Seed) -> tuple[Distribution, float]:
         if method == "kl":
@@ -152,7 +190,7 @@ class _Case:
         self,
         draws: dict[str, Array],
         method: str,
-        flags: dict[Flag, bool],
+        flags: dict[Flag, Any],
         weights: Array | None = None,
     ) -> Distribution:
         advice = "Other values fit any data just as well, so the estimates are arbitrary."

@@ -73,3 +73,29 @@ def highest(optima: Optima) -> Optima:
     """The best of each row's (N, K, ...) optima."""
     rows, index = np.arange(len(optima.loglik)), optima.loglik.argmax(1)
     return Optima(*(part[rows, index] for part in optima))
+
+
+def idle(surface: Surface, points: Array, n: Array) -> Array:
+    """Which of the (N, P) values another parameter's bound leaves without effect, as the GCM's w
+    is at c = 0. One that is alone on its own bound was driven there, and is not idle."""
+    space = surface.space
+    edge = (points <= space.lower) | (points >= space.upper)
+    found = edge.sum(1, keepdims=True) > edge
+    rows = found.any(1)
+    if rows.any():
+        found[rows] &= (
+            np.einsum("nii->ni", surface.information(points[rows], n[rows])) * space.width**2
+            < 1e-12
+        )
+    return found
+
+
+def settle(surface: Surface, points: Array, n: Array) -> None:
+    """Move an idle parameter to the middle of its range. Every value fits alike, and where the
+    search happened to stop would otherwise show up as bias and dependence."""
+    space = surface.space
+    free = idle(surface, points, n) & space.bounded
+    rows = np.flatnonzero(free.any(1))
+    # Only one a row: moving it can wake the others.
+    first = free[rows].argmax(1)
+    points[rows, first] = (space.corner + space.width / 2)[first]

@@ -35,7 +35,7 @@ class Surface:
         ].shape[1]
 
     def pruned(self, trials: Array) -> tuple["Surface", Array]:
-        """Without the stimuli that have no trials, unless predictions for the rest depend on them."""
+        """Without the stimuli that have no trials, unless the others' predictions need them."""
         used = trials > 0
         if used.all() or self.units != len(used):
             return self, trials

@@ -69,7 +69,7 @@ def derived(distribution: Distribution) -> list[str]:
     draws = distribution.finite_draws("A diagnosis")
     centred = (draws - draws[:, :1]).T
     left = np.zeros(len(draws))
-    diagonal = np.linalg.qr(centred, "r").diagonal()
+    diagonal = np.diagonal(np.asarray(np.linalg.qr(centred, "r")))
     left[: len(diagonal)] = abs(diagonal)
     adds = left > 1e-5 * np.linalg.norm(centred, axis=0)
     # With few distinct draws, any parameter is linear in the others.

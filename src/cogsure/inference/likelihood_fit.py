@@ -46,6 +46,7 @@ class Batch:
     n: Array
 
 
+@parallel.one_blas_thread()
 def fit_observations(
     model: LikelihoodModel,
     data: Observations,
@@ -186,6 +187,7 @@ def _tally(
     return y, surface.family.exposure(trials)
 
 
+@parallel.one_blas_thread()
 def _resample(
     like: Distribution,
     batches: Sequence[Batch],

@@ -16,7 +16,7 @@ from cogsure.inference.hypothesis import Hypothesis
 MAX_TRIALS = 10_000_000
 # A composite null is searched afresh for each estimate. Estimates whose searches end near each
 # other share one null distribution, in 2³ groups.
-_SPLITS = 3
+_SPLITS, _PARTS = 3, 5
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Sampler:
         *,
         tails: bool = False,
     ) -> Distribution:
-        """Distributions of different `stream`s have independent errors."""
+        """`tails` is for a null. Each stream, of nulls and of truths, has its own errors."""
         rng = (
             self.rng
             if isinstance(self.rng, np.random.Generator)
-            else generator(self.rng, 0).spawn(stream + 1)[-1]
+            else generator(self.rng, 0).spawn(2 * stream + 1 + tails)[-1]
         )
         return experiment.sampling(at, self.method, self.n_resamples, rng, self.workers, tails)
 
@@ -86,28 +86,46 @@ def power(
         members = [_medoid(scores, weights, group) for group in groups]
         nulls = [{name: values[member] for name, values in found.items()} for member in members]
 
-    pvalues, variance = np.empty(truth.n_draws), 0.0
+    rate = variance = 0.0
     methods, flags = [truth.method], list(truth.flags)
-    for stream, (group, point) in enumerate(zip(groups, nulls, strict=True), 1):
+    # The first null is the very one that `test` makes, so that their errors agree.
+    for stream, (group, point) in enumerate(zip(groups, nulls, strict=True)):
         null = sampler(
             experiment, {name: float(value) for name, value in point.items()}, stream, tails=True
         )
-        own = pvalues[group] = hypothesis.pvalues(
-            null, {name: estimates[name][group] for name in hypothesis.signs}
+        own = {name: estimates[name][group] for name in hypothesis.signs}
+        whole, *parts = (
+            weights[group] @ (hypothesis.pvalues(each, own) <= significance_level)
+            for each in (null, *_parts(null.marginal(*hypothesis.signs)))
         )
-        # The critical value has an error of its own, which moves power along its slope.
-        slope = (
-            weights[group] @ (abs(own / significance_level - 1) < 0.3) / (0.6 * significance_level)
-        )
-        variance += slope**2 * significance_level * (1 - significance_level) / null.effective_size
+        rate += whole
+        # The rejection region has an error of its own, which parts of the null's draws show.
+        variance += np.var(parts, ddof=1) / _PARTS
         methods.append(null.method)
         flags += null.flags
-    rate = float(np.clip(weights @ (pvalues <= significance_level), 0, 1))
+    rate = float(np.clip(rate, 0, 1))
     variance += rate * (1 - rate) / truth.effective_size
     null_values = {name: float(value) for name, value in nearest.items()}
     return Rejection(
-        rate, variance**0.5, null_values, tuple(dict.fromkeys(methods)), tuple(dict.fromkeys(flags))
+        rate,
+        float(variance**0.5),
+        null_values,
+        tuple(dict.fromkeys(methods)),
+        tuple(dict.fromkeys(flags)),
     )
+
+
+def _parts(whole: Distribution) -> list[Distribution]:
+    draws = whole.draws
+    return [
+        Distribution.from_draws(
+            {name: values[part] for name, values in draws.items()},
+            weights=None if whole.weights is None else whole.weights[part],
+            parameters=whole.parameters,
+            estimate=whole.estimate,
+        )
+        for part in np.array_split(generator(0).permutation(whole.n_draws), _PARTS)
+    ]
 
 
 def _halves(scores: Array, weights: Array, group: Array) -> list[Array]:
