@@ -140,7 +140,7 @@ def test_a_person_with_no_responses_does_not_stop_the_batch(case):
 
 @each(CASES)
 def test_effects_pool_cells(case):
-    fit = cs.fit(case.model, study(case), by="person", formula="~ 1")
+    fit = cs.fit(case.model, study(case), by="person", formula="~ 1", participant=False)
     effects = fit.effects.set_index("parameter").loc[list(case.at)]
     assert ((effects.estimate - pd.Series(case.at)).abs() < 4 * effects.se).all()
     assert (effects.se < 0.6 * fit.table.groupby("parameter").se.mean()[effects.index]).all()

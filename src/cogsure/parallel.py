@@ -35,7 +35,7 @@ def run(work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int) 
 
     Pieces may write to shared arrays. Inside a worker they run in turn: the cores are taken.
     """
-    _check(workers)
+    check_workers(workers)
     if workers == 1 or len(pieces) <= 1 or _abandoned.get():
         return _gather(_in_turn(work, pieces), len(pieces))
     return _gather(_on_threads(work, pieces, workers), len(pieces))
@@ -48,7 +48,7 @@ def distribute(
     # Slow to import, and most calls of the library never need it.
     from joblib.parallel import Parallel, ThreadingBackend, delayed, get_active_backend
 
-    _check(workers)
+    check_workers(workers)
     backend, chosen = get_active_backend(prefer="threads")
     if workers == 1 or isinstance(backend, ThreadingBackend) or _abandoned.get():
         with one_blas_thread():
@@ -63,7 +63,7 @@ def checkpoint() -> None:
         raise KeyboardInterrupt
 
 
-def _check(workers: int) -> None:
+def check_workers(workers: int) -> None:
     if not isinstance(workers, int) or workers == 0 or workers < -1:
         raise InputError(f"workers is {workers!r}; give a positive whole number, or -1 for all.")
 

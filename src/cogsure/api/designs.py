@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,9 @@ def build_designs(
     names: Sequence[str], keys: pd.DataFrame, formula: Formulas, matrices: Any
 ) -> dict[str, Design]:
     """`formula` and `matrices` are each one for all `names`, or a dict by parameter."""
-    designs = {
-        name: _from_formula(text, keys, name) for name, text in _each(formula, names, "formula")
-    }
+    designs, built = {}, dict[str, Design]()
+    for name, text in _each(formula, names, "formula"):
+        designs[name] = built[text] = built.get(text) or _from_formula(text, keys, name)
     for name, matrix in _each(matrices, names, "design"):
         if name in designs:
             raise InputError(f"{name} has both a formula and a design matrix; give it one.")
@@ -47,6 +48,7 @@ def _each(given: Any, names: Sequence[str], option: str) -> list[tuple[str, Any]
     return list(given.items())
 
 
+@lru_cache(maxsize=64)
 def _parse(text: str) -> Any:
     from formulaic import Formula, SimpleFormula  # Slow to import, and most fits have no formula.
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,15 +14,20 @@ from cogsure.api.cells import Cells
 from cogsure.api.constraints import Constraints
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.experiments import Model
+from cogsure.api.pooling import Pooled
+from cogsure.api.population import Population
 from cogsure.arrays import Array
 from cogsure.distribution import Flags, notes
 from cogsure.errors import InputError
+from cogsure.groups.measurements import Measurements
+from cogsure.inference.experiment import Fitted
 from cogsure.report import estimates
-from cogsure.report.frames import estimate_grid, frame_grid
 from cogsure.report.printout import Printable, Printout, counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Kind = TypeVar("Kind", bound=Constraints)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,9 +39,8 @@ class Fit(Printable):
     distribution: DisplayedDistribution
     confidence_level: float
     _cells: Cells
-    _summary: estimates.Summary
     _constraints: Constraints | None
-    _statistics: Mapping[str, Array]
+    _fitted: Fitted
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -62,30 +66,45 @@ class Fit(Printable):
     @property
     def effects(self) -> pd.DataFrame:
         """A row a parameter and term of the design: estimate, se, lower, upper and p."""
-        return self._constrained().effects
+        return self._constrained(Constraints).effects
 
     @property
     def constrained(self) -> pd.DataFrame:
         """Each cell's values as the design has them, in the form of `table`."""
-        return self._constrained().cells
+        return self._constrained(Constraints).cells
 
     @property
     def lack_of_fit(self) -> pd.DataFrame:
         """A χ² test a parameter of whether cells differ more than the design allows."""
-        return self._constrained().lack_of_fit
+        return self._constrained(Pooled, "a formula or a design, and no participant").lack_of_fit
+
+    @property
+    def between(self) -> pd.DataFrame:
+        """A row a parameter and random term: its SD between people, net of measurement error."""
+        return self._constrained(Population, "a participant").between
+
+    @property
+    def shrunken(self) -> pd.DataFrame:
+        """Each cell's values with what the other people suggest, in the form of `table`."""
+        return self._constrained(Population, "a participant").shrunken
+
+    @cached_property
+    def measurements(self) -> Measurements:
+        """The cells' estimates less their bias, with their error covariances."""
+        return Measurements.of(self._fitted)
 
     def contrast(
         self, parameter: str, weights: Mapping[str, float] | Sequence[float]
     ) -> pd.DataFrame:
         """A weighted sum of one parameter's terms, as a row like those of `effects`."""
-        return self._constrained().contrast(parameter, weights)
+        return self._constrained(Constraints).contrast(parameter, weights)
 
     @property
     def statistics(self) -> pd.DataFrame:
         """For a likelihood model, a row a cell: n, loglik, aic, bic, and g2 with its df and p."""
-        if not self._statistics:
+        if not self._fitted.statistics:
             raise AttributeError(f"{self.model.name} is fitted without a likelihood.")
-        return self._cells.keys.assign(n=self._cells.n, **self._statistics)
+        return self._cells.keys.assign(n=self._cells.n, **self._fitted.statistics)
 
     def compare(self, nested: "Fit") -> pd.DataFrame:
         """Each cell's likelihood-ratio test of a model that is nested in this one."""
@@ -148,15 +167,13 @@ class Fit(Printable):
             "Trust": estimates.trust(self.flags, len(self._notes)),
         }
         grids = [estimates.cell_grid(labels, self._summary, self._notes)]
-        if self._statistics:
+        if self._fitted.statistics:
             totals = self.statistics[["loglik", "aic", "bic", "g2", "df"]].sum(min_count=1).dropna()
             remarks["Fit"] = [
                 ", ".join(f"{name} {value:.6g}" for name, value in totals.items()) + " (all cells)"
             ]
         if self._constraints:
-            grids.append(estimate_grid(self.effects, "Effects (trial noise only)"))
-            tested = self.lack_of_fit[self.lack_of_fit.df > 0]
-            grids += [frame_grid(tested, "Lack of fit")] * (not tested.empty)
+            grids += self._constraints.grids()
             concerns = [f"{name}: {advice}" for name, advice in self._constraints.concerns.items()]
             remarks["Trust"] = [
                 *(remarks["Trust"] if self.flags or not concerns else ()),
@@ -164,10 +181,14 @@ class Fit(Printable):
             ]
         return Printout(self._title, grids, remarks)
 
-    def _constrained(self) -> Constraints:
-        if self._constraints is None:
-            raise AttributeError("This fit has no effects; give fit a formula or a design.")
+    def _constrained(self, kind: type[Kind], needs: str = "a formula or a design") -> Kind:
+        if not isinstance(self._constraints, kind):
+            raise AttributeError(f"This fit has no such table; give fit {needs}.")
         return self._constraints
+
+    @cached_property
+    def _summary(self) -> estimates.Summary:
+        return self.distribution.summary(self.confidence_level)
 
     @property
     def _title(self) -> str:

@@ -2,20 +2,27 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
+from cogsure import parallel
 from cogsure.api.cells import Cells, observe_cells, summarize_cells
-from cogsure.api.constraints import constrain
+from cogsure.api.constraints import Constraints
 from cogsure.api.designs import Formulas, build_designs, variables
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.experiments import Model
 from cogsure.api.fitted import Fit
+from cogsure.api.pooling import Pooled
+from cogsure.api.population import Population, find_participant
 from cogsure.arrays import Seed
 from cogsure.distribution.core import tails
 from cogsure.engines.bootstrap import N_RESAMPLES
 from cogsure.errors import CogsureWarning, InputError
+from cogsure.groups.measurements import Measurements
+from cogsure.inference.design import Design
 from cogsure.inference.experiment import Fitted, Settings
 from cogsure.inference.ez_experiment import fit_summaries
 from cogsure.inference.likelihood_fit import fit_observations
@@ -24,6 +31,7 @@ from cogsure.models.likelihood import LikelihoodModel
 from cogsure.report.printout import counted
 from cogsure.report.progress import progress
 from cogsure.tables.extract import extract
+from cogsure.tables.read import read_table
 from cogsure.tables.responded import read_responses
 
 _RESULT_COLUMNS = {"parameter", "estimate", "se", "lower", "upper", "n", "notes", "reason"}
@@ -36,6 +44,7 @@ def fit(
     by: str | Sequence[str] | None = None,
     formula: Formulas = None,
     design: Any = None,
+    participant: str | Literal[False] | None = None,
     columns: Mapping[str, str] | None = None,
     coding: Mapping[str, object] | None = None,
     rt_unit: Literal["s", "ms"] | None = None,
@@ -62,6 +71,10 @@ def fit(
         or a dict with an entry a parameter. Its columns are added to `by`.
     design
         The same with explicit matrices, a row a cell in the sorted order of `by`.
+    participant
+        The column of people, who are then a random sample: `effects` are those of the population.
+        With a formula, a column with a usual name such as "subject" is found unaided, and else
+        several files count as several people. False gives the effects in these data alone.
     columns
         Your header for each input that has another name, such as `{"rt": "latency"}`.
     coding
@@ -96,33 +109,53 @@ def fit(
     ['subject', 'parameter', 'estimate', 'se', 'lower', 'upper', 'n', 'notes']
     """
     by = [by] if isinstance(by, str) else list(() if by is None else by)
-    by += [name for name in variables(formula) if name not in by]
+    terms, table = variables(formula), read_table(data)
+    found: tuple[str, ...] = ()
+    if participant is None and formula and (participant := find_participant(table, terms)):
+        found = (f"participant: {participant!r}, so effects are those of the population",)
+    if participant:
+        if participant in terms:
+            raise InputError(f"{participant!r} is the participant; leave it out of the formula.")
+        named = (
+            name
+            for name in by
+            if name == participant or table.find(name) == (table.find(participant) or "")
+        )
+        participant = next(named, participant)
+        by = by if participant in by else [participant, *by]
+        formula = "~ 1" if formula is None and design is None else formula
+    by += [name for name in terms if name not in by]
     if clash := _RESULT_COLUMNS.intersection(by):
         raise InputError(
             f"The result has its own column {min(clash)!r}; rename yours to group by it."
         )
     tails(confidence_level)
+    parallel.check_workers(workers)
     settings = Settings(
         method, n_resamples, rng, workers, Screening(screen, min_rt, max_rt), confidence_level
     )
     timing = {"rt_unit": rt_unit, "signed_rt": signed_rt}
     with progress("Cells"):
         cells, fitted = _fit_cells(
-            model, data, settings, timing, by=by, columns=columns, coding=coding
+            model, table, settings, timing, by=by, columns=columns, coding=coding
         )
+    cells = replace(cells, reading=(*cells.reading, *found))
     designs = build_designs([q.name for q in model.parameters], cells.keys, formula, design)
-    distribution = DisplayedDistribution.of(fitted.distribution)
-    summary = distribution.summary(confidence_level)
-    constraints = constrain(fitted, designs, cells.keys, confidence_level) if designs else None
+    constraints = _constrain(fitted, designs, cells.keys, participant, confidence_level)
     result = Fit(
-        model, distribution, confidence_level, cells, summary, constraints, fitted.statistics
+        model,
+        DisplayedDistribution.of(fitted.distribution),
+        confidence_level,
+        cells,
+        constraints,
+        fitted,
     )
-    found = [
+    concerns = [
         f"{flag.name} ({counted(np.sum(mask), 'cell')})" for flag, mask in result.flags.items()
     ]
-    found += constraints.concerns if constraints else []
-    if found:
-        message = f"Flagged: {', '.join(found)}. Print the result for what to do."
+    concerns += constraints.concerns if constraints else []
+    if concerns:
+        message = f"Flagged: {', '.join(concerns)}. Print the result for what to do."
         warnings.warn(message, CogsureWarning, stacklevel=2)
     return result
 
@@ -139,3 +172,24 @@ def _fit_cells(
         raise InputError(f"{name} does not apply to {model.name}, which reads no response times.")
     cells, observations = observe_cells(read_responses(model, data, **reading))
     return cells, fit_observations(model, observations, (len(cells.keys),), settings)
+
+
+def _constrain(
+    fitted: Fitted,
+    designs: Mapping[str, Design],
+    keys: pd.DataFrame,
+    participant: str | Literal[False] | None,
+    confidence_level: float,
+) -> Constraints | None:
+    if not designs:
+        return None
+    cells = fitted.distribution
+    if np.isnan(list(cells.estimate.values())).all():
+        reasons = ", ".join(flag.name for flag in cells.flags if flag.fatal)
+        raise InputError(
+            f"None of the {len(keys):,} cells has an estimate ({reasons}). Each column in the "
+            "formula splits the cells; bin one that varies from trial to trial."
+        )
+    if participant:
+        return Population.of(Measurements.of(fitted), designs, keys, participant, confidence_level)
+    return Pooled.of(fitted, designs, keys, confidence_level)

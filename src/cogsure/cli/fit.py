@@ -31,6 +31,8 @@ def fit(
     *,
     by: Annotated[list[str] | None, Parameter(group=READING)] = None,
     formula: Annotated[list[str] | None, Parameter(group=READING)] = None,
+    participant: Annotated[str | None, Parameter(group=READING)] = None,
+    no_participant: Annotated[bool, Parameter(group=READING, negative="")] = False,
     column: Columns = None,
     coding: Annotated[list[str] | None, Parameter(group=READING)] = None,
     rt_unit: Annotated[Literal["s", "ms"] | None, Parameter(group=READING)] = None,
@@ -55,6 +57,10 @@ def fit(
     formula
         Effects to estimate: '~ condition', or 'drift ~ condition' for each parameter.
         --out then writes the effects.
+    participant
+        The column of people, for effects in the population.
+    no_participant
+        Give the effects in these data alone, from trial noise.
     coding
         The value that means yes in a two-valued column, such as correct=2.
     rt_unit
@@ -85,6 +91,7 @@ def fit(
         screen=screen,
         min_rt=min_rt,
         max_rt=max_rt,
+        participant=False if no_participant else participant,
         formula=formulas(formula),
         **keywords(intervals),
     )
@@ -93,7 +100,7 @@ def fit(
     deliver(
         result,
         tables=[
-            (outputs.out, result.effects if formula else result.table),
+            (outputs.out, result.effects if formula or participant else result.table),
             (statistics, statistics and result.statistics),
             (exclusions, result.exclusions),
         ],

@@ -59,7 +59,7 @@ def sweep(
     """
     from cogsure.cli.output import deliver
 
-    given: Any = (
+    given = (
         build_model(model, options),
         {name: design_of(name) for name in designs},
         numbers("--at", at),
@@ -78,7 +78,7 @@ def sweep(
     result = (
         cs.compare_designs(*given, **common)
         if compare
-        else cs.sweep(*given, trials=sizes, **hypothesis.read(), **common)
+        else cs.sweep(*given, trials=sizes, **hypothesis.read() | common)
     )
     figure = (outputs.plot, lambda: result.plot(measure) if measure else result.plot())
     deliver(result, [(outputs.out, result.table)], [figure], [model, *designs])

@@ -115,7 +115,7 @@ def _joint(distribution: Distribution) -> Iterator[Finding]:
         ends = [
             weighted.quantiles(*within(own)[:1], (0.25, 0.5, 0.75), within(own)[1]) for own in modes
         ]
-        low, centre, high = np.moveaxis(ends, -1, 0)
+        low, centre, high = np.moveaxis(np.array(ends), -1, 0)
         apart = np.flatnonzero(low.max(0) > high.min(0)).tolist() or list(range(len(names)))
         places = [
             f"{weights[own].sum():.0%} near {_point({names[row]: at[row] for row in apart})}"

@@ -15,8 +15,8 @@ from cogsure.inference.hypothesis import Hypothesis
 
 MAX_TRIALS = 10_000_000
 # A composite null is searched afresh for each estimate. Estimates whose searches end near each
-# other share one null distribution, in 2³ groups.
-_SPLITS, _PARTS = 3, 5
+# other share one null, in 2⁴ groups. Their errors average out, so each needs fewer draws.
+_SPLITS, _GROUP_DRAWS, _PARTS = 4, 5000, 5
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,8 @@ def power(
     searched = [name for name in nearest if name not in hypothesis.null]
     groups, nulls = [np.arange(truth.n_draws)], [nearest]
     if searched:
+        if sampler.n_resamples is None:
+            sampler = replace(sampler, n_resamples=_GROUP_DRAWS)
         found = experiment.nearest(estimates, hypothesis.null)
         scores = np.array([found[name].argsort().argsort() for name in searched], float)
         for _ in range(_SPLITS):

@@ -195,6 +195,8 @@ def read_table(source: Any) -> Table:
     >>> read_table({"Width": [1, 2.5]}).numbers("width").values
     array([1. , 2.5])
     """
+    if isinstance(source, Table):
+        return source
     sources = source if isinstance(source, list | tuple) else [source]
     if not sources:
         raise InputError("The list of files is empty.")

@@ -1,0 +1,117 @@
+"""Effects in the population that a study's participants were drawn from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from cogsure.api.constraints import Constraints
+from cogsure.arrays import Array
+from cogsure.distribution.core import tails
+from cogsure.errors import InputError
+from cogsure.groups.measurements import Measurements
+from cogsure.groups.mixed import Mixed, Panel, fit_mixed
+from cogsure.inference.design import Design, unwrap
+from cogsure.report.frames import estimate_grid, frame_grid
+from cogsure.report.printout import Grid, counted
+from cogsure.tables.read import Table
+
+# Headers that name the person, in the usual programs and packages.
+_PEOPLE = (
+    *("participant", "participant_id", "subject", "subject_id", "subject_nr", "subj_idx", "subj"),
+    *("sub", "person", "pid", "ppt", "sid", "observer", "prolific_pid", "id"),
+)
+
+
+def find_participant(table: Table, terms: Sequence[str]) -> str | None:
+    """The column that tells several people apart, unless the formula has it among its `terms`."""
+    for header in filter(None, map(table.find, _PEOPLE)):
+        if header in map(table.find, terms):
+            return None
+        # A column with a new value on most rows of a long table numbers the rows.
+        if (count := len(table.labels(header).values)) > 1 and (
+            count < len(table) / 2 or header.lower() != "id"
+        ):
+            return header
+    return (
+        "file" if len(table.paths) > 1 and "file" not in terms and not table.find("file") else None
+    )
+
+
+@dataclass(frozen=True)
+class Population(Constraints):
+    participant: str
+    panels: Mapping[str, Panel]
+    models: Mapping[str, Mixed]
+
+    @classmethod
+    def of(
+        cls,
+        measured: Measurements,
+        designs: Mapping[str, Design],
+        keys: pd.DataFrame,
+        participant: str,
+        confidence_level: float,
+    ) -> "Population":
+        person = pd.factorize(keys[participant])[0]
+        usable = len(np.unique(person[np.isfinite(measured.values).all(1)]))
+        if usable < 2:
+            raise InputError(
+                f"A population needs at least two people with estimates, and {participant!r} has "
+                f"{usable}. For the effects in these data alone, give participant=False "
+                "(--no-participant)."
+            )
+        parameters = {quantity.name: quantity for quantity in measured.parameters}
+        panels: dict[str, Panel] = {}
+        models = {}
+        for name, design in designs.items():
+            at = measured.names.index(name)
+            same = (panels[other] for other in panels if designs[other].matrix is design.matrix)
+            panels[name] = next(same, None) or Panel.of(design.matrix, person)
+            values = unwrap(design, measured.values[None, :, at], parameters[name])[0]
+            models[name] = fit_mixed(
+                panels[name], values, measured.covariance[:, at, at], measured.n
+            )
+        return cls(designs, parameters, keys, confidence_level, participant, panels, models)
+
+    def describe(self, name: str, matrix: Array) -> dict[str, Array]:
+        return self.models[name].linear(matrix, self.confidence_level)
+
+    @cached_property
+    def between(self) -> pd.DataFrame:
+        rows = []
+        for name, model in self.models.items():
+            terms = [
+                "Intercept",
+                *(self.designs[name].terms[at] for at in self.panels[name].varying),
+            ]
+            rows += [
+                (name, *pair) for pair in zip(terms, np.sqrt(np.diag(model.between)), strict=True)
+            ]
+            rows += [(name, "each cell", model.residual**0.5)] * (model.residual > 0)
+        return pd.DataFrame(rows, columns=["parameter", "term", "sd"])
+
+    @cached_property
+    def shrunken(self) -> pd.DataFrame:
+        score, found = ndtri(tails(self.confidence_level)[1]), {}
+        for name, model in self.models.items():
+            value, se = self.parameters[name].wrap(model.shrunken), model.shrunken_se
+            found[name] = {
+                "estimate": value,
+                "se": se,
+                "lower": value - score * se,
+                "upper": value + score * se,
+            }
+        return self.by_cell(found)
+
+    def grids(self) -> list[Grid]:
+        people = counted(max(model.people for model in self.models.values()), "participant")
+        return [
+            estimate_grid(
+                self.effects, f"Effects in the population ({people} in {self.participant!r})"
+            ),
+            frame_grid(self.between, "SDs between people, net of measurement error"),
+        ]
