@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cogsure.api.fitted import Fit as Fit
     from cogsure.api.fitting import fit as fit
     from cogsure.api.generalising import compare_designs as compare_designs
+    from cogsure.api.meta import meta_analysis as meta_analysis
     from cogsure.api.planning import compare_methods as compare_methods
     from cogsure.api.planning import kl_surface as kl_surface
     from cogsure.api.planning import sampling_distribution as sampling_distribution
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from cogsure.api.powering import power as power
     from cogsure.api.powering import trials_needed as trials_needed
     from cogsure.api.reproducing import reproduce as reproduce
+    from cogsure.api.sample_size import sample_size as sample_size
     from cogsure.api.simulating import simulate as simulate
     from cogsure.api.sweeping import sweep as sweep
     from cogsure.api.testing import test as test
@@ -79,11 +81,13 @@ _HOMES = {
     "diagnose": "api.diagnosing",
     "fit": "api.fitting",
     "kl_surface": "api.planning",
+    "meta_analysis": "api.meta",
     "posterior": "api.posteriors",
     "power": "api.powering",
     "prior_shift": "api.bayes",
     "reproduce": "api.reproducing",
     "rope": "api.bayes",
+    "sample_size": "api.sample_size",
     "sampling_distribution": "api.planning",
     "simulate": "api.simulating",
     "sweep": "api.sweeping",
