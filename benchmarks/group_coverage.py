@@ -111,12 +111,14 @@ def judge(settings, count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=list(STUDIES))
+    parser.add_argument("--gambles", default=GAMBLES, help="the pairs for CPT")
     parser.add_argument("--studies", type=int, default=2000)
     options = parser.parse_args()
     warnings.simplefilter("ignore", cs.CogsureWarning)
     for name in options.models:
         for settings in STUDIES[name]:
+            settings = [options.gambles if part is GAMBLES else part for part in settings]
             _, population, people, design, balanced = settings
-            size = f"{people} × {getattr(design, 'name', design)}"
+            size = f"{people} × {Path(str(design)).name}"
             label = f"{name}{' accurate' * (population is ACCURATE)}, {size}, balanced: {balanced}"
             print(f"{label}: {judge(settings, options.studies)}", flush=True)

@@ -108,7 +108,7 @@ def power(
         }
         tested = replace(hypothesis, null=hypothesis.null | moved)
         return analysis.power(
-            experiment, tested, own(experiment, truth | point), significance_level, own
+            experiment, tested, own.truth(experiment, truth | point), significance_level, own
         )
 
     whole = at_point(({}, sampler))
@@ -218,7 +218,7 @@ def trials_needed(
     @cache
     def reached(repetitions: int) -> float:
         sized: Experiment = experiment.repeated(repetitions)
-        distribution = sampler(sized, truth)
+        distribution = (sampler.truth if hypothesis else sampler)(sized, truth)
         row = rows[repetitions] = {"trials": float(sized.trials)}
         shares = []
         if hypothesis:

@@ -52,9 +52,9 @@ class Space:
         """Points spread over the search box, from (..., P) values in the unit cube."""
         return self.corner + self.width * uniform
 
-    def covariance(self, information: Array) -> Array:
-        """The inverse of (..., P, P) information, no wider than the ranges allow."""
-        prior = np.where(self.bounded, 12, 1e-12) / self.width**2
+    def covariance(self, information: Array, strength: float = 1) -> Array:
+        """The inverse of (..., P, P) information; at full `strength`, no wider than the ranges."""
+        prior = strength * np.where(self.bounded, 12, 1e-12) / self.width**2
         diagonal = np.einsum("...ii->...i", information)
         return np.linalg.inv(
             information + np.eye(len(prior)) * (prior + 1e-12 * diagonal)[..., None]

@@ -1,12 +1,15 @@
 """Each cell's estimates as measurements: with their bias removed, and their error covariance."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from cogsure.arrays import Array
-from cogsure.distribution import Quantity
+from cogsure.distribution import Distribution, Quantity
 from cogsure.inference.experiment import Fitted
+
+_SECOND_LEVEL = 2
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,30 @@ class Measurements:
         """
         cells = fitted.distribution
         raw = np.stack(list(cells.estimate.values()), -1)
+        if fitted.measure:
+            values, covariance = fitted.measure()
+            return cls(
+                cells.parameters,
+                raw,
+                values.reshape(raw.shape),
+                covariance.reshape(*raw.shape, -1),
+                fitted.n,
+            )
         if fitted.sampling is None:
             return cls(cells.parameters, raw, raw, cells.covariance(), fitted.n)
-        count = len(cells.parameters)
+        repeats = fitted.sampling(cells.estimate)
+        bias = _bias(repeats, cells.estimate)
+        # That is the bias at the estimate, not at the truth. The gap between the two is much like
+        # the gap between the estimate's bias and its repeats' (the double bootstrap).
+        seconds = repeats.sample(_SECOND_LEVEL, rng=0)
+        points = [
+            {name: values[at] for name, values in seconds.items()} for at in range(_SECOND_LEVEL)
+        ]
+        further = np.mean([_bias(fitted.sampling(point), point) for point in points], axis=0)
+        bias += np.nan_to_num(bias - further)
+        return cls(cells.parameters, raw, raw - bias, repeats.covariance(), fitted.n)
 
-        def moments(draws: Array) -> Array:
-            draws = draws.astype(float)
-            mean = draws.mean(-1, keepdims=True)
-            by_cell = (draws - mean).swapaxes(0, 1)
-            covariance = by_cell @ by_cell.swapaxes(1, 2) / (draws.shape[-1] - 1)
-            return np.concatenate([mean, covariance.swapaxes(0, 1)], axis=-1)
 
-        found = np.moveaxis(fitted.sampling(cells.estimate).reduce(moments), (0, 1), (-2, -1))
-        bias = np.stack(
-            [q.wrap(found[..., at, 0] - raw[..., at]) for at, q in enumerate(cells.parameters)], -1
-        )
-        return cls(cells.parameters, raw, raw - bias, found[..., 1 : count + 1], fitted.n)
+def _bias(repeats: Distribution, truth: Mapping[str, Array]) -> Array:
+    mean = repeats.mean()
+    return np.stack([q.wrap(mean[q.name] - truth[q.name]) for q in repeats.parameters], -1)

@@ -20,6 +20,7 @@ from cogsure.engines.search import Nodes
 from cogsure.engines.surface import Surface
 from cogsure.errors import InputError, require_choice
 from cogsure.inference.experiment import Fitted, Settings
+from cogsure.inference.linearized import measure
 from cogsure.models.likelihood import LikelihoodModel
 from cogsure.models.observations import Observations
 
@@ -111,6 +112,7 @@ def fit_observations(
         trials.reshape(shape),
         sampling if settings.method == "calibrated" else None,
         {name: values.reshape(shape) for name, values in statistics.items()},
+        partial(measure, batches, estimates) if settings.method == "calibrated" else None,
     )
 
 

@@ -44,6 +44,10 @@ class Sampler:
         )
         return experiment.sampling(at, self.method, self.n_resamples, rng, self.workers, tails)
 
+    def truth(self, experiment: Experiment, at: Mapping[str, float]) -> Distribution:
+        """For power: a composite null's region moves with the estimate, out into the tails."""
+        return self(experiment, at, 2**_SPLITS, tails=True)
+
     def split(self, count: int) -> list["Sampler"]:
         """Independent samplers for so many jobs, each on one worker."""
         seeds = generator(self.rng, 0).integers(2**62, size=count).tolist()
