@@ -50,7 +50,7 @@ def test_a_balanced_study_gives_the_t_tests():
 
 def test_small_unbalanced_studies_keep_their_level():
     rng, rejected = np.random.default_rng(0), []
-    for _ in range(600):
+    for _ in range(1000):
         person, second, n = np.arange(10).repeat(2), np.tile([0, 1], 10), rng.integers(20, 200, 20)
         y = (
             rng.normal(size=10)[person]

@@ -9,6 +9,7 @@ components are, and equal the t test's in a balanced study.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -136,48 +137,76 @@ def fit_mixed(panel: Panel, values: Array, variances: Array, n: Array) -> Mixed:
     )
     spare = (known.sum(1) > z.shape[2]).any()
 
-    between, residual = np.zeros((z.shape[2], z.shape[2])), 0.0
-    scale = np.linalg.norm(x, axis=(0, 1)).clip(1e-150)
-    for round_ in range(_ROUNDS + 1):
-        modelled = z @ between @ z.mT + identity * (residual * known)[:, None]
-        whiten = np.linalg.inv(np.linalg.cholesky(modelled + identity * working[:, None]))
-        white = whiten @ x
-        information = np.tensordot(white, white, ((0, 1), (0, 1)))
-        covariance = np.linalg.pinv(information / np.outer(scale, scale), 1e-12, True) / np.outer(
-            scale, scale
-        )
-        weights = covariance @ np.tensordot(white, np.matvec(whiten, y), ((0, 1), (0, 1)))
-        deviation = y - x @ weights
-        if round_ < _ROUNDS:
-            excess = (
-                deviation[..., None] * deviation[:, None]
-                + x @ covariance @ x.mT
-                - identity * error[:, None]
-            )
-            between, residual = _components(whiten.mT @ whiten, z, excess, known * spare)
+    def solve(between: Array, residual: float) -> _Solution:
+        modelled = z @ between @ z.mT + identity * (residual * known + working)[:, None]
+        return _Solution.of(x, y, modelled)
 
-    leverage, axes = np.linalg.eigh(white @ covariance @ white.mT)
-    inflate = np.where(leverage < 1 - 1e-8, (1 - leverage).clip(1e-8) ** -0.5, 0)
+    between, residual = np.zeros((z.shape[2], z.shape[2])), 0.0
+    full = solve(between, residual)
+    for _ in range(_ROUNDS):
+        scatter = full.deviation[..., None] * full.deviation[:, None] + x @ full.covariance @ x.mT
+        excess = scatter - identity * error[:, None]
+        between, residual = _components(full.precision, z, excess, known * spare)
+        full = solve(between, residual)
+
     # Missing cells too get a value, from the person's other cells.
     prior = panel.z @ between @ panel.z.mT + identity * residual
-    gain = (prior * known[:, None]) @ whiten.mT @ whiten
+    gain = (prior * known[:, None]) @ full.precision
     remaining = panel.x - gain @ x
-    uncertainty = np.einsum("pii->pi", prior - (gain * known[:, None]) @ prior) + np.vecdot(
-        remaining @ covariance, remaining
-    )
+    uncertainty = np.einsum("pii->pi", prior - (gain * known[:, None]) @ prior)
+    uncertainty = uncertainty + np.vecdot(remaining @ full.covariance, remaining)
+
+    # The effects leave out how a person's level covaries with their slopes. With few people,
+    # weights would chase that covariance's noise, and make between-person tests too liberal.
+    centring = np.eye(len(between))
+    centring[0] = z.sum((0, 1)) / known.sum()
+    centred, back = centring @ between @ centring.T, np.linalg.inv(centring)
+    centred[0, 1:] = centred[1:, 0] = 0
+    plain = solve(back @ centred @ back.T, residual)
+    white = plain.whiten @ x
+    leverage, axes = np.linalg.eigh(white @ plain.covariance @ white.mT)
+    inflate = np.where(leverage < 1 - 1e-8, (1 - leverage).clip(1e-8) ** -0.5, 0)
     return Mixed(
-        weights,
-        covariance @ information,
+        plain.weights,
+        plain.settled,
         between,
         residual,
-        panel.flatten(panel.x @ weights + np.matvec(gain, deviation)),
+        panel.flatten(panel.x @ full.weights + np.matvec(gain, full.deviation)),
         panel.flatten(np.sqrt(uncertainty.clip(0))),
         int(known.any(1).sum()),
-        covariance,
+        plain.covariance,
         white,
         (axes * inflate[:, None]) @ axes.mT @ white,
-        np.matvec(whiten, deviation),
+        np.matvec(plain.whiten, plain.deviation),
     )
+
+
+class _Solution(NamedTuple):
+    """Generalised least squares."""
+
+    whiten: Array
+    precision: Array
+    weights: Array
+    covariance: Array
+    settled: Array
+    deviation: Array
+
+    @classmethod
+    def of(cls, x: Array, y: Array, modelled: Array) -> "_Solution":
+        whiten = np.linalg.inv(np.linalg.cholesky(modelled))
+        white = (whiten @ x).reshape(-1, x.shape[2])
+        information = white.T @ white
+        scale = np.sqrt(np.outer(*[information.diagonal()] * 2)).clip(1e-300)
+        covariance = np.linalg.pinv(information / scale, 1e-12, True) / scale
+        weights = covariance @ (np.matvec(whiten, y).ravel() @ white)
+        return cls(
+            whiten,
+            whiten.mT @ whiten,
+            weights,
+            covariance,
+            covariance @ information,
+            y - x @ weights,
+        )
 
 
 def _components(precision: Array, z: Array, excess: Array, own: Array) -> tuple[Array, float]:
