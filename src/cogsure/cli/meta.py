@@ -1,0 +1,90 @@
+"""`cogsure meta`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+import cogsure as cs
+from cogsure.cli.arguments import (
+    INTERVALS,
+    NO_OUTPUTS,
+    OUTPUT,
+    READING,
+    Columns,
+    ModelName,
+    ModelOptions,
+    Outputs,
+    Run,
+    build_model,
+    formulas,
+    items,
+    keywords,
+    pairs,
+)
+
+
+def meta(
+    model: ModelName,
+    summaries: list[str],
+    /,
+    *,
+    by: Annotated[list[str] | None, Parameter(group=READING)] = None,
+    formula: Annotated[list[str] | None, Parameter(group=READING)] = None,
+    participants: Annotated[str | None, Parameter(group=READING)] = None,
+    no_participants: Annotated[bool, Parameter(group=READING, negative="")] = False,
+    percent: Annotated[bool, Parameter(group=READING, negative="")] = False,
+    column: Columns = None,
+    rt_unit: Annotated[Literal["s", "ms"] | None, Parameter(group=READING)] = None,
+    options: ModelOptions | None = None,
+    confidence_level: Annotated[float, Parameter(group=INTERVALS)] = 0.95,
+    run: Run | None = None,
+    outputs: Outputs = NO_OUTPUTS,
+    heterogeneity: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+) -> None:
+    """Pool a model's parameters over published studies.
+
+    Parameters
+    ----------
+    summaries
+        A row a study and condition. An SD of RT must be over one person's trials.
+    by
+        The column of studies (study unless given), then others that tell a study's rows apart.
+    formula
+        Moderators and conditions: '~ age'. --out then writes the effects, not the pooled values.
+    participants
+        The column with the number of people a row averages; n is then the trials of each.
+    no_participants
+        n counts all of a row's trials, whatever other columns there are.
+    percent
+        Accuracy is in percent.
+    rt_unit
+        The unit of the times, where their size does not tell.
+    confidence_level
+        The level of the intervals.
+    heterogeneity
+        Write tau, I2 and Q here.
+    """
+    from cogsure.cli.output import deliver
+
+    result = cs.meta_analysis(
+        build_model(model, options),
+        summaries,
+        by=items(by) or "study",
+        formula=formulas(formula),
+        participants=False if no_participants else participants,
+        percent=percent,
+        columns=pairs("--column", column),
+        rt_unit=rt_unit,
+        confidence_level=confidence_level,
+        **keywords(run),
+    )
+    deliver(
+        result,
+        tables=[
+            (outputs.out, result.effects if formula else result.pooled),
+            (heterogeneity, result.heterogeneity),
+        ],
+        figures=[(outputs.plot, result.plot)],
+        inputs=[model, *result.studies.paths],
+    )
