@@ -18,7 +18,7 @@ from cogsure.groups.measurements import Measurements
 from cogsure.inference.experiment import Experiment, Settings
 
 COMPARISONS = ("within", "between", "mean")
-PEOPLE = 128
+PEOPLE = 256
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,6 @@ def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int)
     trials = experiment.simulate(stream, {name: values[:, None] for name, values in truth.items()})
     # A whole-number seed gives both conditions the same draws, which cancel in the effect.
     fitted = experiment.fit(trials, Settings(rng=int(stream.integers(2**32)), workers=workers))
-    assert fitted.sampling is not None
     measured = Measurements.of(fitted)
     rows = [measured.names.index(name) for name in people]
     at = list(people).index(scenario.parameter)
@@ -92,6 +91,12 @@ def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int)
     known = np.isfinite(measured.values).all(1)
     if known.sum() < PEOPLE / 2:
         return Moments(np.full((conditions, PEOPLE), np.nan), np.full(conditions, np.nan), np.nan)
+    if fitted.measure:
+        # An engine's own measurements are unbiased and state their variance; they are no function
+        # of the raw estimates.
+        variance = measured.covariance[:, rows[at], rows[at]]
+        stated = [variance[known & (person % conditions == c)].mean() for c in range(conditions)]
+        return Moments(people[scenario.parameter], np.array(stated), float(known.mean()))
     raw = unwrapped(measured.raw.T[..., None], truth)[:, known, 0]
     correction = (measured.values - measured.raw)[known, rows[at]]
     design = np.column_stack([np.ones(known.sum()), raw.T])
@@ -99,6 +104,7 @@ def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int)
     rest = np.var(correction - design @ line, ddof=len(line))
     slopes = line[1:] + np.eye(len(rows))[at]
 
+    assert fitted.sampling is not None
     expected, error = np.empty((conditions, PEOPLE)), np.empty(conditions)
     for condition in range(conditions):
         own = {name: values[condition] for name, values in people.items()}
