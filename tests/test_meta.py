@@ -83,7 +83,7 @@ def test_counts_with_a_moderator():
 
 def test_a_study_without_an_estimate_is_flagged_and_the_rest_are_pooled():
     data = studies(6, 0.2, 0)
-    data.loc[5, "sd_rt"] = np.nan
+    data.loc[2, "sd_rt"] = np.nan
     with pytest.warns(cs.CogsureWarning, match="missing summary"):
         result = cs.meta_analysis(cs.DDM(), data)
     rest = cs.meta_analysis(cs.DDM(), data.dropna())

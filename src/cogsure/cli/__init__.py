@@ -15,8 +15,10 @@ from cogsure.cli.calibrate import calibrate
 from cogsure.cli.design import design
 from cogsure.cli.diagnose import diagnose
 from cogsure.cli.fit import fit
+from cogsure.cli.meta import meta
 from cogsure.cli.plan import plan
 from cogsure.cli.reproduce import reproduce
+from cogsure.cli.sample_size import sample_size
 from cogsure.cli.simulate import simulate
 from cogsure.cli.sweep import sweep
 from cogsure.cli.testing import power, run_test, trials_needed
@@ -37,6 +39,8 @@ for command in (
     trials_needed,
     sweep,
     design,
+    sample_size,
+    meta,
     simulate,
     calibrate,
     reproduce,
