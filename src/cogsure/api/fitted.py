@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,10 @@ from scipy.special import chdtrc
 
 from cogsure.api.cells import Cells
 from cogsure.api.constraints import Constraints
+from cogsure.api.differences import Correlations, Reliabilities, Scores
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.experiments import Model
+from cogsure.api.people import People
 from cogsure.api.pooling import Pooled
 from cogsure.api.population import Population
 from cogsure.arrays import Array
@@ -151,11 +153,57 @@ class Fit(Printable):
         """The health checks that some cell failed, each with a mask of those cells."""
         return {**self.distribution.flags, **self._cells.flags}
 
-    def plot(self) -> "Figure":
-        """Each cell's estimates and intervals."""
-        from cogsure.report.interval_plot import interval_plot
+    def reliability(
+        self, *, participant: str | None = None, log: Sequence[str] | None = None
+    ) -> Reliabilities:
+        """The test-retest correlation to expect of each parameter, in each condition and for
+        differences between conditions.
 
-        return interval_plot(self._labels, self._summary, self.model.parameters, self._title)
+        Parameters
+        ----------
+        participant
+            The `by` column of people, if the fit has no participant and several such columns.
+        log
+            The parameters to take on a log scale. By default, those whose bounds are positive
+            and span a factor of 100 or more.
+        """
+        return self._scores(participant, log).reliability()
+
+    def correlations(
+        self,
+        outside: Any = None,
+        *,
+        outside_reliability: Mapping[str, float] | None = None,
+        all_pairs: bool = False,
+        participant: str | None = None,
+        log: Sequence[str] | None = None,
+    ) -> Correlations:
+        """Correlations across people, as observed and as corrected for estimation error.
+
+        Parameters
+        ----------
+        outside
+            A table or file with the column of people and a column a measure.
+        outside_reliability
+            The known reliability of outside measures, by name. Others count as free of error.
+        all_pairs
+            Also pair scores that share neither parameter nor condition, and differences with
+            single conditions.
+        participant, log
+            As for `reliability`.
+        """
+        scores = self._scores(participant, log)
+        return scores.correlations(outside, outside_reliability or {}, all_pairs)
+
+    def plot(self, kind: str | None = None, *, participant: str | None = None) -> "Figure":
+        """Draw the fit: by default its "people" if it has a participant, and else its "cells".
+
+        "cells" has each cell's interval, "people" each person with the population's means,
+        "effects" the rows of `effects`, and "shrinkage" the estimates against `shrunken`.
+        """
+        from cogsure.api.fit_plots import draw_fit
+
+        return draw_fit(self, kind, participant)
 
     def printout(self) -> Printout:
         labels = self._labels | {"n": self._cells.n}
@@ -180,6 +228,22 @@ class Fit(Printable):
                 *concerns,
             ]
         return Printout(self._title, grids, remarks)
+
+    def _people(self, participant: str | None) -> People:
+        if isinstance(self._constraints, Population):
+            participant = participant or self._constraints.participant
+        return People.of(self._cells.keys, participant)
+
+    def _scores(self, participant: str | None, log: Sequence[str] | None) -> Scores:
+        people = self._people(participant)
+        key = people.column, log if log is None or isinstance(log, str) else tuple(log)
+        if key not in self._scored:
+            self._scored[key] = Scores.of(self._fitted, people, log, self.confidence_level)
+        return self._scored[key]
+
+    @cached_property
+    def _scored(self) -> dict[object, Scores]:
+        return {}
 
     def _constrained(self, kind: type[Kind], needs: str = "a formula or a design") -> Kind:
         if not isinstance(self._constraints, kind):

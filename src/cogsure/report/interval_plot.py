@@ -1,8 +1,9 @@
-"""Estimates with their intervals: a panel a parameter, a line a cell."""
+"""Estimates with their intervals: a panel a parameter, a line a cell or effect."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -41,7 +42,7 @@ def interval_plot(
             for index in range(len(series)):
                 own = colour == index
                 draw_intervals(panel, height[own], estimate[own], lower[own], upper[own], index)
-            panel.set_xlabel(quantity.name + (f" ({quantity.unit})" if quantity.unit else ""))
+            panel.set_xlabel(axis_label(quantity))
         ticks = range(0, len(rows), -(-len(rows) // MAX_LABELLED))
         axes[0].set_yticks(ticks, [rows[tick] for tick in ticks], parse_math=False)
         axes[0].set(ylabel=", ".join(columns), ylim=(len(rows) - 0.4, -0.6))
@@ -51,6 +52,33 @@ def interval_plot(
             )
         figure.suptitle(title)
     return figure
+
+
+def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: str) -> Figure:
+    """An intercept would dwarf the effects, so it is drawn only if there are none."""
+    if (effects.term != "Intercept").any():
+        effects = effects[effects.term != "Intercept"]
+    row, terms = _codes(list(effects.term))
+    shown = [quantity for quantity in parameters if quantity.name in set(effects.parameter)]
+    width = 1.5 + 0.07 * max(map(len, terms)) + 2.5 * len(shown)
+    with canvas(width, 1.3 + 0.25 * min(len(terms), MAX_LABELLED)) as figure:
+        axes = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
+        for panel, quantity in zip(axes, shown, strict=True):
+            own = (effects.parameter == quantity.name).to_numpy()
+            ends = effects.loc[own, ["estimate", "lower", "upper"]].to_numpy().T
+            draw_intervals(panel, row[own], *ends)
+            panel.axvline(0, color="0.4", linewidth=0.8, zorder=1)
+            panel.locator_params(axis="x", nbins=5)
+            panel.set_xlabel(axis_label(quantity))
+        ticks = range(0, len(terms), -(-len(terms) // MAX_LABELLED))
+        axes[0].set_yticks(ticks, [terms[tick] for tick in ticks])
+        axes[0].set_ylim(len(terms) - 0.4, -0.6)
+        figure.suptitle(title)
+    return figure
+
+
+def axis_label(quantity: Quantity) -> str:
+    return quantity.name + (f" ({quantity.unit})" if quantity.unit else "")
 
 
 def draw_intervals(
