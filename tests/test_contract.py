@@ -190,6 +190,17 @@ def test_a_sweep_agrees_with_its_points(case):
     assert swept.to_dict() == pytest.approx(expected, 0.2)
 
 
+@each(CASES)
+def test_population_means_are_those_simulated(case):
+    fit = cs.fit(case.model, study(case, 30), participant="person")
+    effects = fit.effects.set_index("parameter").loc[list(case.at)]
+    assert ((effects.estimate - pd.Series(case.at)).abs() < 4 * effects.se).all()
+    assert (
+        fit.between.sd
+        < 1.2 * fit.table.groupby("parameter").se.mean()[fit.between.parameter].to_numpy()
+    ).all()
+
+
 @each(EZ)
 def test_bootstrap_agrees_with_fit(case):
     fit = cs.fit(case.model, study(case), by="person")

@@ -175,3 +175,26 @@ def test_lexical_decisions(public_data):
         < effects.lower["drift", "frequency[T.low]"]
     )
     assert effects.upper["drift", "frequency[T.low]"] < -0.5
+
+
+def test_more_random_terms_than_the_people_can_settle():
+    rng = np.random.default_rng(0)
+    person, slot = np.divmod(np.arange(5 * 12), 12)
+    y = rng.normal(size=5)[person] + rng.normal(size=60)
+    found = fit_mixed(Panel.of(np.eye(12)[slot], person), y, np.full(60, 0.01), np.full(60, 50))
+    assert found.weights == pytest.approx(y.reshape(5, 12).mean(0))
+
+
+def test_the_command_writes_reliability_and_correlations(trials, command):
+    trials.to_csv("t.csv", index=False)
+    pd.DataFrame({"subject": range(24), "age": range(20, 44)}).to_csv("ages.csv", index=False)
+    outputs = ["--reliability", "r.csv", "--correlations", "c.csv", "--outside", "ages.csv"]
+    assert (
+        command("fit", "ddm", "t.csv", "--participant", "subject", *outputs, "--plot", "p.png")[0]
+        == 0
+    )
+    expected = cs.fit(cs.DDM(), trials, participant="subject").reliability().table
+    assert list(pd.read_csv("r.csv").reliability) == pytest.approx(
+        list(expected.reliability), nan_ok=True
+    )
+    assert "age" in Path("c.csv").read_text()

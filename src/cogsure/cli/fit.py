@@ -1,7 +1,7 @@
 """`cogsure fit`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -44,6 +44,12 @@ def fit(
     intervals: Intervals | None = None,
     outputs: Outputs = NO_OUTPUTS,
     statistics: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    plot_kind: Annotated[
+        Literal["cells", "people", "effects", "shrinkage"] | None, Parameter(group=OUTPUT)
+    ] = None,
+    reliability: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    correlations: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
+    outside: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     exclusions: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
 ) -> None:
     """Estimate a model's parameters, with intervals, for each person and condition.
@@ -75,6 +81,14 @@ def fit(
         Your own upper cut-off, in seconds.
     statistics
         Write a likelihood model's log-likelihood, AIC, BIC and G2 here.
+    plot_kind
+        What --plot shows.
+    reliability
+        Write each parameter's reliability across people here.
+    correlations
+        Write the corrected correlations across people here.
+    outside
+        A file of other measures of each person, for --correlations.
     exclusions
         Write the table of trials left out here.
     """
@@ -97,13 +111,18 @@ def fit(
     )
     if statistics and not hasattr(result, "statistics"):
         raise cs.InputError(f"--statistics needs a likelihood, which {model} is fitted without.")
+    if outside and not correlations:
+        raise cs.InputError("--outside is for --correlations; give that too.")
+    extras: list[tuple[Path, Any]] = [(reliability, result.reliability())] if reliability else []
+    extras += [(correlations, result.correlations(outside))] if correlations else []
     deliver(
-        result,
+        "\n\n".join(map(str, [result, *(extra for _, extra in extras)])),
         tables=[
             (outputs.out, result.effects if formula or participant else result.table),
             (statistics, statistics and result.statistics),
+            *((path, extra.table) for path, extra in extras),
             (exclusions, result.exclusions),
         ],
-        figures=[(outputs.plot, result.plot)],
-        inputs=[model, *result.paths],
+        figures=[(outputs.plot, lambda: result.plot(plot_kind))],
+        inputs=[model, *result.paths, *filter(None, [outside])],
     )

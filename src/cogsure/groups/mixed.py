@@ -231,7 +231,9 @@ def _components(precision: Array, z: Array, excess: Array, own: Array) -> tuple[
     if solved[-1] < 0:
         solved = np.append(np.linalg.lstsq(normal[:-1, :-1], target[:-1], 1e-12)[0], 0)
     # The nearest covariance matrix, measured in units of what the data can tell.
-    root = np.linalg.cholesky(inner.mean(0) + 1e-9 * inner.mean(0).trace() * np.eye(count))
+    sizes, directions = np.linalg.eigh(inner.mean(0))
+    seen = sizes > 1e-9 * sizes[-1]
+    root = directions[:, seen] * np.sqrt(sizes[seen])
     variances, axes = np.linalg.eigh(root.T @ solved[:-1].reshape(count, count) @ root)
-    back = np.linalg.solve(root.T, axes) / scale[:, None]
+    back = (root / sizes[seen]) @ axes / scale[:, None]
     return (back * variances.clip(0)) @ back.T, float(solved[-1])

@@ -107,7 +107,7 @@ def moments_law(
         )
     # Both tend to the textbook values, (kurtosis + 2)/n and the correlation above. The terms
     # in n make them hold for log W down to n = 5.
-    variance = 2 / (n - 2) + kurtosis / (n + 4.5)
+    variance = 2 / (n - 2) + kurtosis / (n + 2 + 0.65 * n**0.5)
     correlation = correlation + (1 - correlation) * kurtosis / (kurtosis + n + 14)
     shift, spread = variance / 4, variance**0.5 / 2
     shared, own = correlation / n**0.5, ((1 - correlation**2) / n) ** 0.5
