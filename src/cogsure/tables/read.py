@@ -11,11 +11,10 @@ import numpy as np
 from cogsure.arrays import Array
 from cogsure.errors import InputError
 from cogsure.tables.database import Database
-from cogsure.tables.delimited import DelimitedFile
-from cogsure.tables.dialect import sniff
 from cogsure.tables.fields import Labels, Numbers, Parsed, header_key, is_missing, listing
-from cogsure.tables.paths import PARQUET_FORMATS, extension, find_files
-from cogsure.tables.typed import from_memory, from_parquet
+from cogsure.tables.paths import find_files
+from cogsure.tables.sources import open_part
+from cogsure.tables.typed import from_memory
 
 
 class Part(Protocol):
@@ -204,10 +203,4 @@ def read_table(source: Any) -> Table:
         return Table([from_memory(source)])
     files, notes = find_files(sources)
     database = Database()
-    parts: list[Part] = [
-        from_parquet(path, database)
-        if extension(path) in PARQUET_FORMATS
-        else DelimitedFile(path, sniff(path), database)
-        for path in files
-    ]
-    return Table(parts, notes)
+    return Table([open_part(path, database) for path in files], notes)
