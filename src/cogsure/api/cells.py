@@ -1,6 +1,8 @@
 """From the rows that were read to the summaries of each cell, with what was left out."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,7 @@ import pandas as pd
 from cogsure.arrays import Array
 from cogsure.distribution import Flag, Flags
 from cogsure.errors import InputError
+from cogsure.inference.experiment import Settings
 from cogsure.inference.screening import MISSING, Screening
 from cogsure.models.ez import EZModel
 from cogsure.models.observations import Observations
@@ -33,6 +36,11 @@ class Cells:
     flags: Flags
     reading: tuple[str, ...]
     paths: tuple[Path, ...]
+    #: The cells' trials before screening; None for summaries, and for data too large to hold.
+    trials: Callable[[], Trials] | None = None
+    #: The cells' responses, for a likelihood model.
+    observations: Observations | None = None
+    settings: Settings | None = None
 
 
 def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Cells:
@@ -52,7 +60,14 @@ def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Ce
         summaries, excluded = _given_summaries(model, data, labelled), {}
         total = np.nan_to_num(model.complete(summaries)["n"])
 
-    return _account(data, labelled, summaries, total, excluded)
+    cells = _account(data, labelled, summaries, total, excluded)
+    if data.layout.rows != "trials":
+        return cells
+    return replace(cells, trials=partial(_of_cells, trials, labelled))
+
+
+def _of_cells(trials: Trials, chosen: Array) -> Trials:
+    return Trials(trials.where(trials.spread(chosen)).columns, trials.counts[chosen])
 
 
 def observe_cells(data: Responded) -> tuple[Cells, Observations]:
@@ -65,7 +80,8 @@ def observe_cells(data: Responded) -> tuple[Cells, Observations]:
     observations = Observations(
         rows.stimuli, cell, rows.stimulus[kept], rows.response[kept], rows.count[kept]
     )
-    return _account(data, labelled, {"n": total - missing}, total, {MISSING: missing}), observations
+    cells = _account(data, labelled, {"n": total - missing}, total, {MISSING: missing})
+    return replace(cells, observations=observations), observations
 
 
 def _labelled(keys: pd.DataFrame) -> Array:

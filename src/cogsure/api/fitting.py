@@ -139,7 +139,7 @@ def fit(
         cells, fitted = _fit_cells(
             model, table, settings, timing, by=by, columns=columns, coding=coding
         )
-    cells = replace(cells, reading=(*cells.reading, *found))
+    cells = replace(cells, reading=(*cells.reading, *found), settings=settings)
     designs = build_designs([q.name for q in model.parameters], cells.keys, formula, design)
     constraints = _constrain(fitted, designs, cells.keys, participant, confidence_level)
     result = Fit(
