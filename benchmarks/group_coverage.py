@@ -81,6 +81,8 @@ def judge(settings, count):
     rows = []
     for _ in range(count):
         trials, truth = study(*settings)
+        if trials.groupby(["condition", "group"]).ngroups < 4:
+            continue  # A whole group lost a condition, so there is no interaction to estimate.
         effects = cs.fit(
             settings[0], trials, formula="~ condition * group", participant="person", workers=1
         ).effects

@@ -26,9 +26,12 @@ if TYPE_CHECKING:
     from cogsure.api.powering import trials_needed as trials_needed
     from cogsure.api.reproducing import reproduce as reproduce
     from cogsure.api.sample_size import sample_size as sample_size
+    from cogsure.api.saving import load as load
+    from cogsure.api.saving import save as save
     from cogsure.api.simulating import simulate as simulate
     from cogsure.api.sweeping import sweep as sweep
     from cogsure.api.testing import test as test
+    from cogsure.api.writing import write_table as write_table
     from cogsure.distribution import Distribution as Distribution
     from cogsure.errors import CogsureWarning as CogsureWarning
     from cogsure.errors import InputError as InputError
@@ -81,6 +84,7 @@ _HOMES = {
     "diagnose": "api.diagnosing",
     "fit": "api.fitting",
     "kl_surface": "api.planning",
+    "load": "api.saving",
     "meta_analysis": "api.meta",
     "posterior": "api.posteriors",
     "power": "api.powering",
@@ -89,10 +93,12 @@ _HOMES = {
     "rope": "api.bayes",
     "sample_size": "api.sample_size",
     "sampling_distribution": "api.planning",
+    "save": "api.saving",
     "simulate": "api.simulating",
     "sweep": "api.sweeping",
     "test": "api.testing",
     "trials_needed": "api.powering",
+    "write_table": "api.writing",
 }
 __all__ = list(_HOMES)
 

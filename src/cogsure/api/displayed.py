@@ -1,14 +1,17 @@
 """The `Distribution` that the verbs return: it also prints, plots and shows progress."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import prod
-from typing import TYPE_CHECKING, Self
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from cogsure.arrays import Array, Values
+from cogsure.arrays import Array, Seed, Values
 from cogsure.distribution import Distribution
 from cogsure.distribution.dependence import spearman
+from cogsure.errors import InputError
 from cogsure.report import estimates
 from cogsure.report.printout import Printable, Printout
 from cogsure.report.progress import progress
@@ -18,7 +21,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class DisplayedDistribution(Printable, Distribution):
+    #: For a sampling distribution, plain facts about its experiment, for the report.
+    context: Mapping[str, Any] = field(default_factory=dict)
+
     @classmethod
     def of(cls, plain: Distribution) -> Self:
         return cls(**vars(plain))
@@ -38,6 +45,31 @@ class DisplayedDistribution(Printable, Distribution):
         import pandas as pd
 
         return pd.DataFrame(self._columns())
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write a sampling distribution as one self-contained HTML page."""
+        from cogsure.api.plan_report import plan_report
+        from cogsure.tables.write import write_text
+
+        write_text(plan_report(self), path)
+
+    def to_arviz(self, size: int | None = None, rng: Seed = None) -> Any:
+        """`size` equally weighted draws as one chain of ArviZ's posterior group."""
+        try:
+            import arviz
+            import xarray
+        except ImportError:
+            raise InputError("to_arviz needs ArviZ: install cogsure[arviz].") from None
+        draws = self.sample(size or self.n_draws, 0 if rng is None else rng)
+        axes = ("chain", "draw", *(f"cell{axis or ''}" for axis in range(len(self.shape))))
+        posterior = xarray.Dataset({name: (axes, values[None]) for name, values in draws.items()})
+        posterior = posterior.assign_coords(
+            {axis: np.arange(posterior.sizes[axis]) for axis in axes}
+        )
+        # ArviZ 1 replaced its own container with xarray's.
+        if arviz.__version__.startswith("0."):
+            return arviz.InferenceData(posterior=posterior)
+        return xarray.DataTree.from_dict({"posterior": posterior})
 
     def pairs(self, mark: Mapping[str, float] | None = None) -> "Figure":
         """One cell's densities and rank correlations, with the truth and an estimate to `mark`."""

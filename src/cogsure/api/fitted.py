@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,6 +13,7 @@ from scipy.special import chdtrc
 
 from cogsure.api.cells import Cells
 from cogsure.api.constraints import Constraints
+from cogsure.api.conventions import convert
 from cogsure.api.differences import Correlations, Reliabilities, Scores
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.experiments import Model
@@ -25,6 +27,7 @@ from cogsure.groups.measurements import Measurements
 from cogsure.inference.experiment import Fitted
 from cogsure.report import estimates
 from cogsure.report.printout import Printable, Printout, counted
+from cogsure.tables.write import write_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -204,6 +207,23 @@ class Fit(Printable):
         from cogsure.api.fit_plots import draw_fit
 
         return draw_fit(self, kind, participant)
+
+    @property
+    def methods(self) -> str:
+        """A paragraph on how this fit was made, for a paper's methods section."""
+        from cogsure.api.fit_report import methods_paragraph
+
+        return methods_paragraph(self)
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the fit, with checks of what was not fitted, as one self-contained HTML page."""
+        from cogsure.api.fit_report import fit_report
+
+        write_text(fit_report(self), path, self.paths)
+
+    def convert(self, convention: str, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """`table`, or another such as `effects`, as "hddm", "hssm" or "noise-0.1" would give it."""
+        return convert(self.model, self.table if table is None else table, convention)
 
     def printout(self) -> Printout:
         labels = self._labels | {"n": self._cells.n}

@@ -90,7 +90,7 @@ class Intervals(Run):
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
     out: Path | None = None
-    """Write the table here: .csv, .tsv, .json or .parquet."""
+    """Write the table here: .csv, .tsv, .xlsx, .json, .parquet, .md or .tex."""
     plot: Path | None = None
     """Write the figure here: .png, .svg or .pdf."""
 
@@ -123,6 +123,22 @@ class Draws(Run):
     """The number of draws."""
 
 
+@Parameter(name="*", group=OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Records(Outputs):
+    report: Path | None = None
+    """Write a report here, as one HTML page."""
+    save: Path | None = None
+    """Save the whole result here, for cogsure.load."""
+
+    def others(self, result: Any) -> list[tuple[Path | None, Callable[[Path], None]]]:
+        return [
+            (self.report, lambda path: result.report(path)),
+            (self.save, lambda path: cs.save(result, path)),
+        ]
+
+
+NO_RECORDS = Records()
 NO_OUTPUTS, NO_NULL = Outputs(), NullOptions()
 
 

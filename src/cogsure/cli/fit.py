@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 import cogsure as cs
 from cogsure.cli.arguments import (
-    NO_OUTPUTS,
+    NO_RECORDS,
     OUTPUT,
     READING,
     SCREENING,
@@ -15,7 +15,7 @@ from cogsure.cli.arguments import (
     Intervals,
     ModelName,
     ModelOptions,
-    Outputs,
+    Records,
     build_model,
     formulas,
     items,
@@ -33,6 +33,8 @@ def fit(
     formula: Annotated[list[str] | None, Parameter(group=READING)] = None,
     participant: Annotated[str | None, Parameter(group=READING)] = None,
     no_participant: Annotated[bool, Parameter(group=READING, negative="")] = False,
+    where: Annotated[str | None, Parameter(group=READING)] = None,
+    join: Annotated[list[str] | None, Parameter(group=READING)] = None,
     column: Columns = None,
     coding: Annotated[list[str] | None, Parameter(group=READING)] = None,
     rt_unit: Annotated[Literal["s", "ms"] | None, Parameter(group=READING)] = None,
@@ -42,10 +44,13 @@ def fit(
     max_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
     options: ModelOptions | None = None,
     intervals: Intervals | None = None,
-    outputs: Outputs = NO_OUTPUTS,
+    outputs: Records = NO_RECORDS,
     statistics: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     plot_kind: Annotated[
         Literal["cells", "people", "effects", "shrinkage"] | None, Parameter(group=OUTPUT)
+    ] = None,
+    convention: Annotated[
+        Literal["hddm", "hssm", "noise-0.1"] | None, Parameter(group=OUTPUT)
     ] = None,
     reliability: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     correlations: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
@@ -67,6 +72,10 @@ def fit(
         The column of people, for effects in the population.
     no_participant
         Give the effects in these data alone, from trial noise.
+    where
+        The rows to keep, such as "block > 1 and trial_type == 'test'".
+    join
+        A table of participants' covariates, or of stimuli, to join on the shared columns.
     coding
         The value that means yes in a two-valued column, such as correct=2.
     rt_unit
@@ -83,6 +92,8 @@ def fit(
         Write a likelihood model's log-likelihood, AIC, BIC and G2 here.
     plot_kind
         What --plot shows.
+    convention
+        ddm: the names and scale of the table that --out writes.
     reliability
         Write each parameter's reliability across people here.
     correlations
@@ -106,6 +117,8 @@ def fit(
         min_rt=min_rt,
         max_rt=max_rt,
         participant=False if no_participant else participant,
+        where=where,
+        join=join,
         formula=formulas(formula),
         **keywords(intervals),
     )
@@ -115,14 +128,16 @@ def fit(
         raise cs.InputError("--outside is for --correlations; give that too.")
     extras: list[tuple[Path, Any]] = [(reliability, result.reliability())] if reliability else []
     extras += [(correlations, result.correlations(outside))] if correlations else []
+    table = result.effects if formula or participant else result.table
     deliver(
         "\n\n".join(map(str, [result, *(extra for _, extra in extras)])),
         tables=[
-            (outputs.out, result.effects if formula or participant else result.table),
+            (outputs.out, result.convert(convention, table) if convention else table),
             (statistics, statistics and result.statistics),
             *((path, extra.table) for path, extra in extras),
             (exclusions, result.exclusions),
         ],
         figures=[(outputs.plot, lambda: result.plot(plot_kind))],
-        inputs=[model, *result.paths, *filter(None, [outside])],
+        inputs=[model, *result.paths, *(join or ()), *filter(None, [outside])],
+        others=outputs.others(result),
     )

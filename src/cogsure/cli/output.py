@@ -3,11 +3,13 @@
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cogsure.api.writing import TABLE_FORMATS, write_table
 from cogsure.errors import InputError
-from cogsure.tables.write import TABLE_FORMATS, atomic, check_outputs, write_table
+from cogsure.tables.write import atomic, check_outputs
 
 FIGURE_FORMATS = (".png", ".svg", ".pdf")
 
@@ -17,22 +19,28 @@ def deliver(
     tables: Sequence[tuple[Path | None, Any]] = (),
     figures: Sequence[tuple[Path | None, Callable[[], Any]]] = (),
     inputs: Sequence[str | Path] = (),
+    others: Sequence[tuple[Path | None, Callable[[Path], None]]] = (),
 ) -> None:
-    """Write each table and figure that was given a path, then print the result."""
-    paths = [path for path, _ in (*tables, *figures) if path]
+    """Write each table, figure and other file that was given a path, then print the result."""
+    writers = [
+        *((path, partial(write_table, table), TABLE_FORMATS) for path, table in tables),
+        *((path, partial(_write_figure, draw), FIGURE_FORMATS) for path, draw in figures),
+        *((path, write, None) for path, write in others),
+    ]
+    paths = [path for path, *_ in writers if path]
     check_outputs(paths, [Path(name) for name in inputs])
-    for outputs, formats in ((tables, TABLE_FORMATS), (figures, FIGURE_FORMATS)):
-        for path, _ in outputs:
-            if path and path.suffix.lower() not in formats:
-                raise InputError(f"Cannot write {path}: end its name in {', '.join(formats)}.")
+    for path, _, formats in writers:
+        if path and formats and path.suffix.lower() not in formats:
+            raise InputError(f"Cannot write {path}: end its name in {', '.join(formats)}.")
     with ExitStack() as stack:
-        for path, table in tables:
+        for path, write, _ in writers:
             if path:
-                write_table(table, stack.enter_context(atomic(path)))
-        for path, draw in figures:
-            if path:
-                draw().savefig(stack.enter_context(atomic(path)))
+                write(stack.enter_context(atomic(path)))
     text = "\n".join([str(result), *(f"Wrote {path}" for path in paths)])
     # A label that the terminal cannot encode must not cost the user the result.
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def _write_figure(draw: Callable[[], Any], path: Path) -> None:
+    draw().savefig(path)

@@ -2,13 +2,13 @@
 
 import cogsure as cs
 from cogsure.cli.arguments import (
-    NO_OUTPUTS,
+    NO_RECORDS,
     Columns,
     DesignName,
     Draws,
     ModelName,
     ModelOptions,
-    Outputs,
+    Records,
     TrueParameters,
     build_model,
     design_of,
@@ -28,7 +28,7 @@ def plan(
     compare: bool = False,
     options: ModelOptions | None = None,
     draws: Draws | None = None,
-    outputs: Outputs = NO_OUTPUTS,
+    outputs: Records = NO_RECORDS,
 ) -> None:
     """Show how a model's estimates will behave in an experiment.
 
@@ -39,6 +39,8 @@ def plan(
     """
     from cogsure.cli.output import deliver
 
+    if compare and outputs.report:
+        raise cs.InputError("--compare has no report; use --plot.")
     given = (build_model(model, options), design_of(design), numbers("--at", at))
     common = {"columns": pairs("--column", column), **keywords(draws)}
     method = common.pop("method", "auto")
@@ -47,4 +49,10 @@ def plan(
         if compare
         else cs.sampling_distribution(*given, method=method, **common)
     )
-    deliver(result, [(outputs.out, result.table)], [(outputs.plot, result.plot)], [model, design])
+    deliver(
+        result,
+        [(outputs.out, result.table)],
+        [(outputs.plot, result.plot)],
+        [model, design],
+        outputs.others(result),
+    )

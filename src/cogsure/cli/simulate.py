@@ -32,7 +32,7 @@ def simulate(
     Parameters
     ----------
     out
-        Write the trials here: .csv, .tsv, .json or .parquet.
+        Write the trials here: .csv, .tsv, .xlsx, .json or .parquet.
     rng
         A seed.
     """

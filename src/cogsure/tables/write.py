@@ -20,6 +20,7 @@ from cogsure.tables.fields import canonical
 # After +, - or @ it takes an operand and an operator or call to compute anything, so labels
 # such as "-ve" and "+/+" are left alone.
 _FORMULA = re.compile(r"\s*(=.|[-+@](?=.*\w).*[-+*/^&=(|!])", re.DOTALL)
+_XLSX_ROWS = 1_048_576
 
 
 def _same_file(first: Path, second: Path) -> bool:
@@ -101,11 +102,22 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
         raise OSError(str(error).splitlines()[0]) from None
 
 
+def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
+    if len(frame) >= _XLSX_ROWS:
+        raise InputError(f"A sheet holds {_XLSX_ROWS - 1:,} rows, not {len(frame):,}; write .csv.")
+    with pd.ExcelWriter(path, engine="xlsxwriter") as book:
+        sheet = book.book.add_worksheet("cogsure")
+        # Otherwise "=1+1" would be written as a formula, and an address as a link.
+        sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell) if cell[2] else 0)
+        frame.to_excel(book, sheet_name="cogsure", index=False, freeze_panes=(1, 0))
+
+
 _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
     ".json": _write_json,
     ".parquet": _write_parquet,
+    ".xlsx": _write_xlsx,
 }
 TABLE_FORMATS = tuple(_WRITERS)
 
@@ -117,3 +129,9 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
         raise InputError(f"Cannot write a table to {path}: end it in {', '.join(TABLE_FORMATS)}.")
     with atomic(path) as scratch:
         writer(frame, scratch)
+
+
+def write_text(text: str, path: str | os.PathLike[str], inputs: Sequence[Path] = ()) -> None:
+    check_outputs([Path(path)], inputs)
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
