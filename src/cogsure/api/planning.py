@@ -1,7 +1,7 @@
 """How a model's estimates will behave in an experiment: one distribution, or methods compared."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +10,11 @@ import pandas as pd
 
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.experiments import Model, read_experiment, read_point
+from cogsure.api.methods import seed_words
 from cogsure.arrays import Seed, Values
 from cogsure.engines.kl import divergence
 from cogsure.errors import InputError, require_choice
+from cogsure.inference.experiment import Experiment
 from cogsure.inference.likelihood_experiment import LikelihoodExperiment
 from cogsure.report.frames import frame_grid
 from cogsure.report.printout import Printable, Printout
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_GRID_NODES = 5_000_000
+_LISTED = 200
 
 
 def sampling_distribution(
@@ -66,7 +69,19 @@ def sampling_distribution(
     experiment = read_experiment(model, design, columns)
     with progress("Refits"):
         found = experiment.sampling(read_point(model, at), method, n_resamples, rng, workers)
-    return DisplayedDistribution.of(found)
+    context = {"model": model.name, "method": method, "seed": seed_words(rng)}
+    return replace(DisplayedDistribution.of(found), context=context | _design_facts(experiment))
+
+
+def _design_facts(experiment: Experiment) -> dict[str, Any]:
+    """For a report, in plain values: the trials, the distinct stimuli and the first of them."""
+    if not isinstance(experiment, LikelihoodExperiment):
+        return {"trials": int(experiment.trials), "stimuli": None}
+    columns = {**experiment.surface.stimuli, "trials": experiment.counts}
+    used = np.flatnonzero(experiment.counts)
+    rows = zip(*(values[used[:_LISTED]].tolist() for values in columns.values()), strict=True)
+    design = [[f"{x:.10g}" if isinstance(x, float) else str(x) for x in row] for row in rows]
+    return {"trials": experiment.trials, "stimuli": len(used), "design": [list(columns), *design]}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

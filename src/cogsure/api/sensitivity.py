@@ -1,0 +1,114 @@
+"""How far a fit's estimates and effects move under other rules for screening RTs."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cogsure.api.pooling import Pooled
+from cogsure.api.population import Population
+from cogsure.errors import InputError
+from cogsure.groups.measurements import Measurements
+from cogsure.inference.experiment import Fitted, Settings
+from cogsure.inference.ez_experiment import fit_summaries
+from cogsure.inference.screening import Screening
+from cogsure.models.ez import EZModel
+from cogsure.models.trials import Trials
+from cogsure.report.frames import frame_grid
+from cogsure.report.page import Block, Section
+from cogsure.report.printout import counted
+
+if TYPE_CHECKING:
+    from cogsure.api.fitted import Fit
+
+HEADING = "Sensitivity to screening"
+_STRICT_SDS = 3
+
+
+def sensitivity(
+    fit: "Fit", model: EZModel, settings: Settings, raw: Trials, kept: Trials
+) -> Section:
+    deviation = kept["rt"] - kept.spread(kept.mean(kept["rt"]))
+    rules = {
+        "no screening": Screening(automatic=False).apply(raw, model.layouts[0])[0],
+        "stricter": kept.where(
+            deviation**2 <= _STRICT_SDS**2 * kept.spread(kept.mean(deviation**2))
+        ),
+    }
+    fits = {
+        rule: fit_summaries(model, model.summarize(own), settings) for rule, own in rules.items()
+    }
+    restored, cut = (abs(own.counts.sum() - kept.counts.sum()) for own in rules.values())
+    moves = pd.DataFrame(row for rule in fits for row in _moves(fit, rule, fits[rule]))
+    blocks: list[Block] = [
+        f"The model was fitted twice more: with no screening, which restores "
+        f"{counted(restored, 'trial')}, and with a stricter rule, which leaves out a further "
+        f"{cut:,} that lie over {_STRICT_SDS} SDs from their cell's mean. The stricter rule also "
+        "cuts a tail that the model expects, so it shifts estimates even in clean data. What "
+        "matters is whether the conclusions hold."
+    ]
+    if len(moves):
+        worst = moves.loc[moves.groupby("rule", sort=False)["median"].idxmax()]
+        typical = (
+            f"{rule}: {size:.1f} SEs, in {name}" for rule, name, size, *_ in worst.to_numpy()
+        )
+        blocks += [
+            f"The most that the median cell moves is, by rule, {'; '.join(typical)}.",
+            frame_grid(moves.round(2), "How far cells' estimates move, in their SEs"),
+        ]
+    if fit._constraints is None:
+        return Section(HEADING, blocks)
+
+    base, changed = fit.effects, []
+    table = base[["parameter", "term", "p"]].copy()
+    for rule, fitted in fits.items():
+        try:
+            other = _effects(fit, fitted)
+        except InputError as error:
+            blocks.append(f"There are no effects under the rule “{rule}”. {error}")
+            continue
+        wrap = {quantity.name: quantity.wrap for quantity in model.parameters}
+        gaps = zip(base.parameter, other.estimate - base.estimate, strict=True)
+        table[f"{rule}: move"] = ([wrap[name](gap) for name, gap in gaps] / base.se).round(2)
+        flipped = (_conclusion(other) - _conclusion(base)).abs().gt(0) & (base.term != "Intercept")
+        table[f"{rule}: conclusion"] = np.where(flipped, "changes", "holds")
+        table.loc[
+            (base.term == "Intercept") | (other.se + base.se).isna(), f"{rule}: conclusion"
+        ] = "-"
+        changed += [f"{row.term} on {row.parameter} ({rule})" for row in base[flipped].itertuples()]
+    more = f" and {len(changed) - 5:,} more" * (len(changed) > 5)
+    concern = f"Whether an effect's interval excludes zero depends on screening for {', '.join(changed[:5])}{more}."
+    blocks += [
+        concern if changed else "No rule changes whether an effect's interval excludes zero.",
+        frame_grid(table, "How far effects move, in their SEs"),
+    ]
+    return Section(HEADING, blocks, concern if changed else "")
+
+
+def _moves(fit: "Fit", rule: str, fitted: Fitted) -> list[dict[str, object]]:
+    rows: list[dict[str, object]] = []
+    for quantity in fit.model.parameters:
+        name, se = quantity.name, fit._summary["se"][quantity.name]
+        gap = quantity.wrap(fitted.distribution.estimate[name] - fit.distribution.estimate[name])
+        usable = np.isfinite(gap) & (se > 0)
+        if len(move := abs(gap[usable]) / se[usable]):
+            sizes = {"median": np.median(move), "largest": move.max()}
+            rows.append(
+                {"rule": rule, "parameter": name, **sizes, "cells over 1 SE": (move > 1).sum()}
+            )
+    return rows
+
+
+def _effects(fit: "Fit", fitted: Fitted) -> pd.DataFrame:
+    """The fit's own design, on other cells."""
+    own, level = fit._constraints, fit.confidence_level
+    assert own is not None
+    if isinstance(own, Population):
+        measured = Measurements.of(fitted)
+        return Population.of(measured, own.designs, own.keys, own.participant, level).effects
+    return Pooled.of(fitted, own.designs, own.keys, level).effects
+
+
+def _conclusion(effects: pd.DataFrame) -> pd.Series:
+    """1 or -1 for an interval above or below zero, 0 for one across it, and NaN for none."""
+    return np.trunc((np.sign(effects.lower) + np.sign(effects.upper)) / 2)
