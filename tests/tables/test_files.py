@@ -62,7 +62,7 @@ REFUSED = [
     ("rt,correct\n\n", "header but no rows"),
     ("0.5,1\n0.6,0\n", "no header"),
     (bytes(range(256)), "not UTF-8"),
-    (CLEAN.encode("utf-16"), "not UTF-8"),
+    (CLEAN.encode("utf-16-le"), "not UTF-8"),
     (CLEAN.replace("1.25", "\xe9").encode("latin-1"), "not UTF-8"),
     (CLEAN.replace("1.25", "slow"), "line 3 has 'slow' in column 'rt'"),
     (CLEAN.replace("1.25", "1_2"), "line 3 has '1_2'"),

@@ -14,7 +14,11 @@ Key = float | str
 _BOOLEANS: dict[Key, Key] = {"true": 1.0, "false": 0.0}
 _YES: frozenset[Key] = frozenset({1.0, "t", "yes", "y"})
 _NO: frozenset[Key] = frozenset({0.0, -1.0, "f", "no", "n"})
-_ACCURACY = (("correct", "corr", "right"), ("incorrect", "incorr", "error", "err", "wrong"))
+_ACCURACY = (
+    ("correct", "corr", "right", "upper"),
+    ("incorrect", "incorr", "error", "err", "wrong", "lower"),
+)
+_BOUNDS: tuple[set[Key], ...] = ({0.0, 1.0}, {-1.0, 1.0}, {"lower", "upper"})
 
 
 def _key(value: object) -> Key:
@@ -30,10 +34,14 @@ def _present(labels: Labels) -> set[Key]:
     return {_key(value) for value in labels.values if not is_missing(value)}
 
 
-def is_zero_one(labels: Labels) -> bool:
-    """Whether a column holds only 0 and 1, or only -1 and 1."""
+def has_values(labels: Labels) -> bool:
+    return not all(map(is_missing, labels.values))
+
+
+def names_bounds(labels: Labels) -> bool:
+    """Whether a column holds only 0 and 1 (HDDM), -1 and 1 (HSSM) or lower and upper (bmm)."""
     present = _present(labels)
-    return bool(present) and (present <= {0.0, 1.0} or present <= {-1.0, 1.0})
+    return bool(present) and any(present <= bounds for bounds in _BOUNDS)
 
 
 def read_binary(table: Table, header: str, column: Column, coding: object) -> tuple[Array, str]:

@@ -4,13 +4,15 @@ DuckDB's own sniffer may pass over rows that do not fit its guess, so the shape 
 and DuckDB is then held to it.
 """
 
+import codecs
 import csv
 import gzip
+import io
 import re
 import statistics
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -24,11 +26,16 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 #: Lines at each end of a file that decide its shape.
 SAMPLE_LINES = 100
 TAIL_BYTES = 1 << 16
-NOT_TEXT = "is not UTF-8 text. Save it again as CSV UTF-8, or as Parquet."
+NOT_TEXT = (
+    "is not UTF-8 text, or UTF-16 with a byte-order mark: it has another encoding or is not text. "
+    "Save it again as CSV UTF-8."
+)
+#: The line that closes a Gorilla export.
+END_MARK = "END OF FILE"
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|avg|overall|gesamt|summe):?", re.I)
 _STATISTIC = re.compile(r"(sd|se|sem|std|stdev|median|min|max|count):?", re.I)
-_UNDECODED = re.compile("[\x00-\x08\udc80-\udcff]")
+UNDECODED = re.compile("[\x00-\x08\udc80-\udcff]")
 _ROW_NAME = re.compile(r'"\d+"')
 
 #: A row's first line number and its fields.
@@ -51,15 +58,25 @@ def is_gzip(path: Path) -> bool:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
-    opener = gzip.open if is_gzip(path) else open
+def opened(path: Path) -> Iterator[TextIO]:
+    """The text of a file, zipped or not: UTF-16 if its byte-order mark says so, or else UTF-8."""
     try:
-        # Bad bytes matter only in the columns that are used, and DuckDB checks those.
-        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-            yield file
+        with gzip.open(path) if is_gzip(path) else open(path, "rb") as raw:
+            wide = raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            # Bad bytes matter only in the columns that are used, and DuckDB checks those.
+            encoding, errors = ("utf-16", "strict") if wide else ("utf-8-sig", "surrogateescape")
+            with io.TextIOWrapper(raw, encoding, errors, newline="") as file:
+                yield file
+    except UnicodeDecodeError:
+        raise InputError(f"{path} {NOT_TEXT}") from None
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path} cannot be read: {reason}.") from None
+
+
+def is_utf16(path: Path) -> bool:
+    with opened(path) as file:
+        return file.encoding == "utf-16"
 
 
 def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
@@ -67,7 +84,7 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     for fields in reader:
-        if "".join(fields).strip(BLANKS):
+        if "".join(fields).strip(BLANKS) and fields != [END_MARK]:
             yield line, fields
         line = reader.line_num + 1
 
@@ -81,6 +98,12 @@ def _has_number(fields: Iterable[str]) -> bool:
     return any(isinstance(canonical(field), float) for field in fields)
 
 
+def _eprime_rows(records: list[Record]) -> int:
+    """E-Prime can put each column's type, kind and level above its name."""
+    marked = len(records) > 3 and {"EXPNAME", "VARIABLE"} <= set(records[1][1])
+    return 3 if marked else 0
+
+
 def _candidate(lines: list[str], separator: str) -> tuple[float, Dialect]:
     """The file's shape if `separator` is right, and the share of rows that then fit."""
     records = list(_records(lines, separator))
@@ -89,8 +112,8 @@ def _candidate(lines: list[str], separator: str) -> tuple[float, Dialect]:
     width = statistics.median_high(_extent(fields) for _, fields in records[len(records) // 2 :])
     # R's write.table quotes its row names and gives them no header.
     row_names = _ROW_NAME.match(lines[records[-1][0] - 1]) is not None
-    at = 0
-    for i, (_, fields) in enumerate(records):
+    at = _eprime_rows(records)
+    for i, (_, fields) in enumerate(records[at:], at):
         filled = sum(bool(field.strip(BLANKS)) for field in fields)
         if _extent(fields) + row_names >= width and filled > max(1, width // 2):
             if not _has_number(fields):
@@ -110,20 +133,20 @@ def _candidate(lines: list[str], separator: str) -> tuple[float, Dialect]:
     return score, Dialect(separator, tuple(names), line, at)
 
 
-def sniff(path: Path) -> Dialect:
+def sniff(path: Path, separators: Sequence[str] = SEPARATORS) -> Dialect:
     """Find the separator and the header, and refuse a file that holds no plain table."""
-    with _opened(path) as file:
+    with opened(path) as file:
         lines = list(islice(file, SAMPLE_LINES))
     if any("\0" in line for line in lines):
         raise InputError(f"{path} {NOT_TEXT}")
     try:
-        candidates = [_candidate(lines, separator) for separator in SEPARATORS]
+        candidates = [_candidate(lines, separator) for separator in separators]
     except csv.Error:
         raise InputError(f"{path} is not a table: its first lines cannot be split.") from None
     if any(score < 0 for score, _ in candidates):
         raise InputError(f"{path} is empty.")
     dialect = max(candidates, key=lambda candidate: candidate[0])[1]
-    if _UNDECODED.search("".join(dialect.names)):
+    if UNDECODED.search("".join(dialect.names)):
         raise InputError(f"{path} {NOT_TEXT}")
     if all(isinstance(canonical(name), float) for name in dialect.names if name):
         raise InputError(f"{path} has no header. Add a first line that names the columns.")
@@ -137,7 +160,7 @@ def rows(path: Path, dialect: Dialect) -> Iterator[Record]:
     """Every row below the header that holds something, checked against the header's width."""
     width = len(dialect.names)
     line = dialect.header_line
-    with _opened(path) as file:
+    with opened(path) as file:
         try:
             for line, fields in islice(_records(file, dialect.separator), dialect.titles + 1, None):
                 if len(fields) < width or (len(fields) > width and _extent(fields) > width):
@@ -152,7 +175,7 @@ def rows(path: Path, dialect: Dialect) -> Iterator[Record]:
 
 
 def _last_lines(path: Path) -> list[str]:
-    with _opened(path) as file:
+    with opened(path) as file:
         if not is_gzip(path):
             file.seek(max(0, path.stat().st_size - TAIL_BYTES))
         chunks = deque(iter(lambda: file.read(TAIL_BYTES), ""), maxlen=2)

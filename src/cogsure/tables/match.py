@@ -6,10 +6,14 @@ from typing import Literal
 
 from cogsure.errors import InputError
 from cogsure.models.columns import Column, Layout
-from cogsure.tables.binary import is_zero_one
+from cogsure.tables.binary import has_values, names_bounds
+from cogsure.tables.components import siblings, trial_times
 from cogsure.tables.fields import column_option, listing
 from cogsure.tables.read import Table
 from cogsure.tables.times import looks_signed
+
+#: Headers for the right answer, which is a better match for a response than the stimulus is.
+_ANSWERS = {"stimulus": ("corrAns", "correctAns", "correct_answer", "correct_response")}
 
 
 @dataclass(frozen=True)
@@ -52,20 +56,34 @@ def match_layout(
     attempts = []
     for layout in eligible:
         by_sign = bool(signed) and layout.rows == "trials"
-        found = [_match(table, column, named, by_sign) for column in layout.columns]
-        matches = [match for match in found if match]
-        if len(matches) == len(found):
+        matches: list[Match] = []
+        for column in layout.columns:
+            time = next((m.headers[0] for m in matches if m.column.kind == "time"), None)
+            if match := _match(table, column, named, by_sign, time):
+                matches.append(match)
+        if len(matches) == len(layout.columns):
             return layout, matches
         attempts.append((layout, matches))
     layout, matches = max(attempts, key=lambda pair: len(pair[1]) / len(pair[0].columns))
     raise _lacking(table, layout, matches, named, signed)
 
 
-def _match(table: Table, column: Column, named: Mapping[str, str], signed: bool) -> Match | None:
+def _match(
+    table: Table, column: Column, named: Mapping[str, str], signed: bool, time: str | None
+) -> Match | None:
+    """`time` is the header of the layout's times, whose component may hold this column too."""
+
     def header(role: str, aliases: Sequence[str] = ()) -> str | None:
-        found = (table.find(name) for name in (role, *aliases))
+        if role in named:
+            return named[role]
+        scored = (*siblings(time, role), *_ANSWERS.get(role, ())) if column.kind == "binary" else ()
+        names = map(table.find, (*scored, role, *aliases))
         # A header given to one role is not also taken for another.
-        return named.get(role) or next((h for h in found if h and h not in named.values()), None)
+        found = [name for name in dict.fromkeys(names) if name and name not in named.values()]
+        if len(found) > 1 and column.kind == "binary":
+            # OpenSesame logs its own `correct` as "undefined" when a script does the scoring.
+            return next((name for name in found if has_values(table.labels(name))), found[0])
+        return found[0] if found else None
 
     derived = column.derived
     if column.name in named or not (derived and any(role in named for role in derived.sources)):
@@ -73,12 +91,14 @@ def _match(table: Table, column: Column, named: Mapping[str, str], signed: bool)
             return Match(column, "sign")
         if direct := header(column.name, column.aliases):
             return Match(column, "direct", (direct,))
+    if column.name == "rt" and (recorded := trial_times(table)):
+        return Match(column, "direct", (recorded,))
     if derived is None:
         return None
     sources = [header(role) for role in derived.sources]
     if all(sources):
         return Match(column, derived.rule, tuple(filter(None, sources)))
-    if derived.rule == "equal" and sources[0] and is_zero_one(table.labels(sources[0])):
+    if derived.rule == "equal" and sources[0] and names_bounds(table.labels(sources[0])):
         return Match(column, "bound", (sources[0],))
     return None
 

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cogsure.errors import InputError
+from cogsure.tables.dialect import opened
 from cogsure.tables.fields import listing
 
-TEXT_FORMATS = (".csv", ".tsv", ".txt")
+TEXT_FORMATS = (".csv", ".tsv", ".txt", ".iqdat")
+JSON_FORMATS = (".json", ".jsonl", ".ndjson")
+WORKBOOK_FORMATS = (".xlsx", ".xlsm")
 PARQUET_FORMATS = (".parquet", ".pq")
 #: Formats that hold tables but are not read. Any other extension is tried as text.
-OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".sav", ".mat", ".rds", ".rdata")
+OTHER_FORMATS = (".xls", ".ods", ".sav", ".mat", ".rds", ".rdata", ".psydat", ".edat2", ".edat3")
 
 
 def _unzipped(path: Path) -> Path:
@@ -58,18 +61,35 @@ def find_files(sources: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], l
     return files, notes
 
 
+def _is_sidecar(path: Path) -> bool:
+    """Whether a file is a JSON object, as BIDS puts beside a table to describe it."""
+    if extension(path) != ".json":
+        return False
+    with opened(path) as file:
+        return file.read(100).lstrip().startswith("{")
+
+
 def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
     try:
         # Hidden files and Office's lock files are never data.
         entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
     except OSError as error:
         raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
-    readable = TEXT_FORMATS + PARQUET_FORMATS
+    readable = TEXT_FORMATS + JSON_FORMATS + WORKBOOK_FORMATS + PARQUET_FORMATS
     tables = [path for path in entries if extension(path) in readable and not path.is_dir()]
     if not tables:
         raise InputError(
             f"The folder {folder} holds no {', '.join(readable)} file. For files in its "
             f"subfolders give a pattern, such as '{folder / '**' / '*.csv'}'."
         )
+    if any(extension(path) != ".json" for path in tables):
+        tables = [path for path in tables if not _is_sidecar(path)]
+    stems: dict[str, Path] = {}
+    for path in tables:
+        if (first := stems.setdefault(stem(path), path)) != path:
+            raise InputError(
+                f"{first} and {path} may be the same data saved twice. Give a pattern, such as "
+                f"'{folder / ('*' + first.suffix)}', or list the files."
+            )
     chosen = set(tables)
     return tables, [path.name for path in entries if path not in chosen]

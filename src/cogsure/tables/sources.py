@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cogsure.tables.copied import CopiedFile
 from cogsure.tables.database import Database
 from cogsure.tables.delimited import DelimitedFile
-from cogsure.tables.dialect import sniff
-from cogsure.tables.paths import PARQUET_FORMATS, extension
+from cogsure.tables.dialect import is_utf16, sniff
+from cogsure.tables.entities import with_entities
+from cogsure.tables.paths import JSON_FORMATS, PARQUET_FORMATS, WORKBOOK_FORMATS, extension
+from cogsure.tables.records import from_json
 from cogsure.tables.typed import from_parquet
 
 if TYPE_CHECKING:
@@ -15,6 +18,15 @@ if TYPE_CHECKING:
 
 def open_part(path: Path, database: Database) -> "Part":
     """Open a file by its extension. An unknown one is tried as delimited text."""
-    if extension(path) in PARQUET_FORMATS:
+    return with_entities(_by_format(path, database), path)
+
+
+def _by_format(path: Path, database: Database) -> "Part":
+    kind = extension(path)
+    if kind in PARQUET_FORMATS:
         return from_parquet(path, database)
+    if kind in JSON_FORMATS:
+        return from_json(path)
+    if kind in WORKBOOK_FORMATS or is_utf16(path):
+        return CopiedFile(path, database)
     return DelimitedFile(path, sniff(path), database)

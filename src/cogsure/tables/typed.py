@@ -22,6 +22,8 @@ class TypedColumns:
     series: Callable[[Sequence[int]], list[pd.Series]]
     path: Path | None = None
     notes: tuple[str, ...] = ()
+    #: Its labels are to be read as a text file's are.
+    untyped: bool = False
 
     def where(self, row: int) -> str:
         # A file's rows count from 1, and rows in memory from 0, as Python indexes them.
@@ -34,7 +36,7 @@ class TypedColumns:
         try:
             return (
                 [_parsed(column) for column in series[: len(numbers)]],
-                [Labels.of(column) for column in series[len(numbers) :]],
+                [Labels.of(column, untyped=self.untyped) for column in series[len(numbers) :]],
             )
         except TypeError:
             names = ", ".join(repr(self.names[i]) for i in (*numbers, *labels))
