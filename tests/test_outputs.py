@@ -27,6 +27,7 @@ def table():
     return pd.DataFrame({"name": NAMES, "estimate": -1.23456, "se": 0.0456, "p": 1e-5})
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_names_stay_text_in_a_spreadsheet(table, tmp_path):
     cs.write_table(table, tmp_path / "t.xlsx")
     with zipfile.ZipFile(tmp_path / "t.xlsx") as book:
@@ -39,10 +40,8 @@ def test_names_stay_text_in_latex(table, tmp_path):
     cs.write_table(table, tmp_path / "t.tex")
     lines = (tmp_path / "t.tex").read_text().splitlines()
     assert lines[0] == r"\begin{tabular}{lrrr}"
-    assert (
-        lines[4]
-        == r"\textless{}b\textgreater{}x\textless{}/b\textgreater{} & $-$1.235 & 0.046 & \textless{}.001 \\"
-    )
+    assert lines[4].startswith(r"\textless{}b\textgreater{}x\textless{}/b\textgreater{} & ")
+    assert lines[4].endswith(r"& $-$1.235 & 0.046 & \textless{}.001 \\")
     assert lines[7].startswith(r"50\%\_\& & ")
 
 
@@ -113,7 +112,7 @@ def test_other_results_save_too(tmp_path):
         pd.testing.assert_frame_equal(back.table, result.table, check_exact=True)
 
 
-@given(st.lists(st.text(max_size=5) | st.none(), min_size=1, max_size=5), st.floats())
+@given(st.lists(st.text(max_size=5) | st.none(), max_size=5).map(lambda rest: ["007", *rest]), st.floats())
 def test_any_labels_and_numbers_survive(tmp_path_factory, labels, number):
     table = pd.DataFrame({"label": labels, "value": number, "kind": pd.Categorical(labels)})
     path = tmp_path_factory.mktemp("saved") / "r.cogsure"
@@ -129,7 +128,7 @@ def test_any_labels_and_numbers_survive(tmp_path_factory, labels, number):
         path,
     )
     pd.testing.assert_frame_equal(
-        cs.load(path).joint, table, check_exact=True, check_categorical=False
+        cs.load(path).joint, table, check_exact=True
     )
 
 

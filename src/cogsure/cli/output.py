@@ -22,7 +22,7 @@ def deliver(
     others: Sequence[tuple[Path | None, Callable[[Path], None]]] = (),
 ) -> None:
     """Write each table, figure and other file that was given a path, then print the result."""
-    writers = [
+    writers: list[tuple[Path | None, Callable[[Path], None], Sequence[str] | None]] = [
         *((path, partial(write_table, table), TABLE_FORMATS) for path, table in tables),
         *((path, partial(_write_figure, draw), FIGURE_FORMATS) for path, draw in figures),
         *((path, write, None) for path, write in others),

@@ -51,6 +51,8 @@ def read_errors(fitted: Fitted, condition: Array, logged: Array) -> tuple[Readin
             truth[own] = _stand_ins(reported[own], truth[own], expected[own], errors[own])
         expected, errors = _moments(fitted, truth, logged)
 
+    if fitted.measure:
+        return Readings(reported, errors), Readings(*fitted.measure(logged))
     values, undone = reported.copy(), errors.copy()
     for own in members:
         back, curved = _inverse_slope(truth[own], expected[own])

@@ -40,8 +40,8 @@ class Fitted:
     #: Measures of each cell's fit, if the model has a likelihood.
     statistics: Mapping[str, Array] = field(default_factory=dict)
     #: Nearly unbiased (cells, P) values and their (cells, P, P) error covariances, if the engine
-    #: has better ones than its estimates less their bias.
-    measure: Callable[[], tuple[Array, Array]] | None = None
+    #: has better ones than its estimates less their bias. It takes a mask of those to log.
+    measure: Callable[..., tuple[Array, Array]] | None = None
 
 
 class Experiment(Protocol):

@@ -7,13 +7,15 @@ the shrinkage, and so gives a nearly unbiased value whose error covariance is th
 information. It may lie outside the bounds, as it must for the mean to be right near one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cogsure import parallel
-from cogsure.arrays import Array
+from cogsure.arrays import Array, Values
+from cogsure.engines.space import Space
 from cogsure.engines.surface import Surface
 
 if TYPE_CHECKING:
@@ -23,8 +25,13 @@ _ROUNDS, _STEPS, _REPEATS = 12, 4, 24
 
 
 @parallel.one_blas_thread()
-def measure(batches: Sequence["Batch"], estimates: Array) -> tuple[Array, Array]:
-    """(cells, P) values and (cells, P, P) error covariances, from (cells, P) estimates."""
+def measure(
+    batches: Sequence["Batch"], estimates: Array, logged: Values = False
+) -> tuple[Array, Array]:
+    """(cells, P) values and (cells, P, P) error covariances, from (cells, P) estimates.
+
+    `logged` marks the parameters whose logarithm is wanted.
+    """
     space = batches[0].surface.space
     values = np.full(estimates.shape, np.nan)
     errors = np.full((*estimates.shape, estimates.shape[1]), np.nan)
@@ -50,31 +57,29 @@ def measure(batches: Sequence["Batch"], estimates: Array) -> tuple[Array, Array]
         spread = (every - centre).T @ (every - centre) / len(every) + doubt
 
     precision, rng = np.linalg.inv(spread), np.random.default_rng(0)
-    squares = np.full(estimates.shape, np.nan)
+    total, scale = np.zeros((len(centre), len(centre))), partial(_on_scale, space, logged)
     for batch, start in zip(batches, modes, strict=True):
         surface = batch.surface
         mode, information = _shrink(surface, batch.y, batch.n, start, centre, precision, _STEPS)
-        values[batch.cells], errors[batch.cells] = _step(surface, batch.y, batch.n, mode)
+        values[batch.cells], errors[batch.cells] = _step(surface, batch.y, batch.n, mode, scale)
 
         # What bias is left shows in repeats of the cell, at values that its data make plausible.
         doubt = np.linalg.cholesky(np.linalg.inv(information + precision)).repeat(_REPEATS, 0)
         truth = mode.repeat(_REPEATS, 0) + np.matvec(doubt, rng.standard_normal(doubt.shape[:2]))
         truth, n = truth.clip(space.lower, space.upper), batch.n.repeat(_REPEATS, 0)
         y = surface.family.sample(rng, np.nan_to_num(surface.eta(truth)), n)
-        repeated = _step(
-            surface, y, n, _shrink(surface, y, n, truth, centre, precision, _STEPS)[0]
-        )[0]
+        shrunk = _shrink(surface, y, n, truth, centre, precision, _STEPS)[0]
+        repeated = _step(surface, y, n, shrunk, scale)[0]
         # A step from the truth itself is unbiased and has much the same noise, so it is subtracted.
-        gaps = np.array(
-            [repeated - _step(surface, y, n, truth)[0], (repeated - space.natural(truth)) ** 2]
-        )
-        bias, squares[batch.cells] = gaps.reshape(2, len(mode), _REPEATS, -1).mean(2)
-        values[batch.cells] -= bias
-        squares[batch.cells] += gaps[0].reshape(len(mode), _REPEATS, -1).var(1) / (_REPEATS - 1)
+        gaps, missed = repeated - _step(surface, y, n, truth, scale)[0], repeated - scale(truth)[0]
+        values[batch.cells] -= gaps.reshape(len(mode), _REPEATS, -1).mean(1)
+        total += (missed.T @ missed + gaps.T @ gaps / _REPEATS) / _REPEATS
 
-    # The information gives each cell's share of the error, and the repeats its overall size.
-    scale = np.sqrt(squares[known].mean(0) / np.einsum("nii->i", errors[known]) * known.sum())
-    return values, errors * np.outer(scale, scale)
+    # The information gives each cell's share of the error, and the repeats its overall form.
+    stated = errors[known].sum(0)
+    floor = 1e-9 * np.diag(stated.diagonal())
+    turn = np.linalg.cholesky(total + floor) @ np.linalg.inv(np.linalg.cholesky(stated + floor))
+    return values, turn @ errors @ turn.T
 
 
 def _shrink(
@@ -107,11 +112,22 @@ def _shrink(
     return current[0], current[2]
 
 
-def _step(surface: Surface, y: Array, n: Array, points: Array) -> tuple[Array, Array]:
-    """One scoring step on the parameters' own scale, and its covariance."""
-    space, score = surface.space, surface.evaluate(points, y, n)[1]
-    slope = space.slope(points)
-    covariance = space.covariance(surface.information(points, n), 1e-3)
-    return space.natural(points) + slope * np.matvec(covariance, score), covariance * slope[
-        ..., None
-    ] * slope[:, None]
+def _step(
+    surface: Surface,
+    y: Array,
+    n: Array,
+    points: Array,
+    scale: Callable[[Array], tuple[Array, Array]],
+) -> tuple[Array, Array]:
+    """One scoring step, taken on the scale to be reported, and its covariance."""
+    value, slope = scale(points)
+    covariance = surface.space.covariance(surface.information(points, n), 1e-3)
+    step = np.matvec(covariance, surface.evaluate(points, y, n)[1])
+    return value + slope * step, covariance * slope[..., None] * slope[:, None]
+
+
+def _on_scale(space: Space, logged: Values, points: Array) -> tuple[Array, Array]:
+    """The parameters or their logarithms, and their slopes in the points."""
+    natural = space.natural(points)
+    positive = np.where(logged, natural.clip(1e-12), 1)
+    return np.where(logged, np.log(positive), natural), space.slope(points) / positive

@@ -1,0 +1,59 @@
+site_name: cogsure
+site_description: How far to trust a cognitive model's parameters
+theme:
+  name: readthedocs
+  highlightjs: false
+markdown_extensions: [tables]
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options: { docstring_style: numpy, show_source: false, show_root_heading: true, heading_level: 3 }
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - Quick start: index.md
+  - Guides:
+      - guides/experiment.md
+      - guides/individual-differences.md
+      - guides/grant.md
+      - guides/own-model.md
+  - In and out:
+      - data.md
+      - exports.md
+      - large-studies.md
+      - outputs.md
+      - reports.md
+  - Analysing:
+      - fitting.md
+      - likelihood-fits.md
+      - effects.md
+      - population.md
+      - individual-differences.md
+      - meta-analysis.md
+      - distributions.md
+  - Planning:
+      - sampling-distributions.md
+      - dependence.md
+      - power.md
+      - sample-size.md
+      - sweeps.md
+      - design-search.md
+      - calibration.md
+  - Models:
+      - circular.md
+      - counts.md
+      - robust.md
+      - own-ez-model.md
+      - likelihood-models.md
+      - trees.md
+  - Methods:
+      - papers.md
+      - methods-ez.md
+      - benchmarks.md
+  - Reference:
+      - reference.md
+      - limits.md
