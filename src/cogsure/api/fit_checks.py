@@ -21,10 +21,7 @@ from cogsure.report.printout import counted
 if TYPE_CHECKING:
     from cogsure.api.fitted import Fit
 
-NO_TRIALS = (
-    "this fit holds no trials (it was made from summaries, from very large data, or loaded from a "
-    "saved file)"
-)
+NO_TRIALS = "this fit holds no trials (it has only summaries, or its data were too large to keep)"
 # A large study shows any model to be wrong, so a gap must also be big enough to matter: this
 # share of the RTs' central 80%, of a mean RT, or of the responses.
 _SPREAD, _MEAN, _SHARE = 0.05, 0.02, 0.04
@@ -138,8 +135,8 @@ def _errors(replicas: Sequence[Replica]) -> Section | str:
         [
             f"The model says that errors take as long as correct responses. Here they are "
             f"{abs(1000 * mean.gap):.0f} ms {'slower' if mean.gap > 0 else 'faster'} on average "
-            f"(SE {1000 * mean.se:.0f} ms), and {found} with {checks.MIN_ERRORS} errors or more "
-            f"(p < .05, which chance gives in one cell of 20). {meaning}",
+            f"(SE {1000 * mean.se:.0f} ms), and {found} "
+            f"(p < .05, among cells with {checks.MIN_ERRORS} errors or more). {meaning}",
             Picture.of(
                 agreement_plot(panel, "correct (s)", "errors (s)"), "Error against correct RTs"
             ),
@@ -178,8 +175,7 @@ def _responses(heading: str, curve: Gaps, stimuli: Gaps, kind: str, covered: str
     item = "category of a stimulus" if kind == "category" else "stimulus"
     size = _SHARE * (np.ptp(curve.predicted) if kind == "number" else 1)
     bent, missed = curve.beyond(CLEAR, size), int(stimuli.beyond(CLEAR, size).sum())
-    # Rare responses exceed a normal limit more often than one time in 1,000.
-    scattered = bdtrc(missed - 1, len(stimuli.se), 0.003) < 0.05
+    scattered = bdtrc(missed - 1, len(stimuli.se), 0.001) < 0.01
     found = (
         f"{bent.sum()} of {counted(len(bent), 'bin')} of the curve and {missed:,} of "
         f"{counted(len(stimuli.se), 'point')} by stimulus are clearly off the line"

@@ -17,22 +17,23 @@ if TYPE_CHECKING:
 
 __all__ = ["fit_report", "methods_paragraph"]
 
-_MAX_FILES = 10
-
 
 def fit_report(fit: "Fit") -> str:
     """One self-contained page: verdict, data, estimates, effects, checks and methods."""
     made, omitted = _checks(fit)
     cells = len(fit._cells.n)
     concerns = [
-        f"{flag.name[0].upper()}{flag.name[1:]} ({mask.sum():,} of {counted(cells, 'cell')}). "
-        f"{flag.advice}"
+        f"Flagged in {mask.sum():,} of {counted(cells, 'cell')}: {flag.name}. {flag.advice}"
         for flag, mask in fit.flags.items()
     ]
     if fit._constraints:
         concerns += [f"There is {name}. {text}" for name, text in fit._constraints.concerns.items()]
     concerns += [section.concern for section in made if section.concern]
-    scope = f"Checked: {'; '.join(['Each cell’s estimates', *(one.heading for one in made)])}."
+    checked = [
+        one.heading if one.heading[1].isupper() else one.heading[0].lower() + one.heading[1:]
+        for one in made
+    ]
+    scope = f"Checked: {'; '.join(['each cell’s estimates', *checked])}."
     left_out: list[Block] = [Section("Checks left out", [omitted])] if omitted else []
     paragraph = methods_paragraph(fit)
     cited = references(paragraph)
@@ -69,11 +70,7 @@ def _checks(fit: "Fit") -> tuple[list[Section], list[str]]:
 
 
 def _data(fit: "Fit") -> Section:
-    # Names alone: a report is passed around, and folders tell of its author.
-    names = ", ".join(path.name for path in fit.paths[:_MAX_FILES])
-    more = ", …" * (len(fit.paths) > _MAX_FILES)
-    files = [f"{counted(len(fit.paths), 'file')}: {names}{more}"] * bool(fit.paths)
-    blocks: list[Block] = [[*files, *fit.reading], f"Left out: {' '.join(fit._left_out())}"]
+    blocks: list[Block] = [list(fit.reading), f"Left out: {' '.join(fit._left_out())}"]
     if len(fit.exclusions):
         blocks.append(frame_grid(fit.exclusions, "Trials left out of each cell"))
     return Section("Data", blocks)

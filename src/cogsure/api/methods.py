@@ -131,7 +131,7 @@ def references(paragraph: str) -> list[str]:
 def _model(name: str, conventions: str) -> str:
     # A user's model may borrow a built-in one's name, and must not borrow its citation.
     own = f"the model “{name}”"
-    return own if "defined by the user" in conventions else _MODELS.get(name, own)
+    return own if "defined by the user" in conventions else _MODELS.get(name.split()[0], own)
 
 
 def _conventions(text: str) -> str:

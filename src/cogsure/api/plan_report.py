@@ -27,7 +27,7 @@ def plan_report(distribution: DisplayedDistribution) -> str:
         f"{context['model']} plan: {design_words(distribution)}" if context else "Plan",
         f"Read with care: {counted(len(concerns), 'point')} to weigh before you run this design."
         if concerns
-        else "At these true values there is no ridge, second mode, pile on a bound or notable bias.",
+        else "At these values there is no ridge, second mode, pile on a bound or notable bias.",
         concerns,
         scope,
         [

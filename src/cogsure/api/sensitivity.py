@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 HEADING = "Sensitivity to screening"
 _STRICT_SDS = 3
+_RULES = {"no screening": "no screening", "stricter": "the stricter rule"}
 
 
 def sensitivity(
@@ -50,10 +51,11 @@ def sensitivity(
     if len(moves):
         worst = moves.loc[moves.groupby("rule", sort=False)["median"].idxmax()]
         typical = (
-            f"{rule}: {size:.1f} SEs, in {name}" for rule, name, size, *_ in worst.to_numpy()
+            f"{size:.2f} SEs ({name}) with {_RULES[rule]}"
+            for rule, name, size, *_ in worst.to_numpy()
         )
         blocks += [
-            f"The most that the median cell moves is, by rule, {'; '.join(typical)}.",
+            f"The median cell moves by up to {', and '.join(typical)}.",
             frame_grid(moves.round(2), "How far cells' estimates move, in their SEs"),
         ]
     if fit._constraints is None:
@@ -65,7 +67,7 @@ def sensitivity(
         try:
             other = _effects(fit, fitted)
         except InputError as error:
-            blocks.append(f"There are no effects under the rule “{rule}”. {error}")
+            blocks.append(f"There are no effects with {_RULES[rule]}. {error}")
             continue
         wrap = {quantity.name: quantity.wrap for quantity in model.parameters}
         gaps = zip(base.parameter, other.estimate - base.estimate, strict=True)
@@ -77,7 +79,10 @@ def sensitivity(
         ] = "-"
         changed += [f"{row.term} on {row.parameter} ({rule})" for row in base[flipped].itertuples()]
     more = f" and {len(changed) - 5:,} more" * (len(changed) > 5)
-    concern = f"Whether an effect's interval excludes zero depends on screening for {', '.join(changed[:5])}{more}."
+    concern = (
+        f"Whether an effect's interval excludes zero depends on screening for "
+        f"{', '.join(changed[:5])}{more}."
+    )
     blocks += [
         concern if changed else "No rule changes whether an effect's interval excludes zero.",
         frame_grid(table, "How far effects move, in their SEs"),

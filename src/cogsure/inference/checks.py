@@ -41,7 +41,7 @@ class Gaps:
     def gap(self) -> Array:
         return self.observed - self.predicted
 
-    def beyond(self, scores: float, size: float = 0) -> Array:
+    def beyond(self, scores: float, size: Array | float = 0) -> Array:
         """Which gaps exceed both so many standard errors and this size."""
         return abs(self.gap) > np.maximum(scores * self.se, size)
 
@@ -155,7 +155,9 @@ def response_rates(
     def pooled(groups: Array) -> Gaps:
         group = np.unique(groups, return_inverse=True)[1]
         trials, total, expected, spread = (np.bincount(group, v) for v in (n, y, mean, variance))
-        return Gaps(total / trials, expected / trials, np.sqrt(spread) / trials)
+        # Half a count allows for the skew of rare responses, which the normal does not have.
+        sd = np.sqrt(spread) + 0.5 * (model.responses.kind != "number")
+        return Gaps(total / trials, expected / trials, sd / trials)
 
     edges = np.quantile(mean / n, np.arange(1, _CURVE_BINS) / _CURVE_BINS)
     return pooled(edges.searchsorted(mean / n)), pooled(label)
