@@ -42,6 +42,11 @@ def test_several_components_are_listed_and_naming_the_time_settles_it():
     assert_array_equal(trials(data, columns={"rt": "b.rt"}).values["correct"], [0, 1, 1])
 
 
+def test_a_rating_that_is_never_correct_is_not_taken_for_the_trials():
+    with pytest.raises(InputError, match=r"Near matches: 'Rating.RT'"):
+        trials({"Rating.RT": RT, "Rating.ACC": [0, 0, 0]})
+
+
 def test_a_running_percentage_is_not_taken_for_accuracy():
     with pytest.raises(InputError, match="--column correct=NAME"):
         trials({"rt": RT, "correct": ["undefined"] * 3, "accuracy": [100, 50, 66.7]})

@@ -28,9 +28,9 @@ def trial_times(table: Table) -> str | None:
         values = table.labels(header).values if header else ()
         return {canonical(value) for value in values if not is_missing(value)} - {0.0}
 
-    # An instruction screen has one time a file, and an unscored response is never correct.
+    # An instruction screen has one time a file, and E-Prime scores a rating as 0 throughout.
     varied = [time for time in times if len(held(time)) > max(1, len(table.paths))]
-    found = [time for time in varied if held(scores[time])] or varied
+    found = [time for time in varied if held(scores[time])] or [t for t in varied if not scores[t]]
     if len(found) > 1:
         raise InputError(
             f"Several components of {table.title} recorded times: {listing(found, 20)}. Name the "

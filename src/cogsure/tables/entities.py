@@ -12,7 +12,7 @@ from cogsure.tables.fields import Labels, Numbers, Parsed, header_key
 from cogsure.tables.paths import stem
 
 if TYPE_CHECKING:
-    from cogsure.tables.read import Part
+    from cogsure.tables.parts import Part
 
 _ENTITY = re.compile(r"(?:^|_)(sub|ses|task|acq|run)-([^\W_]+)(?=_|$)")
 
