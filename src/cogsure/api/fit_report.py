@@ -1,5 +1,6 @@
 """The HTML report of a `Fit`."""
 
+import os
 from typing import TYPE_CHECKING
 
 from cogsure.api.fit_checks import NO_TRIALS, check_fit
@@ -70,7 +71,13 @@ def _checks(fit: "Fit") -> tuple[list[Section], list[str]]:
 
 
 def _data(fit: "Fit") -> Section:
-    blocks: list[Block] = [list(fit.reading), f"Left out: {' '.join(fit._left_out())}"]
+    reading = list(fit.reading)
+    # A report is for sharing, and the folders above the data often name the user.
+    for folder in sorted(
+        {str(path.parent) for path in fit.paths if path.is_absolute()}, reverse=True
+    ):
+        reading = [line.replace(folder.rstrip(os.sep) + os.sep, "") for line in reading]
+    blocks: list[Block] = [reading, f"Left out: {' '.join(fit._left_out())}"]
     if len(fit.exclusions):
         blocks.append(frame_grid(fit.exclusions, "Trials left out of each cell"))
     return Section("Data", blocks)
