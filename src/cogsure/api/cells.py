@@ -41,6 +41,8 @@ class Cells:
     #: The cells' responses, for a likelihood model.
     observations: Observations | None = None
     settings: Settings | None = None
+    #: Losses of data that the user did not ask for; `reading` has the details.
+    concerns: tuple[str, ...] = ()
 
 
 def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Cells:

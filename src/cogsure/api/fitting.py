@@ -31,8 +31,10 @@ from cogsure.models.likelihood import LikelihoodModel
 from cogsure.report.printout import counted
 from cogsure.report.progress import progress
 from cogsure.tables.extract import extract
-from cogsure.tables.read import read_table
+from cogsure.tables.read import LackingError, Table, read_table
 from cogsure.tables.responded import read_responses
+from cogsure.tables.selection import Selection
+from cogsure.tables.where import Where
 
 _RESULT_COLUMNS = {"parameter", "estimate", "se", "lower", "upper", "n", "notes", "reason"}
 
@@ -45,6 +47,8 @@ def fit(
     formula: Formulas = None,
     design: Any = None,
     participant: str | Literal[False] | None = None,
+    where: Where = None,
+    join: Any = None,
     columns: Mapping[str, str] | None = None,
     coding: Mapping[str, object] | None = None,
     rt_unit: Literal["s", "ms"] | None = None,
@@ -75,6 +79,11 @@ def fit(
         The column of people, who are then a random sample: `effects` are those of the population.
         With a formula, a column with a usual name such as "subject" is found unaided, and else
         several files count as several people. False gives the effects in these data alone.
+    where
+        The rows to use, such as "trial_type == 'test' and block > 1" or `{"block": [2, 3]}`.
+    join
+        A table, or a list of them, with a row a participant or stimulus. It is joined on the
+        columns that it shares with `data`, or on the file's name, and adds its other columns.
     columns
         Your header for each input that has another name, such as `{"rt": "latency"}`.
     coding
@@ -98,7 +107,8 @@ def fit(
     Warns
     -----
     CogsureWarning
-        Once, if any cell is flagged. A cell that cannot be estimated has NaN and a note.
+        Once, if any cell is flagged, a file is left out or rows have no match in `join`.
+        A cell that cannot be estimated has NaN and a note.
 
     Examples
     --------
@@ -109,7 +119,13 @@ def fit(
     ['subject', 'parameter', 'estimate', 'se', 'lower', 'upper', 'n', 'notes']
     """
     by = [by] if isinstance(by, str) else list(() if by is None else by)
-    terms, table = variables(formula), read_table(data)
+    tails(confidence_level)
+    parallel.check_workers(workers)
+    settings = Settings(
+        method, n_resamples, rng, workers, Screening(screen, min_rt, max_rt), confidence_level
+    )
+    terms, table, selection = variables(formula), read_table(data), Selection.of(where, join)
+    timing = {"rt_unit": rt_unit, "signed_rt": signed_rt}
     found: tuple[str, ...] = ()
     if participant is None and formula and (participant := find_participant(table, terms)):
         found = (f"participant: {participant!r}, so effects are those of the population",)
@@ -129,16 +145,14 @@ def fit(
         raise InputError(
             f"The result has its own column {min(clash)!r}; rename yours to group by it."
         )
-    tails(confidence_level)
-    parallel.check_workers(workers)
-    settings = Settings(
-        method, n_resamples, rng, workers, Screening(screen, min_rt, max_rt), confidence_level
-    )
-    timing = {"rt_unit": rt_unit, "signed_rt": signed_rt}
+    reading = {"by": by, "columns": columns, "coding": coding}
     with progress("Cells"):
-        cells, fitted = _fit_cells(
-            model, table, settings, timing, by=by, columns=columns, coding=coding
-        )
+        while True:  # Which columns are needed is known only once the model has looked for them.
+            try:
+                cells, fitted = _fit_cells(model, table, selection, settings, timing, **reading)
+                break
+            except LackingError as lacking:
+                table = table.without(lacking)
     cells = replace(cells, reading=(*cells.reading, *found), settings=settings)
     designs = build_designs([q.name for q in model.parameters], cells.keys, formula, design)
     constraints = _constrain(fitted, designs, cells.keys, participant, confidence_level)
@@ -154,6 +168,7 @@ def fit(
         f"{flag.name} ({counted(np.sum(mask), 'cell')})" for flag, mask in result.flags.items()
     ]
     concerns += constraints.concerns if constraints else []
+    concerns += cells.concerns
     if concerns:
         message = f"Flagged: {', '.join(concerns)}. Print the result for what to do."
         warnings.warn(message, CogsureWarning, stacklevel=2)
@@ -161,16 +176,24 @@ def fit(
 
 
 def _fit_cells(
-    model: Model, data: Any, settings: Settings, timing: Mapping[str, Any], **reading: Any
+    model: Model,
+    table: Table,
+    selection: Selection,
+    settings: Settings,
+    timing: Mapping[str, Any],
+    **reading: Any,
 ) -> tuple[Cells, Fitted]:
     if not isinstance(model, LikelihoodModel):
-        rows = extract(data, model.layouts, **reading, **timing)
-        cells = summarize_cells(model, rows, settings.screening)
+        table = selection.select(table)
+        rows = extract(table, model.layouts, **reading, **timing)
+        cells = replace(summarize_cells(model, rows, settings.screening), concerns=table.concerns)
         return cells, fit_summaries(model, cells.summaries, settings)
     cut_offs = {"min_rt": settings.screening.min_rt, "max_rt": settings.screening.max_rt}
     for name in (name for name, value in {**timing, **cut_offs}.items() if value is not None):
         raise InputError(f"{name} does not apply to {model.name}, which reads no response times.")
-    cells, observations = observe_cells(read_responses(model, data, **reading))
+    table = selection.select(table)
+    cells, observations = observe_cells(read_responses(model, table, **reading))
+    cells = replace(cells, concerns=table.concerns)
     return cells, fit_observations(model, observations, (len(cells.keys),), settings)
 
 

@@ -31,10 +31,13 @@ def find_participant(table: Table, terms: Sequence[str]) -> str | None:
     for header in filter(None, map(table.find, _PEOPLE)):
         if header in map(table.find, terms):
             return None
+        lacking = {part.path for part in table.lacking(header)}
+        if 2 * len(lacking) > len(table.parts):
+            continue
+        having = Table([p for p in table.parts if p.path not in lacking]) if lacking else table
+        count, rows = len(having.labels(header).values), len(having)
         # A column with a new value on most rows of a long table numbers the rows.
-        if (count := len(table.labels(header).values)) > 1 and (
-            count < len(table) / 2 or header.lower() != "id"
-        ):
+        if count > 1 and (count < rows / 2 or header.lower() != "id"):
             return header
     return (
         "file" if len(table.paths) > 1 and "file" not in terms and not table.find("file") else None

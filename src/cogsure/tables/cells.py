@@ -36,11 +36,12 @@ def key_headers(table: Table, by: Sequence[str]) -> dict[str, str | None]:
 
 def read_cells(table: Table, headers: Mapping[str, str | None]) -> tuple[Array, pd.DataFrame]:
     """`group` for the columns that `key_headers` found."""
-    labels = {name: table.labels(h) if h else _file_labels(table) for name, h in headers.items()}
+    labels = {name: table.labels(h) if h else file_labels(table) for name, h in headers.items()}
     return group(labels, len(table))
 
 
-def _file_labels(table: Table) -> Labels:
+def file_labels(table: Table) -> Labels:
+    """For each row, the name of its file."""
     stems: dict[str, Path] = {}
     for path in table.paths:
         if (first := stems.setdefault(stem(path), path)) != path:
@@ -65,6 +66,18 @@ def group(columns: Mapping[str, Labels], rows: int) -> tuple[Array, pd.DataFrame
         count = len(present)
     keys = {name: levels[name].iloc[pick].reset_index(drop=True) for name, pick in picks.items()}
     return cell, pd.DataFrame(keys, index=pd.RangeIndex(count))
+
+
+def combinations(columns: Sequence[Array]) -> tuple[Array, Array]:
+    """For columns of codes from -1 up, each row's combination, and a row that has each."""
+    index, count = np.zeros(len(columns[0]), dtype=np.intp), 1
+    for codes in columns:
+        size = int(codes.max(initial=-1)) + 2
+        present, index = _compact(index * size + codes + 1, count * size)
+        count = len(present)
+    row = np.empty(count, dtype=np.intp)
+    row[index] = np.arange(len(index))
+    return index, row
 
 
 def lookalikes(keys: pd.DataFrame) -> list[str]:

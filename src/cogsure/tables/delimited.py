@@ -3,6 +3,7 @@
 import csv
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,8 @@ from cogsure.tables.fields import BLANKS, MISSING_CODE, Labels, Numbers, Parsed
 
 # How a number was written.
 _PLAIN, _DECIMAL_COMMA, _EITHER_COMMA, _EITHER_POINT = 0, 1, 2, 3
+# DuckDB's usual buffer takes longer to set up than a small file takes to read.
+_SMALL_BUFFERS = "buffer_size = 262144, max_line_size = 65536, "
 
 
 @dataclass(frozen=True)
@@ -46,18 +49,15 @@ class DelimitedFile:
     def load(
         self, numbers: Sequence[int], labels: Sequence[int]
     ) -> tuple[list[Parsed], list[Labels]]:
-        frame = self._read(numbers, labels)
-        return (
-            [self._parsed(frame, i) for i in numbers],
-            [Labels.of(frame[f"label{i}"], untyped=True) for i in labels],
-        )
+        return load_files([self], numbers, labels, None)[0]
 
-    def _read(self, numbers: Sequence[int], labels: Sequence[int]) -> pd.DataFrame:
-        if self.dialect.header_line == 1 and self.dialect.separator != " ":
-            try:
-                return self._query(self.path, self.dialect, numbers, labels)
-            except QueryError:
-                pass  # Going row by row either names the bad line or finds only untidiness.
+    @property
+    def plain(self) -> bool:
+        """Whether DuckDB may be able to read the file as it is."""
+        return self.dialect.header_line == 1 and self.dialect.separator != " "
+
+    def _tidied(self, numbers: Sequence[int], labels: Sequence[int]) -> pd.DataFrame:
+        """Go row by row, which either names the bad line or finds only untidiness."""
         # DuckDB takes no mixed line ends, lines of spaces or padded columns; a copy has none.
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, "rows.csv")
@@ -66,7 +66,7 @@ class DelimitedFile:
                 writer.writerow(range(len(self.names)))
                 writer.writerows(self._unbroken(*row) for row in rows(self.path, self.dialect))
             try:
-                return self._query(copy, replace(self.dialect, separator=","), numbers, labels)
+                return self._query([copy], replace(self.dialect, separator=","), numbers, labels)
             except QueryError as error:
                 reason = str(error)
                 problem = NOT_TEXT if "utf-8" in reason.lower() else "cannot be read as a table."
@@ -80,20 +80,21 @@ class DelimitedFile:
         return fields
 
     def _query(
-        self, path: Path, dialect: Dialect, numbers: Sequence[int], labels: Sequence[int]
+        self, paths: Sequence[Path], dialect: Dialect, numbers: Sequence[int], labels: Sequence[int]
     ) -> pd.DataFrame:
         fields = [f"c{i}" for i in range(len(dialect.names))]
         source = (
-            f"read_csv({file_literal(path)}, auto_detect = false, header = true, "
+            f"read_csv([{', '.join(map(file_literal, paths))}], auto_detect = false, "
+            f"header = true, {_SMALL_BUFFERS if len(paths) > 1 else ''}"
             f"delim = {literal(dialect.separator)}, quote = '\"', escape = '\"', "
             f"columns = {dict.fromkeys(fields, 'VARCHAR')}, strict_mode = true, "
-            f"hive_partitioning = false, compression = '{'gzip' if is_gzip(path) else 'none'}')"
+            f"compression = '{'gzip' if is_gzip(paths[0]) else 'none'}', hive_partitioning = false)"
         )
         # Where points mark thousands, commas mark decimals, and so do not separate fields.
         points = self.dialect.separator != ","
         selected = [_number_sql(i, points) for i in numbers]
         selected += [f"c{i} AS label{i}" for i in labels]
-        query = f"SELECT {', '.join(selected)} FROM {source}"
+        query = f"SELECT file_index::INTEGER AS file, {', '.join(selected)} FROM {source}"
         with self.database.session() as connection:
             frame = fetch(connection, query)
         if _may_have_blank_rows(frame):
@@ -103,9 +104,7 @@ class DelimitedFile:
                 frame = fetch(connection, f"{query} WHERE {filled}")
         return frame
 
-    def _parsed(self, frame: pd.DataFrame, i: int) -> Parsed:
-        values = frame[f"number{i}"].to_numpy(dtype=float, na_value=np.nan)
-        style = frame[f"style{i}"].to_numpy()
+    def _check_marks(self, i: int, values: Array, style: Array) -> None:
         commas = (style == _DECIMAL_COMMA) | (style == _EITHER_COMMA)
         if (points := style == _EITHER_POINT).any():
             self._refuse_thousands(i, values, points, commas)
@@ -122,11 +121,6 @@ class DelimitedFile:
                     f"({values[row]:g}) or thousands, given the column's other numbers. Save the "
                     "file with one decimal mark and no thousands separators."
                 )
-        text = frame[f"text{i}"]
-        return Parsed(
-            Numbers(values, decimal_comma=bool(commas.any())),
-            Labels.of(text) if text.notna().any() else None,
-        )
 
     def _refuse_thousands(self, i: int, values: Array, points: Array, commas: Array) -> None:
         """Among whole hundreds or decimal commas, 1.000 is likelier a thousand than one."""
@@ -138,6 +132,50 @@ class DelimitedFile:
                 "could mark thousands, or else the column's units differ. Save the file with one "
                 "unit, one decimal mark and no thousands separators."
             )
+
+
+def load_files(
+    files: Sequence[DelimitedFile],
+    numbers: Sequence[int],
+    labels: Sequence[int],
+    keep: Array | None,
+) -> tuple[tuple[list[Parsed], list[Labels]], list[int]]:
+    """Columns of files with one dialect, end to end, and how many rows each file has.
+
+    The way numbers are written is judged file by file, on the rows marked in `keep`.
+    """
+    frame = _frame(files, numbers, labels)
+    sizes = np.bincount(frame["file"], minlength=len(files))
+    ends, parsed = sizes.cumsum(), []
+    for i in numbers:
+        values = frame[f"number{i}"].to_numpy(dtype=float, na_value=np.nan)
+        style = frame[f"style{i}"].to_numpy()
+        if keep is not None:
+            values, style = np.where(keep, values, np.nan), np.where(keep, style, _PLAIN)
+        for at in np.unique(frame["file"].to_numpy()[style != _PLAIN]):
+            own = slice(ends[at] - sizes[at], ends[at])
+            files[at]._check_marks(i, values[own], style[own])
+        commas = bool(((style == _DECIMAL_COMMA) | (style == _EITHER_COMMA)).any())
+        text = frame[f"text{i}"]
+        words = Labels.of(text) if text.notna().any() else None
+        parsed.append(Parsed(Numbers(values, decimal_comma=commas), words))
+    coded = [Labels.of(frame[f"label{i}"], untyped=True) for i in labels]
+    return (parsed, coded), sizes.tolist()
+
+
+def _frame(
+    files: Sequence[DelimitedFile], numbers: Sequence[int], labels: Sequence[int]
+) -> pd.DataFrame:
+    """One query for all the files, or if DuckDB refuses one of them, a query for each half."""
+    first = files[0]
+    if first.plain:
+        with suppress(QueryError):
+            return first._query([file.path for file in files], first.dialect, numbers, labels)
+    if len(files) == 1:
+        return first._tidied(numbers, labels)
+    half = len(files) // 2
+    early, late = (_frame(some, numbers, labels) for some in (files[:half], files[half:]))
+    return pd.concat([early, late.assign(file=late["file"] + half)], ignore_index=True)
 
 
 def _number_sql(i: int, points: bool) -> str:

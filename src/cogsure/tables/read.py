@@ -4,33 +4,24 @@ import difflib
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from cogsure.arrays import Array
 from cogsure.errors import InputError
-from cogsure.tables.database import Database
 from cogsure.tables.fields import Labels, Numbers, Parsed, header_key, is_missing, listing
+from cogsure.tables.parts import Loaded, Part, end_to_end, load_run, open_parts, runs
 from cogsure.tables.paths import find_files
-from cogsure.tables.sources import open_part
 from cogsure.tables.typed import from_memory
 
 
-class Part(Protocol):
-    """One file or frame. A new input format is one more implementation."""
+class LackingError(InputError):
+    """Some of a table's files lack a column that others have."""
 
-    @property
-    def path(self) -> Path | None: ...
-    @property
-    def names(self) -> tuple[str, ...]: ...
-    @property
-    def notes(self) -> tuple[str, ...]: ...
-    def where(self, row: int) -> str: ...
-    def load(
-        self, numbers: Sequence[int], labels: Sequence[int]
-    ) -> tuple[list[Parsed], list[Labels]]:
-        """Read the columns at these positions, in one pass."""
+    def __init__(self, message: str, column: str = "", paths: Sequence[Path] = ()) -> None:
+        super().__init__(message)
+        self.column, self.paths = column, paths
 
 
 class Table:
@@ -40,16 +31,28 @@ class Table:
     since filling the gap would drop that part's rows unnoticed.
     """
 
-    def __init__(self, parts: Sequence[Part], notes: Sequence[str] = ()) -> None:
-        self._parts = tuple(parts)
+    def __init__(
+        self, parts: Sequence[Part], notes: Sequence[str] = (), concerns: Sequence[str] = ()
+    ) -> None:
+        self.parts = tuple(parts)
         self._sizes: list[int] = []
-        self._parsed: dict[str, list[Parsed]] = {}
+        self._parsed: dict[str, Parsed] = {}
         self._numbers: dict[str, Numbers] = {}
         self._labels: dict[str, Labels] = {}
         self.names = tuple(dict.fromkeys(name for part in parts for name in part.names if name))
         self.paths = tuple(part.path for part in parts if part.path)
         #: What was skipped on the way to the rows.
-        self.notes = (*notes, *(note for part in parts for note in part.notes))
+        self.notes = tuple(dict.fromkeys([*notes, *(n for part in parts for n in part.notes)]))
+        #: The losses among the `notes` that the user did not ask for, in a few words each.
+        self.concerns = tuple(concerns)
+
+    def without(self, lacking: LackingError) -> "Table":
+        """The table of the files that have the column."""
+        paths = set(lacking.paths)
+        note = f"left out, with no column {lacking.column!r}: {', '.join(map(str, lacking.paths))}"
+        concern = f"{len(paths):,} of {len(self.paths):,} files left out (no {lacking.column!r})"
+        parts = [part for part in self.parts if part.path not in paths]
+        return Table(parts, (*self.notes, note), (*self.concerns, concern))
 
     @property
     def title(self) -> str:
@@ -74,18 +77,20 @@ class Table:
     def numbers(self, name: str) -> Numbers:
         """A column as floats. Text other than a spelling of "missing" is an error."""
         if name not in self._numbers:
-            self.load(numbers=[name])
-            self._numbers[name] = self._joined(name, self._parsed[name])
+            self._numbers[name] = self._checked(name, self.parsed(name))
         return self._numbers[name]
+
+    def parsed(self, name: str) -> Parsed:
+        """A column's numbers, and its other text, with no objection to any."""
+        self.load(numbers=[name])
+        return self._parsed[name]
 
     def is_text(self, name: str) -> bool:
         """Whether a column is mostly words, rather than numbers with perhaps a stray word."""
-        self.load(numbers=[name])
-        lead = 0
-        for piece in self._parsed[name]:
-            lead -= int(np.count_nonzero(~np.isnan(piece.numbers.values)))
-            if piece.text:
-                lead += piece.text.spread((not is_missing(v) for v in piece.text.values), 0).sum()
+        parsed = self.parsed(name)
+        lead = -int(np.count_nonzero(~np.isnan(parsed.numbers.values)))
+        if parsed.text:
+            lead += parsed.text.spread((not is_missing(v) for v in parsed.text.values), 0).sum()
         return bool(lead > 0)
 
     def labels(self, name: str) -> Labels:
@@ -95,14 +100,14 @@ class Table:
 
     def part_of_rows(self) -> Array:
         """For each row, the index of its file in `paths`."""
-        return np.repeat(np.arange(len(self._parts)), self._part_sizes())
+        return np.repeat(np.arange(len(self.parts)), self._part_sizes())
 
     def __len__(self) -> int:
         return sum(self._part_sizes())
 
     def where(self, row: int) -> str:
         """Where a row is in the source, such as "trials.csv, line 12"."""
-        for part, size in zip(self._parts, self._part_sizes(), strict=True):
+        for part, size in zip(self.parts, self._part_sizes(), strict=True):
             if row < size:
                 return part.where(int(row))
             row -= size
@@ -114,44 +119,60 @@ class Table:
         labels = [name for name in dict.fromkeys(labels) if name not in self._labels]
         if not numbers and not labels:
             return
-        loaded = [
-            part.load(*([_position(part, name) for name in names] for names in (numbers, labels)))
-            for part in self._parts
-        ]
-        self._sizes = [
-            len(parsed[0].numbers.values if parsed else coded[0].codes) for parsed, coded in loaded
-        ]
-        if not any(self._sizes):
+        parsed, coded = self.fetch(numbers, labels)
+        self._parsed.update(zip(numbers, parsed, strict=True))
+        self._labels.update(zip(labels, coded, strict=True))
+
+    def fetch(
+        self, numbers: Sequence[str], labels: Sequence[str], keep: Array | None = None
+    ) -> Loaded:
+        """Read columns without remembering them. Only rows marked in `keep` are looked at."""
+        self.require([*numbers, *labels])
+        found, sizes, start = [], [], 0
+        for run in runs(self.parts):
+            at = [[_position(run[0], name) for name in names] for names in (numbers, labels)]
+            count = sum(self._sizes[len(sizes) : len(sizes) + len(run)])
+            rows = None if keep is None else keep[start : start + count]
+            loaded, run_sizes = load_run(run, at[0], at[1], rows)
+            found.append(loaded)
+            sizes += run_sizes
+            start += count
+        self._sizes = sizes
+        if not any(sizes):
             raise InputError(f"There are no rows in {self.title}.")
-        for i, name in enumerate(numbers):
-            self._parsed[name] = [parsed[i] for parsed, _ in loaded]
-        for i, name in enumerate(labels):
-            self._labels[name] = Labels.joined([coded[i] for _, coded in loaded])
+        return end_to_end(found)
+
+    def lacking(self, name: str) -> list[Part]:
+        """The parts that have no such column."""
+        has = {names: bool(_matches(names, name)) for names in {part.names for part in self.parts}}
+        return [part for part in self.parts if not has[part.names]]
+
+    def require(self, names: Sequence[str]) -> None:
+        """Raise unless every part has each of these columns."""
+        for name in names:
+            if len(parts := self.lacking(name)) == len(self.parts):
+                raise self.absent(name)
+            if parts:
+                advice = "Every file that is read needs this column."
+                error = _absent(str(parts[0].path), parts[0].names, name, advice)
+                raise LackingError(str(error), name, [part.path for part in parts if part.path])
 
     def _part_sizes(self) -> list[int]:
         if not self._sizes:
-            self._sizes = [len(part.load([], [0])[1][0].codes) for part in self._parts]
+            self._sizes = [n for run in runs(self.parts) for n in load_run(run, [], [0], None)[1]]
         return self._sizes
 
-    def _joined(self, name: str, pieces: list[Parsed]) -> Numbers:
-        for part, piece in zip(self._parts, pieces, strict=True):
-            if piece.text and (found := piece.text.first(lambda value: not is_missing(value))):
-                row, value = found
-                problem = (
-                    "repeats the header. Remove that line, or give the files one by one"
-                    if header_key(str(value)) == header_key(name)
-                    else f"has {value!r} in column {name!r}, where a number is due. "
-                    "Correct it, or leave it empty if it is missing"
-                )
-                raise InputError(f"{part.where(row)} {problem}.")
-        numbers = [piece.numbers for piece in pieces]
-        if len(numbers) == 1:
-            return numbers[0]
-        return Numbers(
-            np.concatenate([piece.values for piece in numbers]),
-            durations=all(piece.durations for piece in numbers),
-            decimal_comma=any(piece.decimal_comma for piece in numbers),
-        )
+    def _checked(self, name: str, parsed: Parsed) -> Numbers:
+        if parsed.text and (found := parsed.text.first(lambda value: not is_missing(value))):
+            row, value = found
+            problem = (
+                "repeats the header. Remove that line, or give the files one by one"
+                if header_key(str(value)) == header_key(name)
+                else f"has {value!r} in column {name!r}, where a number is due. "
+                "Correct it, or leave it empty if it is missing"
+            )
+            raise InputError(f"{self.where(row)} {problem}.")
+        return parsed.numbers
 
 
 def _matches(names: Sequence[str], name: str) -> list[int]:
@@ -163,8 +184,6 @@ def _matches(names: Sequence[str], name: str) -> list[int]:
 def _position(part: Part, name: str) -> int:
     title = str(part.path or "the data")
     positions = _matches(part.names, name)
-    if not positions:
-        raise _absent(title, part.names, name, "Every file that is read needs this column.")
     if len(positions) > 1:
         numbers = " and ".join(str(i + 1) for i in positions)
         raise InputError(f"Columns {numbers} of {title} are each called {name!r}. Rename one.")
@@ -202,5 +221,8 @@ def read_table(source: Any) -> Table:
     if not all(isinstance(item, str | os.PathLike) for item in sources):
         return Table([from_memory(source)])
     files, notes = find_files(sources)
-    database = Database()
-    return Table([open_part(path, database) for path in files], notes)
+    parts, empty = open_parts(files)
+    if not empty:
+        return Table(parts, notes)
+    notes.append(f"left out, with no rows: {', '.join(map(str, empty))}")
+    return Table(parts, notes, [f"{len(empty):,} of {len(files):,} files left out (no rows)"])

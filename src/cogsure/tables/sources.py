@@ -13,7 +13,7 @@ from cogsure.tables.records import from_json
 from cogsure.tables.typed import from_parquet
 
 if TYPE_CHECKING:
-    from cogsure.tables.read import Part
+    from cogsure.tables.parts import Part
 
 
 def open_part(path: Path, database: Database) -> "Part":

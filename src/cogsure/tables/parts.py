@@ -1,0 +1,135 @@
+"""The files or frame that a table is made of. Files of one shape are opened and read together."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from cogsure.arrays import Array
+from cogsure.errors import InputError
+from cogsure.tables.database import Database
+from cogsure.tables.delimited import DelimitedFile, load_files
+from cogsure.tables.dialect import _TOTAL
+from cogsure.tables.fields import Labels, Numbers, Parsed
+from cogsure.tables.sources import open_part
+
+#: The columns asked for as numbers, and those asked for as labels.
+Loaded: TypeAlias = tuple[list[Parsed], list[Labels]]
+
+_SMALL_BYTES = 1 << 20
+_NO_ROWS = re.compile(r"(is empty|but no rows|holds no rows|has no rows)\.$")
+
+
+class Part(Protocol):
+    """One file or frame. A new input format is one more implementation."""
+
+    @property
+    def path(self) -> Path | None: ...
+    @property
+    def names(self) -> tuple[str, ...]: ...
+    @property
+    def notes(self) -> tuple[str, ...]: ...
+    def where(self, row: int) -> str: ...
+    def load(self, numbers: Sequence[int], labels: Sequence[int]) -> Loaded:
+        """Read the columns at these positions, in one pass."""
+
+
+def open_parts(files: Sequence[Path]) -> tuple[list[Part], list[Path]]:
+    """The files that hold rows, and those that hold none. Raises if all are such."""
+    database, errors = Database(), {}
+    parts: list[Part] = []
+    known: dict[tuple[str, bytes], DelimitedFile] = {}
+    for path in files:
+        key = (path.suffix, _ordinary_header(path) if len(files) > 1 else b"")
+        if like := known.get(key):
+            parts.append(DelimitedFile(path, like.dialect, database))
+            continue
+        try:
+            parts.append(part := open_part(path, database))
+        except InputError as error:
+            if not _NO_ROWS.search(str(error)):
+                raise
+            errors[path] = error
+            continue
+        # R's unnamed first column shows only in the rows, so its header settles nothing.
+        if key[1] and type(part) is DelimitedFile and part.plain and all(part.names):
+            known[key] = part
+    if not parts:
+        raise errors[files[0]]
+    return parts, list(errors)
+
+
+def _ordinary_header(path: Path) -> bytes:
+    """The first line of a small UTF-8 file that has rows, and no word like "Total" at its end."""
+    with suppress(OSError, UnicodeError), path.open("rb") as file:
+        header, body = file.readline(_SMALL_BYTES), file.read(_SMALL_BYTES)
+        last = body.decode().rstrip(' \t\r\n,;|"').rsplit("\n", 7)[-7:]
+        words = set(re.split(r'[\t,;|"\r ]', " ".join(last))) - {""}
+        if len(body) < _SMALL_BYTES and words and not any(map(_TOTAL.fullmatch, words)):
+            return header
+    return b""
+
+
+def runs(parts: Sequence[Part]) -> Iterator[list[Part]]:
+    """The parts in order, grouped where one query can read several."""
+
+    def shape(part: Part) -> object:
+        if type(part) is DelimitedFile and part.plain:
+            return part.dialect, part.path.suffix
+        return id(part)
+
+    return (list(run) for _, run in groupby(parts, shape))
+
+
+def load_run(
+    run: Sequence[Part], numbers: Sequence[int], labels: Sequence[int], keep: Array | None
+) -> tuple[Loaded, list[int]]:
+    """The rows marked in `keep` of one of `runs`, and the full size of each part."""
+    if files := [part for part in run if isinstance(part, DelimitedFile)]:
+        loaded, sizes = load_files(files, numbers, labels, keep)
+    else:
+        parsed, coded = loaded = run[0].load(numbers, labels)
+        sizes = [len(parsed[0].numbers.values if parsed else coded[0].codes)]
+    return loaded if keep is None else take(loaded, keep), sizes
+
+
+def take(loaded: Loaded, rows: Array, *, blank: Array | None = None) -> Loaded:
+    """These rows, with the values that no longer occur forgotten, and `blank` ones emptied."""
+
+    def labels(column: Labels) -> Labels:
+        codes = column.codes[rows] if blank is None else np.where(blank, -1, column.codes[rows])
+        occurs = np.bincount(codes + 1, minlength=len(column.values) + 1)[1:] > 0
+        values = tuple(column.values[i] for i in np.flatnonzero(occurs))
+        return Labels(np.append(occurs.cumsum() - 1, -1)[codes], values, column.untyped)
+
+    def parsed(column: Parsed) -> Parsed:
+        old = column.numbers
+        values = old.values[rows] if blank is None else np.where(blank, np.nan, old.values[rows])
+        numbers = Numbers(values, old.durations, old.decimal_comma)
+        return Parsed(numbers, column.text and labels(column.text))
+
+    return list(map(parsed, loaded[0])), list(map(labels, loaded[1]))
+
+
+def end_to_end(found: Sequence[Loaded]) -> Loaded:
+    """The same columns of several sets of rows, as one set."""
+    if len(found) == 1:
+        return found[0]
+    parsed, coded = (zip(*kind, strict=True) for kind in zip(*found, strict=True))
+    return list(map(_joined, parsed)), list(map(Labels.joined, coded))
+
+
+def _joined(pieces: Sequence[Parsed]) -> Parsed:
+    numbers = Numbers(
+        np.concatenate([piece.numbers.values for piece in pieces]),
+        durations=all(piece.numbers.durations for piece in pieces),
+        decimal_comma=any(piece.numbers.decimal_comma for piece in pieces),
+    )
+    if not any(piece.text for piece in pieces):
+        return Parsed(numbers)
+    texts = [piece.text or Labels(np.full(len(piece.numbers.values), -1), ()) for piece in pieces]
+    return Parsed(numbers, Labels.joined(texts))
