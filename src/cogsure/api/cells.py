@@ -1,6 +1,6 @@
 """From the rows that were read to the summaries of each cell, with what was left out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from cogsure.models.observations import Observations
 from cogsure.models.trials import Trials
 from cogsure.tables.extract import Extracted
 from cogsure.tables.responded import Responded
+from cogsure.tables.stream import Streamed
 
 _UNLABELLED = "no cell label"
 _THINNED = Flag(
@@ -49,23 +50,32 @@ def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Ce
     labelled = _labelled(data.keys)
     if data.layout.rows == "trials":
         trials = Trials.grouped(data.values, data.cell, len(data.keys))
-        kept, excluded = screening.apply(trials, data.layout)
-        summaries, total = model.summarize(kept), trials.counts
-        if not kept.counts.any():
-            counts = ", ".join(f"{why}: {n.sum():,.0f}" for why, n in excluded.items() if n.any())
-            raise InputError(
-                f"Every trial was left out ({counts}). Check the columns and cut-offs."
-            )
-    else:
-        if screening.min_rt is not None or screening.max_rt is not None:
-            raise InputError("min_rt and max_rt apply to trials, but these data are summaries.")
-        summaries, excluded = _given_summaries(model, data, labelled), {}
-        total = np.nan_to_num(model.complete(summaries)["n"])
+        cells = summarize_batches(model, data, iter([trials]), screening)
+        return replace(cells, trials=partial(_of_cells, trials, labelled))
+    if screening.min_rt is not None or screening.max_rt is not None:
+        raise InputError("min_rt and max_rt apply to trials, but these data are summaries.")
+    summaries = _given_summaries(model, data, labelled)
+    return _account(data, labelled, summaries, np.nan_to_num(model.complete(summaries)["n"]), {})
 
-    cells = _account(data, labelled, summaries, total, excluded)
-    if data.layout.rows != "trials":
-        return cells
-    return replace(cells, trials=partial(_of_cells, trials, labelled))
+
+def summarize_batches(
+    model: EZModel, data: Extracted | Streamed, batches: Iterator[Trials], screening: Screening
+) -> Cells:
+    """Screen and summarize trials that come as successive runs of the cells."""
+    found = []
+    for trials in batches:
+        total = trials.counts
+        trials, lost = screening.apply(trials, data.layout)  # Frees the unscreened batch.
+        found.append((model.summarize(trials), lost, {"all": total, "kept": trials.counts}))
+        del trials
+    summaries, excluded, sizes = (
+        {name: np.concatenate([batch[name] for batch in kind]) for name in kind[0]}
+        for kind in zip(*found, strict=True)
+    )
+    if not sizes["kept"].any():
+        counts = ", ".join(f"{why}: {n.sum():,.0f}" for why, n in excluded.items() if n.any())
+        raise InputError(f"Every trial was left out ({counts}). Check the columns and cut-offs.")
+    return _account(data, _labelled(data.keys), summaries, sizes["all"], excluded)
 
 
 def _of_cells(trials: Trials, chosen: Array) -> Trials:
@@ -95,7 +105,7 @@ def _labelled(keys: pd.DataFrame) -> Array:
 
 
 def _account(
-    data: Extracted | Responded,
+    data: Extracted | Responded | Streamed,
     labelled: Array,
     summaries: dict[str, Array],
     total: Array,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure import parallel
-from cogsure.api.cells import Cells, observe_cells, summarize_cells
+from cogsure.api.cells import Cells, observe_cells, summarize_batches, summarize_cells
 from cogsure.api.constraints import Constraints
 from cogsure.api.designs import Formulas, build_designs, variables
 from cogsure.api.displayed import DisplayedDistribution
@@ -30,10 +30,11 @@ from cogsure.inference.screening import Screening
 from cogsure.models.likelihood import LikelihoodModel
 from cogsure.report.printout import counted
 from cogsure.report.progress import progress
-from cogsure.tables.extract import extract
+from cogsure.tables.extract import Request, extract
 from cogsure.tables.read import LackingError, Table, read_table
 from cogsure.tables.responded import read_responses
 from cogsure.tables.selection import Selection
+from cogsure.tables.stream import stream
 from cogsure.tables.where import Where
 
 _RESULT_COLUMNS = {"parameter", "estimate", "se", "lower", "upper", "n", "notes", "reason"}
@@ -145,7 +146,7 @@ def fit(
         raise InputError(
             f"The result has its own column {min(clash)!r}; rename yours to group by it."
         )
-    reading = {"by": by, "columns": columns, "coding": coding}
+    reading = {"by": by, "columns": columns or {}, "coding": coding or {}}
     with progress("Cells"):
         while True:  # Which columns are needed is known only once the model has looked for them.
             try:
@@ -184,9 +185,15 @@ def _fit_cells(
     **reading: Any,
 ) -> tuple[Cells, Fitted]:
     if not isinstance(model, LikelihoodModel):
-        table = selection.select(table)
-        rows = extract(table, model.layouts, **reading, **timing)
-        cells = replace(summarize_cells(model, rows, settings.screening), concerns=table.concerns)
+        request = Request(**reading, **timing)
+        with stream(table, selection, model.layouts, request) as large:
+            if large:
+                cells = summarize_batches(model, large, large.batches, settings.screening)
+            else:
+                table = selection.select(table)
+                rows = extract(table, model.layouts, **reading, **timing)
+                cells = summarize_cells(model, rows, settings.screening)
+        cells = replace(cells, concerns=(large or table).concerns)
         return cells, fit_summaries(model, cells.summaries, settings)
     cut_offs = {"min_rt": settings.screening.min_rt, "max_rt": settings.screening.max_rt}
     for name in (name for name, value in {**timing, **cut_offs}.items() if value is not None):

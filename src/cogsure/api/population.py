@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,7 @@ from cogsure.groups.mixed import Mixed, Panel, fit_mixed
 from cogsure.inference.design import Design, unwrap
 from cogsure.report.frames import estimate_grid, frame_grid
 from cogsure.report.printout import Grid, counted
+from cogsure.tables.pieces import is_large, pieces
 from cogsure.tables.read import Table
 
 # Headers that name the person, in the usual programs and packages.
@@ -35,6 +38,10 @@ def find_participant(table: Table, terms: Sequence[str]) -> str | None:
         if 2 * len(lacking) > len(table.parts):
             continue
         having = Table([p for p in table.parts if p.path not in lacking]) if lacking else table
+        if is_large(having):  # Its columns cannot be read whole, so the name has to decide.
+            if header.lower() != "id" or _repeats(having, header):
+                return header
+            continue
         count, rows = len(having.labels(header).values), len(having)
         # A column with a new value on most rows of a long table numbers the rows.
         if count > 1 and (count < rows / 2 or header.lower() != "id"):
@@ -42,6 +49,12 @@ def find_participant(table: Table, terms: Sequence[str]) -> str | None:
     return (
         "file" if len(table.paths) > 1 and "file" not in terms and not table.find("file") else None
     )
+
+
+def _repeats(table: Table, header: str) -> bool:
+    with TemporaryDirectory() as folder:
+        first = next(pieces(table, Path(folder)))
+        return len(first.labels(header).values) < len(first) / 2
 
 
 @dataclass(frozen=True)

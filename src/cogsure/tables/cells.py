@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,16 @@ from cogsure.tables.read import Table
 # No leading zeros, which mark an ID, and no more digits than a float keeps.
 _INTEGER = re.compile(r"(0|-?[1-9]\d{0,14})([.,]0+)?")
 _DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?")
+#: More cells than this mean that `by` has a column that changes from trial to trial.
+MAX_CELLS = 1_000_000
+
+
+def check_cells(count: int, by: Iterable[str]) -> None:
+    if count > MAX_CELLS:
+        raise InputError(
+            f"Grouping by {listing(by)} gives more than {MAX_CELLS:,} cells, which is the limit. "
+            "Leave out or bin a column that varies from trial to trial, or fit the study in parts."
+        )
 
 
 def key_headers(table: Table, by: Sequence[str]) -> dict[str, str | None]:
@@ -58,12 +68,14 @@ def group(columns: Mapping[str, Labels], rows: int) -> tuple[Array, pd.DataFrame
     levels: dict[str, pd.Series] = {}
     picks: dict[str, Array] = {}
     for name, labels in columns.items():
+        check_cells(len(labels.values), [name])
         rank, levels[name] = _ranked(labels)
         size = len(levels[name])
         present, cell = _compact(cell * size + rank, count * size)
         picks = {other: pick[present // size] for other, pick in picks.items()}
         picks[name] = present % size
         count = len(present)
+        check_cells(count, levels)
     keys = {name: levels[name].iloc[pick].reset_index(drop=True) for name, pick in picks.items()}
     return cell, pd.DataFrame(keys, index=pd.RangeIndex(count))
 

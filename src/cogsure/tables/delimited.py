@@ -52,6 +52,11 @@ class DelimitedFile:
         return load_files([self], numbers, labels, None)[0]
 
     @property
+    def stored(self) -> Path:
+        """The file that holds the rows."""
+        return self.path
+
+    @property
     def plain(self) -> bool:
         """Whether DuckDB may be able to read the file as it is."""
         return self.dialect.header_line == 1 and self.dialect.separator != " "
@@ -64,7 +69,7 @@ class DelimitedFile:
             with copy.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
                 writer = csv.writer(file)
                 writer.writerow(range(len(self.names)))
-                writer.writerows(self._unbroken(*row) for row in rows(self.path, self.dialect))
+                writer.writerows(self._unbroken(*row) for row in rows(self.stored, self.dialect))
             try:
                 return self._query([copy], replace(self.dialect, separator=","), numbers, labels)
             except QueryError as error:
@@ -170,7 +175,7 @@ def _frame(
     first = files[0]
     if first.plain:
         with suppress(QueryError):
-            return first._query([file.path for file in files], first.dialect, numbers, labels)
+            return first._query([file.stored for file in files], first.dialect, numbers, labels)
     if len(files) == 1:
         return first._tidied(numbers, labels)
     half = len(files) // 2

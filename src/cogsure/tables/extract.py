@@ -13,7 +13,7 @@ from cogsure.errors import InputError, require_choice
 from cogsure.models.columns import Layout
 from cogsure.tables.cells import key_headers, lookalikes, read_cells
 from cogsure.tables.fields import listing
-from cogsure.tables.kinds import READERS, Context
+from cogsure.tables.kinds import READERS, Context, Reading
 from cogsure.tables.match import Match, match_layout, signed_error
 from cogsure.tables.pooling import pool
 from cogsure.tables.read import Table, read_table
@@ -38,6 +38,44 @@ class Extracted:
     where: Callable[[int], str]
 
 
+@dataclass(frozen=True)
+class Request:
+    """How the user asked for a table to be read; see `extract`."""
+
+    by: Sequence[str]
+    columns: Mapping[str, str]
+    coding: Mapping[str, object]
+    rt_unit: Unit | None
+    signed_rt: bool | None
+
+    def __post_init__(self) -> None:
+        require_choice("rt_unit (--rt-unit)", self.rt_unit, ("s", "ms", None))
+
+    def read(
+        self, table: Table, layout: Layout, matches: Sequence[Match], groups: Sequence[Grouping]
+    ) -> dict[str, Reading]:
+        """Each of the layout's columns, and how it was read."""
+        coding = _coding_by_role(self.coding, matches)
+        context = Context(table, layout, matches, groups, self.rt_unit, self.signed_rt, coding)
+        read = {
+            match.column.name: reader.read(match, context)
+            for kind, reader in READERS.items()
+            for match in matches
+            if match.column.kind == kind
+        }
+        if self.signed_rt is None and layout.rows == "trials":
+            _refuse_signed(context, {name: values for name, (values, _) in read.items()})
+        return {column.name: read[column.name] for column in layout.columns}
+
+
+def headers_of(matches: Sequence[Match]) -> tuple[list[str], list[str]]:
+    """The headers to load as numbers, and those to load as labels."""
+    return (
+        [h for m in matches if not READERS[m.column.kind].labels for h in m.headers],
+        [h for m in matches if READERS[m.column.kind].labels for h in m.headers],
+    )
+
+
 def extract(
     source: Any,
     layouts: Sequence[Layout],
@@ -54,28 +92,15 @@ def extract(
     or a category to its labels in the order of the levels.
     `rt_unit` and `signed_rt` are needed only where the data leave them in doubt.
     """
-    require_choice("rt_unit (--rt-unit)", rt_unit, ("s", "ms", None))
+    request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt)
     table = read_table(source)
-    layout, matches = match_layout(table, layouts, columns or {}, signed_rt)
-    coding = _coding_by_role(coding or {}, matches)
+    layout, matches = match_layout(table, layouts, request.columns, signed_rt)
     headers = key_headers(table, by)
-    table.load(
-        numbers=[h for m in matches if not READERS[m.column.kind].labels for h in m.headers],
-        labels=[h for m in matches if READERS[m.column.kind].labels for h in m.headers]
-        + list(filter(None, headers.values())),
-    )
+    numbers, labels = headers_of(matches)
+    table.load(numbers, labels + list(filter(None, headers.values())))
     cell, keys = read_cells(table, headers)
-    groupings = _groupings(table, layout, cell, keys)
-    context = Context(table, layout, matches, groupings, rt_unit, signed_rt, coding)
-    read = {
-        match.column.name: reader.read(match, context)
-        for kind, reader in READERS.items()
-        for match in matches
-        if match.column.kind == kind
-    }
-    values = {column.name: read[column.name][0] for column in layout.columns}
-    if signed_rt is None and layout.rows == "trials":
-        _refuse_signed(context, values)
+    read = request.read(table, layout, matches, groupings(table, layout, cell, keys))
+    values = {name: column for name, (column, _) in read.items()}
     reading = (
         *table.account(layout.rows),
         *(f"{name}: {', '.join(read[name][1])}" for name in values),
@@ -106,20 +131,21 @@ def _coding_by_role(coding: Mapping[str, object], matches: Sequence[Match]) -> d
     return {roles[name]: value for name, value in coding.items()}
 
 
-def _groupings(table: Table, layout: Layout, cell: Array, keys: pd.DataFrame) -> list[Grouping]:
+def groupings(table: Table, layout: Layout, cell: Array, keys: pd.DataFrame) -> list[Grouping]:
+    """The sets of rows that may each have been recorded in its own unit."""
     if layout.rows != "trials":
         return [Grouping(np.arange(len(cell)), table.where, least=1, binding=False)]
 
     def cell_name(i: int) -> str:
         return "the cell " + ", ".join(f"{name}={keys[name][i]}" for name in keys)
 
-    groupings = []
+    found = []
     if len(table.paths) > 1:
         files = table.part_of_rows()
-        groupings.append(Grouping(files, lambda i: str(table.paths[i]), least=2, binding=True))
+        found.append(Grouping(files, lambda i: str(table.paths[i]), least=2, binding=True))
     if len(keys) > 1:
-        groupings.append(Grouping(cell, cell_name, least=2, binding=False))
-    return groupings
+        found.append(Grouping(cell, cell_name, least=2, binding=False))
+    return found
 
 
 def _refuse_signed(context: Context, values: Mapping[str, Array]) -> None:

@@ -54,6 +54,12 @@ class Table:
         parts = [part for part in self.parts if part.path not in paths]
         return Table(parts, (*self.notes, note), (*self.concerns, concern))
 
+    def unread(self) -> "Table":
+        """The same rows, without the columns that have been read."""
+        table = Table(self.parts)
+        table._sizes = self._part_sizes()
+        return table
+
     @property
     def title(self) -> str:
         """What to call the table in a message."""
@@ -150,7 +156,7 @@ class Table:
     def require(self, names: Sequence[str]) -> None:
         """Raise unless every part has each of these columns."""
         for name in names:
-            if len(parts := self.lacking(name)) == len(self.parts):
+            if len(parts := self.lacking(name)) == len(self.parts) and not self.find(name):
                 raise self.absent(name)
             if parts:
                 advice = "Every file that is read needs this column."

@@ -80,7 +80,7 @@ class Selector:
     """Applies a selection to a table, whole or piece by piece, and keeps count."""
 
     def __init__(self, selection: Selection, table: Table) -> None:
-        self._selection, self._table = selection, table
+        self._selection, self.table = selection, table
         self._joins: list[Join] = []
         #: The table's headers with those that are added; its rows are not read.
         self.headers = Table(table.parts)
@@ -91,6 +91,17 @@ class Selector:
         #: The values met in each column of the condition.
         self._values: dict[str, dict[Any, None]] = {}
         self._files: dict[Any, bool] = {}
+
+    @property
+    def tested(self) -> list[str]:
+        """The columns that the condition and the joins look at."""
+        condition = self._selection.condition
+        names = [column.name for column, _ in comparisons(condition)] if condition else []
+        return names + [name for join in self._joins for name in join.shared]
+
+    def require(self, names: Sequence[str]) -> None:
+        """Raise unless each file has those of the columns that are the table's own."""
+        self.table.require(list(filter(None, map(self.table.find, names))))
 
     def select(self, table: Table) -> Filtered:
         joined = []
@@ -135,7 +146,7 @@ class Selector:
 
     def account(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The table's notes and concerns, with those of the selection. Raises if no row is left."""
-        notes, concerns = list(self._table.notes), list(self._table.concerns)
+        notes, concerns = list(self.table.notes), list(self.table.concerns)
         where, condition = self._selection.where, self._selection.condition
         if not self._kept and not any(map(self._tests, self._joins)):
             raise self._nothing_kept()
@@ -153,7 +164,7 @@ class Selector:
                 met = {key for value in self._values[column.name] for key in readings(value)}
                 if unmet := sorted(test.values - met - {None}, key=str):
                     notes.append(f"where: no row has {listing(unmet)} in {column.name!r}")
-        if emptied := [str(path) for path in self._table.paths if path not in self._files]:
+        if emptied := [str(path) for path in self.table.paths if path not in self._files]:
             notes.append(f"where: no row is kept of {listing(emptied, 50)}")
         return tuple(notes), tuple(concerns)
 
@@ -163,6 +174,6 @@ class Selector:
             for name, values in self._values.items()
         )
         return InputError(
-            f"where (--where) keeps none of the {self._rows:,} rows of {self._table.title}. "
+            f"where (--where) keeps none of the {self._rows:,} rows of {self.table.title}. "
             f"Column {held}."
         )
