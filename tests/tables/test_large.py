@@ -36,11 +36,11 @@ def save(trials, path):
     else:
         path.mkdir()
         for i in range(8):
-            trials[300 * i : 300 * i + 300].to_csv(path / f"{i}.csv", index=False)
+            trials[300 * i : 300 * i + 300].to_csv(path / f"run-{i}.csv", index=False)
     return path
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz", "a.parquet", "folder"])
+@pytest.mark.parametrize("name", ["a.csv", "run-1.csv.gz", "run-1.parquet", "folder"])
 @pytest.mark.parametrize(
     "options",
     [

@@ -156,3 +156,14 @@ def test_a_fault_among_files_read_together_is_placed(folder, line, message):
         print(line, file=file)
     with pytest.raises(InputError, match=f"008_task.csv, {message}"):
         fit(folder, by="subject")
+
+
+def test_files_read_together_keep_the_columns_in_their_names(tmp_path):
+    for name, rows in (("a", 1), ("sub-01_run-1", 2), ("sub-02_run-3", 3)):
+        (tmp_path / f"{name}.csv").write_text("rt,correct\n" + "0.5,1\n" * rows)
+    table = read_table(tmp_path / "sub*")
+    table.load(["run", "rt"], ["correct", "sub"])
+    assert table.numbers("run").values.tolist() == [1, 1, 3, 3, 3]
+    assert table.labels("sub").values == ("01", "02")
+    assert len(kept(tmp_path / "sub*", "sub == '02'")) == 3
+    assert "sub" in read_table(tmp_path).names

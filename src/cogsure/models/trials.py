@@ -28,7 +28,8 @@ class Trials:
         cell = cell.astype(np.min_scalar_type(n_cells))
         if "rt" in columns:
             order = np.argsort(columns["rt"])
-            order = order[np.argsort(cell[order], kind="stable")]
+            if n_cells > 1:
+                order = order[np.argsort(cell[order], kind="stable")]
         else:
             order = np.argsort(cell, kind="stable")
         ordered = {name: values[order] for name, values in columns.items()}

@@ -1,6 +1,7 @@
 """The DuckDB session that reads and writes files."""
 
 import glob
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,9 @@ class Database:
                     "autoinstall_known_extensions": False,
                     "autoload_known_extensions": False,
                     "temp_directory": "",
+                    # Each thread reserves address space, which counts against a memory cap.
+                    "threads": min(os.cpu_count() or 1, 4),
+                    **({} if duckdb.__version__.startswith("1.") else {"async_threads": 0}),
                 }
             )
             self._connection.execute("SET enable_progress_bar = false")

@@ -19,6 +19,7 @@ from cogsure.tables.fields import BLANKS, MISSING_CODE, Labels, Numbers, Parsed
 
 # How a number was written.
 _PLAIN, _DECIMAL_COMMA, _EITHER_COMMA, _EITHER_POINT = 0, 1, 2, 3
+_SMALL_BYTES = 1 << 18
 # DuckDB's usual buffer takes longer to set up than a small file takes to read.
 _SMALL_BUFFERS = "buffer_size = 262144, max_line_size = 65536, "
 
@@ -173,6 +174,10 @@ def _frame(
 ) -> pd.DataFrame:
     """One query for all the files, or if DuckDB refuses one of them, a query for each half."""
     first = files[0]
+    if first.plain and len(files) > 1 and not is_gzip(first.path):
+        with suppress(QueryError, OSError):
+            if (frame := _as_one_file(files, numbers, labels)) is not None:
+                return frame
     if first.plain:
         with suppress(QueryError):
             return first._query([file.stored for file in files], first.dialect, numbers, labels)
@@ -181,6 +186,32 @@ def _frame(
     half = len(files) // 2
     early, late = (_frame(some, numbers, labels) for some in (files[:half], files[half:]))
     return pd.concat([early, late.assign(file=late["file"] + half)], ignore_index=True)
+
+
+def _as_one_file(
+    files: Sequence[DelimitedFile], numbers: Sequence[int], labels: Sequence[int]
+) -> pd.DataFrame | None:
+    """Copying a small file costs less than DuckDB's opening it. None unless each line is a row."""
+    lines = []
+    with tempfile.TemporaryDirectory() as folder:
+        with (copy := Path(folder, "rows.csv")).open("wb") as joined:
+            joined.write(
+                files[0].dialect.separator.join("c" * len(files[0].names)).encode() + b"\n"
+            )
+            for file in files:
+                with open(file.path, "rb", buffering=0) as source:
+                    text = source.read(_SMALL_BYTES)
+                body = text.partition(b"\n")[2].rstrip(b"\r\n")
+                if b"\r" in body:
+                    body = body.replace(b"\r\n", b"\n")
+                if len(text) == _SMALL_BYTES or b"\r" in body or body.count(b'"') % 2:
+                    return None
+                joined.write(body + b"\n")
+                lines.append(body.count(b"\n") + 1)
+        frame = files[0]._query([copy], files[0].dialect, numbers, labels)
+    if len(frame) != sum(lines):
+        return None
+    return frame.assign(file=np.repeat(np.arange(len(files)), lines))
 
 
 def _number_sql(i: int, points: bool) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Protocol, TypeAlias
@@ -13,7 +14,8 @@ from cogsure.arrays import Array
 from cogsure.errors import InputError
 from cogsure.tables.database import Database
 from cogsure.tables.delimited import DelimitedFile, load_files
-from cogsure.tables.dialect import _TOTAL
+from cogsure.tables.dialect import _TOTAL, END_MARK
+from cogsure.tables.entities import _WithConstants, with_entities
 from cogsure.tables.fields import Labels, Numbers, Parsed
 from cogsure.tables.sources import open_part
 
@@ -21,7 +23,8 @@ from cogsure.tables.sources import open_part
 Loaded: TypeAlias = tuple[list[Parsed], list[Labels]]
 
 _SMALL_BYTES = 1 << 20
-_NO_ROWS = re.compile(r"(is empty|but no rows|holds no rows|has no rows)\.$")
+_WORD = re.compile(r"[A-Za-z]+")
+_NO_ROWS = re.compile(r"(is empty|but no rows)\.$")
 
 
 class Part(Protocol):
@@ -46,7 +49,7 @@ def open_parts(files: Sequence[Path]) -> tuple[list[Part], list[Path]]:
     for path in files:
         key = (path.suffix, _ordinary_header(path) if len(files) > 1 else b"")
         if like := known.get(key):
-            parts.append(DelimitedFile(path, like.dialect, database))
+            parts.append(with_entities(DelimitedFile(path, like.dialect, database), path))
             continue
         try:
             parts.append(part := open_part(path, database))
@@ -56,8 +59,8 @@ def open_parts(files: Sequence[Path]) -> tuple[list[Part], list[Path]]:
             errors[path] = error
             continue
         # R's unnamed first column shows only in the rows, so its header settles nothing.
-        if key[1] and type(part) is DelimitedFile and part.plain and all(part.names):
-            known[key] = part
+        if key[1] and type(file := bare(part)) is DelimitedFile and file.plain and all(file.names):
+            known[key] = file
     if not parts:
         raise errors[files[0]]
     return parts, list(errors)
@@ -65,21 +68,27 @@ def open_parts(files: Sequence[Path]) -> tuple[list[Part], list[Path]]:
 
 def _ordinary_header(path: Path) -> bytes:
     """The first line of a small UTF-8 file that has rows, and no word like "Total" at its end."""
-    with suppress(OSError, UnicodeError), path.open("rb") as file:
-        header, body = file.readline(_SMALL_BYTES), file.read(_SMALL_BYTES)
+    with suppress(OSError, UnicodeError), open(path, "rb", buffering=0) as file:
+        content = file.read(_SMALL_BYTES)
+        header, _, body = content.partition(b"\n")
         last = body.decode().rstrip(' \t\r\n,;|"').rsplit("\n", 7)[-7:]
-        words = set(re.split(r'[\t,;|"\r ]', " ".join(last))) - {""}
-        if len(body) < _SMALL_BYTES and words and not any(map(_TOTAL.fullmatch, words)):
-            return header
+        ending = "\n".join(last)
+        if len(content) < _SMALL_BYTES and ending and END_MARK not in last[0]:
+            return b"" if any(map(_TOTAL.fullmatch, set(_WORD.findall(ending)))) else header
     return b""
+
+
+def bare(part: Part) -> Part:
+    """The file itself, without the columns that its name gives."""
+    return part.part if isinstance(part, _WithConstants) else part
 
 
 def runs(parts: Sequence[Part]) -> Iterator[list[Part]]:
     """The parts in order, grouped where one query can read several."""
 
     def shape(part: Part) -> object:
-        if type(part) is DelimitedFile and part.plain:
-            return part.dialect, part.path.suffix
+        if type(file := bare(part)) is DelimitedFile and file.plain:
+            return file.dialect, file.path.suffix, part.names
         return id(part)
 
     return (list(run) for _, run in groupby(parts, shape))
@@ -89,12 +98,42 @@ def load_run(
     run: Sequence[Part], numbers: Sequence[int], labels: Sequence[int], keep: Array | None
 ) -> tuple[Loaded, list[int]]:
     """The rows marked in `keep` of one of `runs`, and the full size of each part."""
-    if files := [part for part in run if isinstance(part, DelimitedFile)]:
-        loaded, sizes = load_files(files, numbers, labels, keep)
+    if files := [file for file in map(bare, run) if isinstance(file, DelimitedFile)]:
+        width = len(files[0].names)
+        inside = [[i for i in at if i < width] for at in (numbers, labels)]
+        loaded, sizes = load_files(files, inside[0], inside[1] if any(inside) else [0], keep)
+        if any(outside := [[i for i in at if i >= width] for at in (numbers, labels)]):
+            named = end_to_end(
+                [
+                    replace(part, part=_Blank(file.names, size)).load(*outside)
+                    for part, file, size in zip(run, files, sizes, strict=True)
+                    if isinstance(part, _WithConstants)
+                ]
+            )
+            loaded = (
+                [(loaded if i < width else named)[0].pop(0) for i in numbers],
+                [(loaded if i < width else named)[1].pop(0) for i in labels],
+            )
     else:
         parsed, coded = loaded = run[0].load(numbers, labels)
         sizes = [len(parsed[0].numbers.values if parsed else coded[0].codes)]
     return loaded if keep is None else take(loaded, keep), sizes
+
+
+@dataclass(frozen=True)
+class _Blank:
+    """Stands in for a file that has been read, where only its number of rows matters."""
+
+    names: tuple[str, ...]
+    size: int
+    path = None
+    notes = ()
+
+    def where(self, row: int) -> str:
+        return f"row {row}"
+
+    def load(self, numbers: Sequence[int], labels: Sequence[int]) -> Loaded:
+        return [], [Labels(np.full(self.size, -1), ())]
 
 
 def take(loaded: Loaded, rows: Array, *, blank: Array | None = None) -> Loaded:

@@ -1,6 +1,7 @@
 """A large table as a series of small ones, so that it is never in memory whole."""
 
 import gzip
+import os
 import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,8 @@ from cogsure.errors import InputError
 from cogsure.tables.database import Database, QueryError, fetch, file_literal
 from cogsure.tables.delimited import DelimitedFile
 from cogsure.tables.dialect import is_gzip, rows
-from cogsure.tables.parts import Part
+from cogsure.tables.entities import with_entities
+from cogsure.tables.parts import Part, bare
 from cogsure.tables.paths import PARQUET_FORMATS, extension
 from cogsure.tables.read import Table
 from cogsure.tables.typed import TypedColumns
@@ -60,9 +62,9 @@ class _ParquetPiece(TypedColumns):
 
 
 def is_large(table: Table) -> bool:
-    # Counting is not free, and few bytes cannot be many trials.
-    size = sum(path.stat().st_size for path in table.paths if path.exists())
-    if size < LARGE_ROWS / 2:
+    # Counting rows means opening each file. No row of text is shorter than "1,1" and a line end.
+    packed = any(path.suffix.lower() in (*PARQUET_FORMATS, ".gz") for path in table.paths)
+    if not packed and sum(map(os.path.getsize, table.paths)) < 4 * LARGE_ROWS:
         return False
     database = Database()
     return sum(_size(part, database) for part in table.parts) > LARGE_ROWS
@@ -80,18 +82,18 @@ def pieces(table: Table, folder: Path) -> Iterator[Table]:
         if size <= PIECE_ROWS:
             small.append(part)
             held += size
-        elif isinstance(part, DelimitedFile):
-            yield from _text_pieces(part, folder / "piece.csv")
+        elif isinstance(file := bare(part), DelimitedFile):
+            yield from _text_pieces(file, folder / "piece.csv")
         else:
             for start in range(0, size, PIECE_ROWS):
-                yield Table([_parquet_piece(part, start, database)])
+                yield Table([_parquet_piece(file, start, database)])
     if small:
         yield Table(small)
 
 
 def _size(part: Part, database: Database) -> int:
     """About how many rows a part has, or 0 if it cannot be cut."""
-    if type(part) is DelimitedFile:
+    if type(part := bare(part)) is DelimitedFile:
         size = part.path.stat().st_size * (_COMPRESSION if is_gzip(part.path) else 1)
         return round(size * _rows_a_byte(part.path))
     if part.path and extension(part.path) in PARQUET_FORMATS:
@@ -113,8 +115,8 @@ def _text_pieces(part: DelimitedFile, copy: Path) -> Iterator[Table]:
     size, start = min(round(PIECE_ROWS / _rows_a_byte(part.path)), _MOST_BYTES), 0
     for text in _blocks(part, size):
         copy.write_bytes(text)
-        piece = Table([_TextPiece(part.path, part.dialect, part.database, copy, start)])
-        yield piece
+        file = _TextPiece(part.path, part.dialect, part.database, copy, start)
+        yield (piece := Table([with_entities(file, part.path)]))
         start += len(piece)
 
 
@@ -144,7 +146,7 @@ def _parquet_piece(part: Part, start: int, database: Database) -> Part:
         return [column for _, column in _select(path, selected, span, database).items()]
 
     path = part.path or Path()
-    return _ParquetPiece(part.names, series, path, start=start)
+    return with_entities(_ParquetPiece(part.names, series, path, start=start), path)
 
 
 def _select(path: Path, selected: str, condition: str, database: Database) -> pd.DataFrame:

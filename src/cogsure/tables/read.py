@@ -134,7 +134,8 @@ class Table:
     ) -> Loaded:
         """Read columns without remembering them. Only rows marked in `keep` are looked at."""
         self.require([*numbers, *labels])
-        found, sizes, start = [], [], 0
+        found, start = [], 0
+        sizes: list[int] = []
         for run in runs(self.parts):
             at = [[_position(run[0], name) for name in names] for names in (numbers, labels)]
             count = sum(self._sizes[len(sizes) : len(sizes) + len(run)])

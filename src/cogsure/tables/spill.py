@@ -86,7 +86,7 @@ class Spill:
             path.unlink()
 
     def where(self, record: Array) -> str:
-        return self._sources[record["piece"]].where(record["row"])
+        return self._sources[record["piece"]].where(int(record["row"]))
 
     def _path(self, piece: int) -> Path:
         return self._folder / f"piece{piece}"
