@@ -4,6 +4,7 @@ python benchmarks/reading_speed.py small [ROWS_A_FILE]
 python benchmarks/reading_speed.py large [csv|parquet] [CELLS]
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -59,10 +60,12 @@ def small(folder: Path, each: str = "500") -> None:
 
 
 def large(folder: Path, kind: str = "csv", cells: str = "5000") -> None:
+    # PyArrow, if installed, would reserve 1 GB of the address space and not use it.
+    env = os.environ | {"ARROW_DEFAULT_MEMORY_POOL": "system"}
     for rows in (5_000_000, 50_000_000):
         write(path := folder / f"trials.{kind}", rows, f"i % {cells}")
         print(f"{rows:,} trials, {kind}, {cells} cells: ", end="", flush=True)
-        subprocess.run([sys.executable, __file__, "capped", str(path)], check=True)
+        subprocess.run([sys.executable, __file__, "capped", str(path)], check=True, env=env)
 
 
 def capped(_: Path, path: str) -> None:
