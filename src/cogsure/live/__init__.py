@@ -1,0 +1,1 @@
+"""Estimates, stopping rules and the next stimulus while an experiment runs."""
