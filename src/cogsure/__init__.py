@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from cogsure.models.mpt import MPT as MPT
     from cogsure.models.power_utility import PowerUtility as PowerUtility
     from cogsure.models.sdt import SDT as SDT
+    from cogsure.models.simulator import SimulatorModel as SimulatorModel
     from cogsure.models.source_monitoring import SourceMonitoring as SourceMonitoring
     from cogsure.models.source_monitoring import SourceMonitoring4 as SourceMonitoring4
 
@@ -74,6 +75,7 @@ _HOMES = {
     "MultinomialModel": "models.custom_likelihood",
     "PowerUtility": "models.power_utility",
     "SDT": "models.sdt",
+    "SimulatorModel": "models.simulator",
     "SourceMonitoring": "models.source_monitoring",
     "SourceMonitoring4": "models.source_monitoring",
     "bootstrap": "api.bootstrapping",

@@ -87,7 +87,7 @@ class EZModel:
     ) -> None:
         self.name, self.conventions = name, f"{name}, defined by the user"
         self.forward, self.inverse, self._simulate, self._law = forward, inverse, simulate, law
-        self.parameters = _read_bounds(bounds)
+        self.parameters = read_bounds(bounds)
         self.free = tuple(bounds)
         if not isinstance(summaries, Mapping) or not summaries or "n" in summaries:
             raise InputError(
@@ -270,7 +270,7 @@ class EZModel:
                 )
 
 
-def _read_bounds(bounds: Any) -> tuple[Quantity, ...]:
+def read_bounds(bounds: Any) -> tuple[Quantity, ...]:
     if not isinstance(bounds, Mapping) or not bounds:
         raise InputError('bounds must be a dict by parameter, such as {"drift": (0.5, 8)}.')
     parameters = []

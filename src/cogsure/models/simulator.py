@@ -1,0 +1,66 @@
+"""A model known only by its simulator, for `learn` to turn into an EZ model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from cogsure.arrays import Array
+from cogsure.errors import InputError
+from cogsure.models.columns import Column
+from cogsure.models.custom_ez import read_bounds
+
+
+class SimulatorModel:
+    """A model that can only be simulated. `learn` makes it work wherever an EZ model does.
+
+    Parameters
+    ----------
+    simulate
+        `simulate(rng, n, **parameters)` gives one data set of `n` trials, from one number a
+        parameter. `fit` can read trials from tables if it is a row a trial: a dict or tuple of
+        columns, a data frame or an array.
+    summarize
+        `summarize(data)` gives a 1-D array, or a dict of numbers, at least one a parameter.
+    bounds
+        The (lowest, highest) value of each parameter. Estimates are held to them.
+    columns
+        How `fit` reads the columns of trials, where their values do not show it.
+
+    Examples
+    --------
+    >>> SimulatorModel(
+    ...     lambda rng, n, shape, scale: rng.gamma(shape, scale, n),
+    ...     lambda waits: [waits.mean(), np.log(waits).mean()],
+    ...     bounds={"shape": (1, 8), "scale": (0.1, 2)},
+    ... )
+    <simulator model: shape, scale; give it to cs.learn>
+    """
+
+    def __init__(
+        self,
+        simulate: Callable[..., Any],
+        summarize: Callable[[Any], Any],
+        bounds: Mapping[str, tuple[float, float]],
+        *,
+        name: str = "simulator model",
+        conventions: str = "",
+        columns: Sequence[Column] = (),
+    ) -> None:
+        for role, function in {"simulate": simulate, "summarize": summarize}.items():
+            if not callable(function):
+                raise InputError(f"{role} must be a function, not {function!r:.60}.")
+        self.simulate, self.summarize, self.columns = simulate, summarize, tuple(columns)
+        self.name, self.conventions = name, conventions or f"{name}, defined by the user"
+        self.parameters = read_bounds(bounds)
+        self.bounds = {q.name: (q.lower, q.upper) for q in self.parameters}
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {', '.join(self.bounds)}; give it to cs.learn>"
+
+    def summary_values(self, data: Any) -> Array:
+        """The summaries of one data set as a flat array of floats."""
+        found = self.summarize(data)
+        return np.asarray(
+            list(found.values()) if isinstance(found, Mapping) else found, float
+        ).ravel()
