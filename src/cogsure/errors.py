@@ -7,6 +7,10 @@ class InputError(ValueError):
     """Bad input. The message names the file, column or value, and the fix."""
 
 
+class NoRowsError(InputError):
+    """A file holds no rows. Among other files it is left out, and the result says so."""
+
+
 class CogsureWarning(UserWarning):
     """A result holds cells that need a look. A call warns once at most."""
 

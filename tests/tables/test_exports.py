@@ -35,6 +35,13 @@ def test_usual_names_need_no_option(program):
     assert_array_equal(values["correct"], [1, 0, 1])
 
 
+def test_bmm_summaries_count_the_upper_bound():
+    data = {"mean_rt": [0.6], "var_rt": [0.04], "n_upper": [30], "n_trials": [40]}
+    assert_array_equal(trials(data).values["accuracy"], [0.75])
+    with pytest.raises(InputError, match="at most 'n_trials'"):
+        trials(data | {"n_upper": [41]})
+
+
 def test_several_components_are_listed_and_naming_the_time_settles_it():
     data = {"a.rt": RT, "a.corr": [1, 0, 1], "b.rt": RT, "b.corr": [0, 1, 1]}
     with pytest.raises(InputError, match=r"'a.rt', 'b.rt'.*--column rt=NAME"):

@@ -123,7 +123,6 @@ def test_files_are_joined_by_name_whatever_their_format(read, save, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("b.csv", "", "b.csv is empty"),
         ("b.csv", "rt\n0.5\n", "no column 'correct' in .*b.csv"),
         ("b.csv", "rt,correct\n500,1\n600,0\n", "b.csv looks like milliseconds"),
         ("b.csv.gz", CLEAN, "b.csv.gz cannot be read"),

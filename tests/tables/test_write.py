@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from cogsure.errors import InputError
-from cogsure.tables.write import TABLE_FORMATS, atomic, check_outputs, write_table
+from cogsure.tables.write import atomic, check_outputs, write_table
 
 read_csv = partial(pd.read_csv, dtype=str)
 READERS = {
@@ -20,7 +20,7 @@ READERS = {
 }
 
 
-@pytest.mark.parametrize("extension", TABLE_FORMATS)
+@pytest.mark.parametrize("extension", READERS)
 def test_tables_come_back_unrounded(tmp_path, extension):
     frame = pd.DataFrame({"id": ["007", 'é,"b', None], "x": [0.1 + 0.2, -1e-300, np.nan], "n": 3})
     path = tmp_path / f"it's{extension}"

@@ -25,7 +25,8 @@ from cogsure.tables.read import Table
 # Headers that name the person, in the usual programs and packages.
 _PEOPLE = (
     *("participant", "participant_id", "subject", "subject_id", "subject_nr", "subj_idx", "subj"),
-    *("sub", "person", "pid", "ppt", "sid", "observer", "prolific_pid", "id"),
+    *("sub", "person", "pid", "ppt", "sid", "observer", "prolific_pid"),
+    *("participant_private_id", "id"),
 )
 
 

@@ -51,6 +51,8 @@ app.command(run_test, name="test")
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message and exit status 2."""
+    # PyArrow's own allocator reserves 1 GB of address space, which a memory cap counts.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         with warnings.catch_warnings():
             # The printed result says the same, with advice.

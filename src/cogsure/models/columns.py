@@ -19,11 +19,11 @@ Kind = Literal[
 class Derived:
     """A way to compute a column from others when the data lack it.
 
-    `rule` is "equal" (two label columns agree), "square" (an SD gives a variance) or
-    "difference" (the first angle less the second).
+    `rule` is "equal" (two label columns agree), "square" (an SD gives a variance),
+    "ratio" (a count out of another) or "difference" (the first angle less the second).
     """
 
-    rule: Literal["equal", "square", "difference"]
+    rule: Literal["equal", "square", "ratio", "difference"]
     sources: tuple[str, ...]
 
 

@@ -146,7 +146,8 @@ class DDM:
 
     @cached_property
     def layouts(self) -> tuple[Layout, ...]:
-        summaries = (timing.N, Column("accuracy", "proportion", ("acc", "pc")))
+        counted = Derived("ratio", ("n_upper", "n_trials"))  # As bmm gives it.
+        summaries = (timing.N, Column("accuracy", "proportion", ("acc", "pc"), counted))
         return (
             Layout("trials", (timing.RT, _CORRECT)),
             Layout("summaries", (*summaries, *self._timing.columns)),

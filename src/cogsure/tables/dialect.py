@@ -19,7 +19,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from cogsure.errors import InputError
+from cogsure.errors import InputError, NoRowsError
 from cogsure.tables.fields import BLANKS, canonical
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -33,7 +33,7 @@ NOT_TEXT = (
 #: The line that closes a Gorilla export.
 END_MARK = "END OF FILE"
 
-_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average|avg|overall|gesamt|summe):?", re.I)
+TOTAL_LABEL = re.compile(r"(grand )?(totals?|sum|mean|average|avg|overall|gesamt|summe):?", re.I)
 _STATISTIC = re.compile(r"(sd|se|sem|std|stdev|median|min|max|count):?", re.I)
 UNDECODED = re.compile("[\x00-\x08\udc80-\udcff]")
 _ROW_NAME = re.compile(r'"\d+"')
@@ -144,14 +144,14 @@ def sniff(path: Path, separators: Sequence[str] = SEPARATORS) -> Dialect:
     except csv.Error:
         raise InputError(f"{path} is not a table: its first lines cannot be split.") from None
     if any(score < 0 for score, _ in candidates):
-        raise InputError(f"{path} is empty.")
+        raise NoRowsError(f"{path} is empty.")
     dialect = max(candidates, key=lambda candidate: candidate[0])[1]
     if UNDECODED.search("".join(dialect.names)):
         raise InputError(f"{path} {NOT_TEXT}")
     if all(isinstance(canonical(name), float) for name in dialect.names if name):
         raise InputError(f"{path} has no header. Add a first line that names the columns.")
     if next(rows(path, dialect), None) is None:
-        raise InputError(f"{path} has a header but no rows.")
+        raise NoRowsError(f"{path} has a header but no rows.")
     _refuse_totals(path, dialect, lines)
     return dialect
 
@@ -192,7 +192,7 @@ def _refuse_totals(path: Path, dialect: Dialect, head: list[str]) -> None:
     if len(tail) <= dialect.titles + 2:  # A single row is the total of nothing.
         return
     for column, word in enumerate(tail[-1]):
-        if not _TOTAL.fullmatch(word.strip()):
+        if not TOTAL_LABEL.fullmatch(word.strip()):
             continue
         top = [fields for _, fields in _records(head, dialect.separator)]
         # A word that other rows use too is the name of a condition.

@@ -23,11 +23,11 @@ def with_entities(part: "Part", path: Path) -> "Part":
     if entities:
         taken = set(map(header_key, part.names))
         entities = {name: value for name, value in entities.items() if name not in taken}
-    return _WithConstants(part, entities) if entities else part
+    return WithConstants(part, entities) if entities else part
 
 
 @dataclass(frozen=True)
-class _WithConstants:
+class WithConstants:
     part: "Part"
     constants: dict[str, str]
 

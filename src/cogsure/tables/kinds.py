@@ -80,6 +80,14 @@ def _count(match: Match, context: Context) -> Reading:
 
 def _proportion(match: Match, context: Context) -> Reading:
     values, how = _number(match, context)
+    if match.rule == "ratio":
+        total = _number(match, context, 1)[0]
+        for row in np.flatnonzero((values % 1 > 0) | (values > total))[:1]:
+            raise InputError(
+                f"{context.table.where(row)} has {values[row]:g} in column {match.headers[0]!r}. "
+                f"Give a whole number of trials, at most {match.headers[1]!r}."
+            )
+        return values / np.where(total > 0, total, np.nan), [*how, f"out of {match.headers[1]!r}"]
     # Percentages cannot be told from counts of correct trials, so neither is rescaled.
     if (values > 2).sum() > np.isfinite(values).sum() / 2:
         row = int((values > 2).argmax())

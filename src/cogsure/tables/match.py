@@ -25,7 +25,7 @@ class Match:
     """
 
     column: Column
-    rule: Literal["direct", "equal", "square", "difference", "bound", "sign"]
+    rule: Literal["direct", "equal", "square", "ratio", "difference", "bound", "sign"]
     headers: tuple[str, ...] = ()
 
 

@@ -11,11 +11,11 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from cogsure.arrays import Array
-from cogsure.errors import InputError
+from cogsure.errors import NoRowsError
 from cogsure.tables.database import Database
 from cogsure.tables.delimited import DelimitedFile, load_files
-from cogsure.tables.dialect import _TOTAL, END_MARK
-from cogsure.tables.entities import _WithConstants, with_entities
+from cogsure.tables.dialect import END_MARK, TOTAL_LABEL
+from cogsure.tables.entities import WithConstants, with_entities
 from cogsure.tables.fields import Labels, Numbers, Parsed
 from cogsure.tables.sources import open_part
 
@@ -24,7 +24,6 @@ Loaded: TypeAlias = tuple[list[Parsed], list[Labels]]
 
 _SMALL_BYTES = 1 << 20
 _WORD = re.compile(r"[A-Za-z]+")
-_NO_ROWS = re.compile(r"(is empty|but no rows)\.$")
 
 
 class Part(Protocol):
@@ -53,9 +52,7 @@ def open_parts(files: Sequence[Path]) -> tuple[list[Part], list[Path]]:
             continue
         try:
             parts.append(part := open_part(path, database))
-        except InputError as error:
-            if not _NO_ROWS.search(str(error)):
-                raise
+        except NoRowsError as error:
             errors[path] = error
             continue
         # R's unnamed first column shows only in the rows, so its header settles nothing.
@@ -74,13 +71,13 @@ def _ordinary_header(path: Path) -> bytes:
         last = body.decode().rstrip(' \t\r\n,;|"').rsplit("\n", 7)[-7:]
         ending = "\n".join(last)
         if len(content) < _SMALL_BYTES and ending and END_MARK not in last[0]:
-            return b"" if any(map(_TOTAL.fullmatch, set(_WORD.findall(ending)))) else header
+            return b"" if any(map(TOTAL_LABEL.fullmatch, set(_WORD.findall(ending)))) else header
     return b""
 
 
 def bare(part: Part) -> Part:
     """The file itself, without the columns that its name gives."""
-    return part.part if isinstance(part, _WithConstants) else part
+    return part.part if isinstance(part, WithConstants) else part
 
 
 def runs(parts: Sequence[Part]) -> Iterator[list[Part]]:
@@ -107,7 +104,7 @@ def load_run(
                 [
                     replace(part, part=_Blank(file.names, size)).load(*outside)
                     for part, file, size in zip(run, files, sizes, strict=True)
-                    if isinstance(part, _WithConstants)
+                    if isinstance(part, WithConstants)
                 ]
             )
             loaded = (

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from cogsure.errors import InputError
+from cogsure.errors import InputError, NoRowsError
 from cogsure.tables.dialect import NOT_TEXT, UNDECODED, opened
 from cogsure.tables.typed import TypedColumns
 
@@ -44,7 +44,7 @@ def from_json(path: Path) -> TypedColumns:
     records, notes = _records(path, values)
     names = tuple(dict.fromkeys(name for record in records for name in record))
     if not names:
-        raise InputError(f"{path} is empty.")
+        raise NoRowsError(f"{path} is empty.")
 
     def series(wanted: Sequence[int]) -> list[pd.Series]:
         columns = ([_flat(record.get(names[i])) for record in records] for i in wanted)

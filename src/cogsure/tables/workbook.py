@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
-from cogsure.errors import InputError
+from cogsure.errors import InputError, NoRowsError
 from cogsure.tables.fields import listing
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def write_sheet(path: Path, file: TextIO) -> str:
             load = partial(book.get_sheet_by_name, load_merged_cells=True)
             sheets = (s for width in (2, 1) for s in map(load, names) if s.width >= width)
             if (sheet := next((sheet for sheet in sheets if sheet.height > 1), None)) is None:
-                raise InputError(f"{path} has no sheet with a header and rows.")
+                raise NoRowsError(f"{path} has no sheet with a header and rows.")
             others = [name for name in book.sheet_names if name != sheet.name]
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
