@@ -35,7 +35,9 @@ if TYPE_CHECKING:
     from cogsure.distribution import Distribution as Distribution
     from cogsure.errors import CogsureWarning as CogsureWarning
     from cogsure.errors import InputError as InputError
+    from cogsure.models.biased_ddm import BiasedDDM as BiasedDDM
     from cogsure.models.cdm import CDM as CDM
+    from cogsure.models.collapsing_ddm import CollapsingDDM as CollapsingDDM
     from cogsure.models.cpt import CPT as CPT
     from cogsure.models.custom_ez import EZModel as EZModel
     from cogsure.models.custom_likelihood import BinomialModel as BinomialModel
@@ -56,11 +58,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "BiasedDDM": "models.biased_ddm",
     "BinomialModel": "models.custom_likelihood",
     "CDM": "models.cdm",
     "CPT": "models.cpt",
     "Calibration": "api.calibrating",
     "CogsureWarning": "errors",
+    "CollapsingDDM": "models.collapsing_ddm",
     "DDM": "models.ddm",
     "Discounting": "models.discounting",
     "Distribution": "distribution",
