@@ -35,6 +35,11 @@ if TYPE_CHECKING:
     from cogsure.distribution import Distribution as Distribution
     from cogsure.errors import CogsureWarning as CogsureWarning
     from cogsure.errors import InputError as InputError
+    from cogsure.live.run import Live as Live
+    from cogsure.live.stopping import Cap as Cap
+    from cogsure.live.stopping import Stop as Stop
+    from cogsure.live.stopping import Threshold as Threshold
+    from cogsure.live.stopping import Width as Width
     from cogsure.models.biased_ddm import BiasedDDM as BiasedDDM
     from cogsure.models.cdm import CDM as CDM
     from cogsure.models.collapsing_ddm import CollapsingDDM as CollapsingDDM
@@ -63,6 +68,7 @@ _HOMES = {
     "CDM": "models.cdm",
     "CPT": "models.cpt",
     "Calibration": "api.calibrating",
+    "Cap": "live.stopping",
     "CogsureWarning": "errors",
     "CollapsingDDM": "models.collapsing_ddm",
     "DDM": "models.ddm",
@@ -75,6 +81,7 @@ _HOMES = {
     "InputError": "errors",
     "Linear": "models.linear",
     "LinearProduct": "models.linear",
+    "Live": "live.run",
     "MPT": "models.mpt",
     "MultinomialModel": "models.custom_likelihood",
     "PowerUtility": "models.power_utility",
@@ -82,6 +89,9 @@ _HOMES = {
     "SimulatorModel": "models.simulator",
     "SourceMonitoring": "models.source_monitoring",
     "SourceMonitoring4": "models.source_monitoring",
+    "Stop": "live.stopping",
+    "Threshold": "live.stopping",
+    "Width": "live.stopping",
     "bootstrap": "api.bootstrapping",
     "calibrate": "api.calibrating",
     "choose_stimuli": "api.designing",

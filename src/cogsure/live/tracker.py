@@ -14,7 +14,10 @@ class Tracker(Protocol):
         """How many trials were added, usable or not."""
 
     def add(self, trial: Mapping[str, Any]) -> None:
-        """Take one trial. `Live` gives a float for each column, and NaN where there is none."""
+        """Take one trial: a float a column, NaN for none, or a likelihood model's category.
+
+        Raises InputError, and stays as it was, if the values cannot go together.
+        """
 
     def distribution(self) -> Distribution:
         """The current distribution of one cell: NaN and a fatal Flag while it is too early."""

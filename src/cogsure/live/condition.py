@@ -1,0 +1,84 @@
+"""One condition of a run: its tracker, what was left out of it, and whether it has stopped."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import isnan
+
+from cogsure.distribution import Distribution, Flag, Flags
+from cogsure.errors import InputError
+from cogsure.inference.screening import MISSING
+from cogsure.live.ez import EZTracker
+from cogsure.live.stopping import Rule, Stop
+from cogsure.live.tracker import Tracker
+
+_NOT_YET = Flag("not yet", "The trials so far give no estimate, so every value is NaN.", True)
+_IMPOSSIBLE = Flag("impossible values", "Some trials were left out; see exclusions().")
+_THINNED = Flag("many trials left out", "Over 10% of the trials were left out; see exclusions().")
+
+
+@dataclass
+class Condition:
+    tracker: Tracker
+    trials: int = 0
+    stop: Stop | None = None
+    _unusable: Counter[str] = field(default_factory=Counter)
+
+    def add(self, values: Mapping[str, float | str], problem: str, rules: Sequence[Rule]) -> str:
+        """Returns what was impossible about the trial, if anything."""
+        self.trials += 1
+        try:
+            if not problem:
+                self.tracker.add(values)
+        except InputError:
+            problem = "the response does not fit the stimulus"
+        if problem or any(value != value for value in values.values()):
+            self._unusable[problem or MISSING] += 1
+        for stale in ("_state", "widths"):
+            vars(self).pop(stale, None)
+        for rule in rules:
+            self.stop = self.stop or rule.look(self.distribution, self.trials, self.usable)
+        return problem
+
+    @property
+    def distribution(self) -> Distribution:
+        return self._state[0]
+
+    @property
+    def exclusions(self) -> dict[str, int]:
+        return dict(self._state[1])
+
+    @property
+    def usable(self) -> int:
+        return self.trials - self._state[1].total()
+
+    @property
+    def ready(self) -> bool:
+        return _has_values(self.distribution)
+
+    @cached_property
+    def widths(self) -> dict[str, float]:
+        return {name: high - low for name, (low, high) in self.distribution.interval().items()}
+
+    @cached_property
+    def _state(self) -> tuple[Distribution, Counter[str]]:
+        found = self.tracker.distribution()
+        screened = self.tracker.screened if isinstance(self.tracker, EZTracker) else {}
+        excluded = self._unusable + Counter(screened)
+        own = {
+            _IMPOSSIBLE: bool(self._unusable.keys() - {MISSING}),
+            _THINNED: excluded.total() > 0.1 * self.trials,
+        }
+
+        def check() -> Flags:
+            flags = dict(found.check())
+            if not any(flag.name == _NOT_YET.name for flag in flags):
+                flags = {_NOT_YET: not _has_values(found), **flags}
+            return flags | own
+
+        return replace(found, check=check), excluded
+
+
+def _has_values(distribution: Distribution) -> bool:
+    return not all(map(isnan, distribution.estimate.values()))

@@ -1,0 +1,80 @@
+"""The trial log: a plain CSV file that only grows, a line a trial.
+
+Its last column is empty, and is named for the format's version and the run's settings, so that
+the file needs no special reader.
+"""
+
+import csv
+import logging
+import weakref
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from io import StringIO
+from os import PathLike
+
+from cogsure.errors import InputError
+
+_VERSION = "cogsure_log=1"
+
+
+class TrialLog:
+    """Opens the log at `path`, new or begun with the same `settings`. `rows` are its trials."""
+
+    def __init__(
+        self, path: str | PathLike[str], columns: Sequence[str], settings: Mapping[str, object]
+    ) -> None:
+        marks = {name: f"{name}={_digest(value)}" for name, value in settings.items()}
+        header = _line([*columns, " ".join([_VERSION, *marks.values()])])
+        try:
+            self._file = open(path, "a+b", buffering=0)  # noqa: SIM115  Open for the whole run.
+        except OSError as error:
+            raise InputError(f"Cannot write the log {path}: {error.strerror}.") from None
+        weakref.finalize(self, self._file.close)
+        self._file.seek(0)
+        content = self._file.read()
+        if not (content.startswith(header) or header.startswith(content)):
+            found = content.partition(b"\n")[0].decode(errors="replace")
+            changed = [name for name, mark in marks.items() if mark not in found]
+            cause = "is not a trial log of this version of cogsure"
+            if _VERSION + " " in found and changed:
+                cause = f"is from a run that differs in its {' and '.join(changed)}"
+            raise InputError(f"{path} {cause}, and was left as it is. Give this run a new file.")
+        # A line without its end was cut off by a crash, so `add` never returned for it.
+        whole = content[: content.rfind(b"\n") + 1]
+        self.rows = [_fields(line) for line in whole.splitlines()[1:]]
+        for number, row in enumerate(self.rows, 1):
+            if len(row) != len(columns) or row[0] != str(number):
+                raise InputError(
+                    f"Line {number + 1} of {path} is not trial {number} as it was logged. The file "
+                    "was edited, or two runs wrote to it; give this run a new file."
+                )
+        self._file.truncate(len(whole))
+        self._pending, self._failed = b"" if whole else header, False
+        self._flush()
+
+    def append(self, fields: Sequence[object]) -> None:
+        self._pending += _line([*fields, ""])
+        self._flush()
+
+    def _flush(self) -> None:
+        try:
+            self._pending = self._pending[self._file.write(self._pending) :]
+        except OSError as error:
+            # A full disk must not end the experiment. Each later trial tries again.
+            if not self._failed:
+                logging.getLogger("cogsure").warning("The trial log is not being saved: %s", error)
+            self._failed = True
+
+
+def _line(fields: Sequence[object]) -> bytes:
+    text = StringIO()
+    csv.writer(text, lineterminator="\n").writerow(fields)
+    return text.getvalue().encode(errors="replace")
+
+
+def _fields(line: bytes) -> list[str]:
+    return next(csv.reader([line.decode(errors="replace")]), [])[:-1]
+
+
+def _digest(value: object) -> str:
+    return sha256(repr(value).encode()).hexdigest()[:8]

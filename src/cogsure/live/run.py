@@ -1,0 +1,278 @@
+"""`Live`: one participant's run, a trial at a time."""
+
+import logging
+from collections.abc import Hashable, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from cogsure.arrays import Seed, generator
+from cogsure.distribution import Distribution
+from cogsure.errors import InputError, require_choice
+from cogsure.inference.screening import Screening
+from cogsure.live.condition import Condition
+from cogsure.live.entries import read_trial, spell
+from cogsure.live.ez import EZTracker
+from cogsure.live.likelihood import LikelihoodTracker
+from cogsure.live.log import TrialLog
+from cogsure.live.stopping import FIRST_LOOK, Cap, Rule, Stop
+from cogsure.live.tracker import Tracker
+from cogsure.models.columns import Column
+from cogsure.models.ez import EZModel
+from cogsure.models.likelihood import LikelihoodModel
+
+
+class Live:
+    """Estimates, stopping rules and the next trial, while an experiment runs.
+
+    Make it before the first trial: settings are checked and tables built here. Where a method's
+    `condition` is left out, it is that of the latest trial.
+
+    Parameters
+    ----------
+    candidates
+        For a likelihood model, the stimuli to choose from: a table with a row each.
+    conditions
+        The conditions that `next_condition` chooses from. Each is estimated and stopped apart.
+    parameters
+        Those that the next stimulus or condition should tell most about. All, by default.
+    stop
+        A `Width`, `Threshold` or `Cap`, or several. The first to be met stops a condition.
+    log
+        A CSV file that gets a line a trial. If it holds trials of this run, the run resumes.
+    screen, min_rt, max_rt
+        As for `fit`.
+
+    Examples
+    --------
+    >>> from cogsure import DDM
+    >>> live = Live(DDM())
+    >>> live.add(rt=0.53, correct=True)
+    >>> live.ready(), live.distribution().notes
+    (False, 'not yet; too few trials')
+    """
+
+    def __init__(
+        self,
+        model: EZModel | LikelihoodModel,
+        *,
+        candidates: Any = None,
+        conditions: Sequence[Hashable] | None = None,
+        parameters: str | Sequence[str] | None = None,
+        stop: Rule | Sequence[Rule] = (),
+        log: str | PathLike[str] | None = None,
+        screen: bool = True,
+        min_rt: float | None = None,
+        max_rt: float | None = None,
+        rng: Seed = None,
+    ) -> None:
+        if isinstance(model, type) or not (
+            isinstance(model, LikelihoodModel) or hasattr(model, "law")
+        ):
+            raise InputError(f"model is {model!r:.60}; give an EZ or likelihood model: cs.DDM().")
+        names = [quantity.name for quantity in model.parameters]
+        chosen = [parameters] if isinstance(parameters, str) else parameters
+        self._parameters = list(chosen or names)
+        for name in self._parameters:
+            require_choice("parameters", name, names)
+        self._rules = _read_rules(stop, names)
+        self._offered = _read_conditions(conditions)
+        self._screening = Screening(screen, min_rt, max_rt)
+        seed = _read_seed(rng)
+        self._empty, self._columns, stimuli = _choose_tracker(
+            model, candidates, chosen, self._screening, seed
+        )
+        self._names = [column.name for column in self._columns]
+        self._conditions = {key: Condition(self._empty.fresh()) for key in self._offered}
+        self._unseen, self._latest = Condition(self._empty), ""
+        self._said: set[str] = set()
+        self._started = False
+        #: The trials so far in all conditions, usable or not, those of a resumed log included.
+        self.trials = 0
+        self._warm_up()
+
+        self._log = None
+        if log is not None:
+            described = (
+                model.description if isinstance(model, LikelihoodModel) else model.conventions
+            )
+            settings = {
+                "model": (model.name, described, names),
+                "candidates": stimuli,
+                "conditions": list(self._offered),
+                "rules": self._rules,
+                "options": (self._parameters, self._screening, seed),
+            }
+            self._log = TrialLog(log, ["trial", "condition", *self._names, "problem"], settings)
+            for _, key, *cells, problem in self._log.rows:
+                values, damage = self._read(dict(zip(self._names, cells, strict=True)))
+                self._take(key, values, problem or damage)
+
+    def add(self, *, condition: Hashable = None, **trial: Any) -> None:
+        """Add a trial by the model's column names: `add(rt=0.53, correct=True)`, in seconds.
+
+        For a likelihood model they are `stimulus`, a row of the candidates, and `response`. None
+        or NaN is a timeout. An impossible value never raises: its trial is left out and counted.
+        """
+        values, problem = self._read(trial)
+        if unknown := trial.keys() - values.keys():
+            problem = f"unknown name {min(unknown)!r}"
+            if not self._started:
+                raise InputError(f"add got the {problem}; it takes {', '.join(self._names)}.")
+            values = dict.fromkeys(values, np.nan)
+        self._started, key = True, _key(condition)
+        if self._log:
+            cells = (spell(column, values[column.name]) for column in self._columns)
+            self._log.append([self.trials + 1, key, *cells, problem])
+        if problem := self._take(key, values, problem):
+            self._say(problem, f"Trial {self.trials} is left out: {problem} in {trial!r:.200}.")
+        if self._offered and key not in self._offered:
+            self._say(
+                key, f"The condition {condition!r} is not among conditions; it is kept apart."
+            )
+
+    def distribution(self, condition: Hashable = None) -> Distribution:
+        """What the trials so far say. Until `ready`, it is all NaN, with the note "not yet"."""
+        return self._find(condition).distribution
+
+    def ready(self, condition: Hashable = None) -> bool:
+        """Whether there is an estimate."""
+        return self._find(condition).ready
+
+    def exclusions(self, condition: Hashable = None) -> dict[str, int]:
+        """How many trials the current distribution leaves out, by reason."""
+        return self._find(condition).exclusions
+
+    def stopped(self, condition: Hashable = None) -> Stop | None:
+        """The first rule that was met, as it stood then; later trials do not change it."""
+        return self._find(condition).stop
+
+    @property
+    def done(self) -> bool:
+        """Whether every condition has stopped."""
+        keys = self._offered or self._conditions
+        return bool(keys) and all(self._conditions[key].stop for key in keys)
+
+    def next_stimulus(
+        self, parameters: str | Sequence[str] | None = None, *, condition: Hashable = None
+    ) -> int:
+        """The row of the candidates whose response is expected to tell most."""
+        tracker = self._find(condition).tracker
+        if not isinstance(tracker, LikelihoodTracker):
+            raise InputError("An EZ model has no stimuli to choose from; use next_condition().")
+        return tracker.next_stimulus(parameters)
+
+    def next_condition(self) -> Any:
+        """The condition, of those still running, in which a trial narrows the intervals most."""
+        if not self._offered:
+            raise InputError(
+                'Name the conditions to choose from: Live(..., conditions=["a", "b"]).'
+            )
+        keys = [key for key in self._offered if not self._conditions[key].stop] or [*self._offered]
+        running = [self._conditions[key] for key in keys]
+        trials = np.array([condition.trials for condition in running])
+        # Early widths are too noisy to go by, and one that is small by luck must not starve.
+        if trials.min() < max(FIRST_LOOK, trials.mean() / 3):
+            return self._offered[keys[trials.argmin()]]
+        squares = np.square([[c.widths[name] for name in self._parameters] for c in running])
+        # A condition with no estimate counts as the least certain, but cannot take every trial.
+        squares = np.where(np.isfinite(squares), squares, np.fmax.reduce(squares, initial=0))
+        # A variance falls as 1/n. Shares put the parameters on one scale.
+        gain = (squares / np.maximum(squares.sum(0), 1e-300)).sum(1) / (trials + 1)
+        return self._offered[keys[gain.argmax() if gain.any() else trials.argmin()]]
+
+    def _read(self, trial: Mapping[str, Any]) -> tuple[dict[str, float], str]:
+        return read_trial(self._columns, trial, self._screening.max_rt)
+
+    def _take(self, key: str, values: Mapping[str, float], problem: str) -> str:
+        if key not in self._conditions:
+            self._conditions[key] = Condition(self._empty.fresh())
+        self.trials, self._latest = self.trials + 1, key
+        trial: dict[str, float | str] = dict(values)
+        response = self._columns[-1]
+        if isinstance(self._empty, LikelihoodTracker) and response.levels:
+            trial[response.name] = spell(response, values[response.name]) or np.nan
+        return self._conditions[key].add(trial, problem, self._rules)
+
+    def _find(self, condition: Hashable) -> Condition:
+        key = self._latest if condition is None else _key(condition)
+        return self._conditions.get(key, self._unseen)
+
+    def _say(self, topic: str, message: str) -> None:
+        # Not `warnings`, which a script may have turned into exceptions.
+        if topic not in self._said:
+            self._said.add(topic)
+            logging.getLogger("cogsure").warning(message)
+
+    def _warm_up(self) -> None:
+        """Rehearse on made-up trials, so that no real one pays for a cache or a first call."""
+        spare, random = Condition(self._empty.fresh()), generator(0)
+        for _ in range(12):
+            trial = {
+                c.name: random.integers(len(c.levels) or 2)
+                if c.kind in ("binary", "category")
+                else random.uniform(0.4, 0.8)
+                for c in self._columns
+            }
+            spare.add(*self._read(trial), self._rules)
+            spare.distribution.interval()
+            if isinstance(spare.tracker, LikelihoodTracker):
+                spare.tracker.next_stimulus()
+
+
+def _choose_tracker(
+    model: EZModel | LikelihoodModel,
+    candidates: Any,
+    parameters: Sequence[str] | None,
+    screening: Screening,
+    seed: int,
+) -> tuple[Tracker, tuple[Column, ...], object]:
+    """An empty tracker, the columns of a trial, and the stimuli as a log identifies them."""
+    if not isinstance(model, LikelihoodModel):
+        if candidates is not None:
+            raise InputError(f"{model.name} takes no candidates; give conditions=[...] instead.")
+        return EZTracker(model, screening, seed), model.layouts[0].columns, None
+    if candidates is None:
+        raise InputError(f"{model.name} needs candidates: a table with a row a stimulus.")
+    if screening != Screening():
+        raise InputError(f"screen, min_rt and max_rt apply to RTs, which {model.name} has not.")
+    tracker = LikelihoodTracker(model, candidates, parameters=parameters, seed=seed)
+    names = candidates if isinstance(candidates, Mapping) else candidates.columns
+    stimuli = {name: np.array(candidates[name]).tolist() for name in sorted(names, key=str)}
+    rows = tuple(map(str, range(len(next(iter(stimuli.values()))))))
+    given = model.responses
+    response = Column("response", given.kind, levels=given.categories, words=given.words)
+    return tracker, (Column("stimulus", "category", levels=rows), response), stimuli
+
+
+def _read_seed(rng: Seed) -> int:
+    """One number for the whole run, so that asking for a distribution never changes the next."""
+    random = generator(rng)
+    return int(random.integers(2**32) if isinstance(rng, np.random.Generator) else rng or 0)
+
+
+def _read_rules(stop: Rule | Sequence[Rule], names: Sequence[str]) -> list[Rule]:
+    rules = list(stop) if isinstance(stop, Sequence) else [stop]
+    for rule in rules:
+        if not isinstance(rule, Rule):
+            raise InputError(f"stop is {stop!r:.60}; give a Width, Threshold or Cap, or a list.")
+        if not isinstance(rule, Cap):
+            require_choice("The parameter of a stopping rule", rule.parameter, names)
+    # A decision on the last allowed trial still counts.
+    return sorted(rules, key=lambda rule: isinstance(rule, Cap))
+
+
+def _read_conditions(conditions: Sequence[Hashable] | None) -> dict[str, Hashable]:
+    labels = [] if conditions is None else list(conditions)
+    offered = {_key(label): label for label in labels}
+    if isinstance(conditions, str) or len(offered) < len(labels):
+        raise InputError(f"conditions is {conditions!r:.60}; give a list of distinct labels.")
+    return offered
+
+
+def _key(condition: Hashable) -> str:
+    """A label as the log spells it: on one line, and 1.0 as 1."""
+    if isinstance(condition, float) and condition.is_integer():
+        condition = int(condition)
+    return "" if condition is None else " ".join(str(condition).split())
