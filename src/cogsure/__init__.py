@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from cogsure.api.fitted import Fit as Fit
     from cogsure.api.fitting import fit as fit
     from cogsure.api.generalising import compare_designs as compare_designs
+    from cogsure.api.learning import LearnedModel as LearnedModel
+    from cogsure.api.learning import learn as learn
     from cogsure.api.meta import meta_analysis as meta_analysis
     from cogsure.api.planning import compare_methods as compare_methods
     from cogsure.api.planning import kl_surface as kl_surface
@@ -79,6 +81,7 @@ _HOMES = {
     "GCM": "models.gcm",
     "GaussianModel": "models.custom_likelihood",
     "InputError": "errors",
+    "LearnedModel": "api.learning",
     "Linear": "models.linear",
     "LinearProduct": "models.linear",
     "Live": "live.run",
@@ -100,6 +103,7 @@ _HOMES = {
     "diagnose": "api.diagnosing",
     "fit": "api.fitting",
     "kl_surface": "api.planning",
+    "learn": "api.learning",
     "load": "api.saving",
     "meta_analysis": "api.meta",
     "posterior": "api.posteriors",

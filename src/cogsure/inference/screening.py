@@ -42,14 +42,20 @@ class Screening:
 
     def apply(self, trials: Trials, layout: Layout) -> tuple[Trials, dict[str, Array]]:
         """The trials kept, and for each reason the number left out of each cell."""
-        missing = reduce(or_, map(np.isnan, trials.columns.values()))
+        outcomes = {column.name for column in layout.columns if column.gaps}
+        gaps = (np.isnan(c) & (name not in outcomes) for name, c in trials.columns.items())
+        missing = reduce(or_, gaps)
         excluded = {MISSING: trials.total(missing)}
         trials = trials.where(~missing)
         if "rt" not in trials.columns:
             return trials, excluded
-        fast = trials["rt"] < trials.spread(self._fastest(trials))
         tail = max(column.tail for column in layout.columns)
-        slow = ~fast & (trials["rt"] > trials.spread(self._slowest(trials, tail)))
+        if tail == inf:
+            low, high = self.min_rt or -inf, self.max_rt or inf
+        else:
+            low, high = self._fastest(trials), self._slowest(trials, tail)
+        fast = trials["rt"] < trials.spread(low)
+        slow = ~fast & (trials["rt"] > trials.spread(high))
         excluded |= {ANTICIPATION: trials.total(fast), LAPSE: trials.total(slow)}
         return trials.where(~(fast | slow)), excluded
 

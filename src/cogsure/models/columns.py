@@ -42,8 +42,11 @@ class Column:
     levels: tuple[str, ...] = ()
     #: For a binary column that is not accuracy, the field's words for 1 and for 0.
     words: tuple[tuple[str, ...], tuple[str, ...]] | None = None
-    #: For RT, how many times as far as an exponential's the model's tail can reach.
+    #: For RT, how many times as far as an exponential's the model's tail can reach. Infinity
+    #: turns automatic screening off.
     tail: float = 1.0
+    #: Whether a missing value is one of the model's outcomes, so that its trial is kept.
+    gaps: bool = False
 
 
 @dataclass(frozen=True)
