@@ -108,6 +108,8 @@ class Live:
             for _, key, *cells, problem in self._log.rows:
                 values, damage = self._read(dict(zip(self._names, cells, strict=True)))
                 self._take(key, values, problem or damage)
+            if self.trials:
+                self._say("resumed", f"Resuming the run in {log} after {self.trials} trials.")
 
     def add(self, *, condition: Hashable = None, **trial: Any) -> None:
         """Add a trial by the model's column names: `add(rt=0.53, correct=True)`, in seconds.

@@ -43,8 +43,11 @@ class Weighted(Trials):
         return Weighted(kept, self.total(keep).astype(int), self.weights[keep])
 
     @cached_property
-    def _running(self) -> list[Array]:
-        return [np.append(0, part.cumsum()) for part in (self.weights, self.weights * self["rt"])]
+    def _running(self) -> tuple[Array, Array]:
+        """The number of trials and the sum of their RTs, up to each row."""
+        return np.append(0, self.weights.cumsum()), np.append(
+            0, np.cumsum(self.weights * self["rt"])
+        )
 
 
 class Tally:

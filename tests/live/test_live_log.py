@@ -1,0 +1,82 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import cogsure as cs
+
+OFFERS = {"small": [20, 40, 60, 80], "large": [100] * 4, "delay": [200, 90, 30, 10]}
+ENDLESS = """
+import itertools, sys, cogsure as cs
+live = cs.Live(cs.DDM(), log=sys.argv[1], stop=cs.Cap(40))
+for i in itertools.count():
+    live.add(rt=0.4 + i % 17 / 30, correct=i % 5 > 0)
+    print(live.trials, flush=True)
+"""
+
+
+def run(live, trials):
+    for i in trials:
+        live.add(rt=0.4 + i % 17 / 30, correct=i % 5 > 0)
+    return live
+
+
+def test_a_killed_process_resumes_with_every_trial(tmp_path):
+    log = tmp_path / "log.csv"
+    with subprocess.Popen([sys.executable, "-c", ENDLESS, log], stdout=subprocess.PIPE) as child:
+        seen = [child.stdout.readline() for _ in range(100)]
+        child.kill()
+        confirmed = int([*seen, *child.stdout][-1])
+    resumed = cs.Live(cs.DDM(), log=log, stop=cs.Cap(40))
+    assert resumed.trials - confirmed in (0, 1)
+    unbroken = run(cs.Live(cs.DDM(), stop=cs.Cap(40)), range(resumed.trials))
+    assert resumed.distribution().interval() == unbroken.distribution().interval()
+    assert resumed.stopped() == unbroken.stopped()
+    assert resumed.stopped().trials == 40
+
+
+def test_a_log_cut_anywhere_goes_on_as_if_unbroken(tmp_path):
+    log = tmp_path / "log.csv"
+    run(cs.Live(cs.DDM(), log=log), range(6))
+    whole = log.read_bytes()
+    for size in range(0, len(whole), 11):
+        log.write_bytes(whole[:size])
+        live = cs.Live(cs.DDM(), log=log)
+        assert live.trials == max(whole[:size].count(b"\n") - 1, 0)
+        run(live, range(live.trials, 6))
+        assert log.read_bytes() == whole
+
+
+def test_an_adaptive_run_resumes_exactly(tmp_path):
+    def start():
+        options = {"conditions": [1, 'a,"b"\n'], "log": tmp_path / "log.csv", "rng": 3}
+        return cs.Live(cs.Discounting(), candidates=OFFERS, **options)
+
+    def state(live):
+        label = live.next_condition()
+        found = live.distribution(label).interval()
+        return label, live.next_stimulus(condition=label), found, live.exclusions(label)
+
+    live = start()
+    for response in [*np.random.default_rng(0).integers(2, size=30), None, None, "what", "what"]:
+        label = live.next_condition()
+        live.add(condition=label, stimulus=live.next_stimulus(condition=label), response=response)
+    assert state(start()) == state(live)
+    with pytest.raises(cs.InputError, match="its candidates and"):
+        cs.Live(cs.Discounting(), candidates=OFFERS | {"large": [99] * 4}, log=tmp_path / "log.csv")
+
+
+def test_other_files_are_refused_and_left_alone(tmp_path):
+    log = tmp_path / "log.csv"
+    run(cs.Live(cs.DDM(), log=log), range(3))
+    whole = log.read_bytes()
+    for content, model, message in [
+        (whole, cs.DDM(noise=0.1), "differs in its model,"),
+        (b"rt,correct\n0.5,1", cs.DDM(), "not a trial log"),
+        (whole.replace(b"\n2,", b"\n1,") + b"4,", cs.DDM(), "Line 3"),
+    ]:
+        log.write_bytes(content)
+        with pytest.raises(cs.InputError, match=message):
+            cs.Live(model, log=log)
+        assert log.read_bytes() == content
