@@ -41,7 +41,7 @@ def rates(model, design, null, at, sides, count):
                 pvalues = np.transpose(pvalues)
             rejected.append(np.mean(np.less_equal(pvalues, 0.05), axis=1))
         for (name, region), level, actual in zip(regions.items(), *rejected, strict=True):
-            predicted = cs.power(model, design, given, at, alternative=region).power
+            predicted = cs.power(model, design, at, null=given, alternative=region).power
             found = f"level {level:.3f}  power {predicted:.3f}, actual {actual:.3f}"
             print(f"{model.name} {kind:10}{name:12}{found}", flush=True)
 

@@ -81,7 +81,7 @@ if __name__ == "__main__":
     y = case.simulate(LOOP, rng)
     times = best_times(
         {
-            "ours": lambda: cs.power(case.model, case.design, null, case.at, **options),
+            "ours": lambda: cs.power(case.model, case.design, case.at, null=null, **options),
             "loop": lambda: [case.scipy_fit(row, [list(case.at.values())]) for row in y],
         },
         1,

@@ -171,9 +171,9 @@ def test_tests_keep_their_level_and_have_the_predicted_power(case):
     )
     assert cs.test(case.model, case.design, case.at | null, null, **options).pvalue == 1
     assert cs.test(case.model, case.design, case.at, null, **options).pvalue < 0.1
-    assert 0.4 < cs.power(case.model, case.design, null, case.at, **options).power < 0.95
+    assert 0.4 < cs.power(case.model, case.design, case.at, null=null, **options).power < 0.95
     level = cs.power(
-        case.model, case.design, case.at, case.at, parameters=name, n_resamples=4000
+        case.model, case.design, case.at, null=case.at, parameters=name, n_resamples=4000
     ).power
     assert 0.02 < level < 0.075
 

@@ -103,7 +103,9 @@ def test_other_results_save_too(tmp_path):
     for result in (
         cs.sampling_distribution(gcm, shapes, at, method="kl"),
         cs.test(gcm, shapes, at | {"w": 0.8}, at, n_resamples=500),
-        cs.power(cs.SDT(), 100, {"d_prime": 0}, {"d_prime": 0.5, "criterion": 0}, n_resamples=500),
+        cs.power(
+            cs.SDT(), 100, {"d_prime": 0.5, "criterion": 0}, null={"d_prime": 0}, n_resamples=500
+        ),
         cs.calibrate(cs.SDT(), 100, {"d_prime": 0.5, "criterion": 0}, n_replicates=50),
     ):
         cs.save(result, tmp_path / "r.cogsure")
@@ -112,7 +114,10 @@ def test_other_results_save_too(tmp_path):
         pd.testing.assert_frame_equal(back.table, result.table, check_exact=True)
 
 
-@given(st.lists(st.text(max_size=5) | st.none(), max_size=5).map(lambda rest: ["007", *rest]), st.floats())
+@given(
+    st.lists(st.text(max_size=5) | st.none(), max_size=5).map(lambda rest: ["007", *rest]),
+    st.floats(),
+)
 def test_any_labels_and_numbers_survive(tmp_path_factory, labels, number):
     table = pd.DataFrame({"label": labels, "value": number, "kind": pd.Categorical(labels)})
     path = tmp_path_factory.mktemp("saved") / "r.cogsure"
@@ -127,9 +132,7 @@ def test_any_labels_and_numbers_survive(tmp_path_factory, labels, number):
         ),
         path,
     )
-    pd.testing.assert_frame_equal(
-        cs.load(path).joint, table, check_exact=True
-    )
+    pd.testing.assert_frame_equal(cs.load(path).joint, table, check_exact=True)
 
 
 def test_files_of_format_version_1_open():

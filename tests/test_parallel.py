@@ -34,7 +34,7 @@ def tables(workers):
         swept(model, workers),
         cs.sweep(cs.DDM(), [50, 100], at, workers=workers).table,
         cs.calibrate(cs.DDM(), 2000, at, n_replicates=300, **options).table,
-        cs.power(model, DESIGN, {"a": 0, "b": 0}, AT, resample=3, **options).table,
+        cs.power(model, DESIGN, AT, null={"a": 0, "b": 0}, resample=3, **options).table,
     ]
 
 

@@ -47,13 +47,13 @@ def test_power_of_a_linear_model_is_noncentral_chi_squared(null):
     df = len(null)
     distance = VECTOR @ INFORMATION @ VECTOR if df == 2 else 0.25 / COVARIANCE[0, 0]
     expected = stats.ncx2.sf(stats.chi2.isf(0.05, df), df, distance)
-    found = cs.power(cs.Linear(), POINTS, null, SHIFT)
+    found = cs.power(cs.Linear(), POINTS, SHIFT, null=null)
     assert abs(found.power - expected) < 3 * found.se < 0.05
 
 
 def test_the_monte_carlo_error_is_that_between_seeds():
     runs = [
-        cs.power(cs.Linear(), POINTS, ZERO, SHIFT, method="refit", n_resamples=1000, rng=seed)
+        cs.power(cs.Linear(), POINTS, SHIFT, null=ZERO, method="refit", n_resamples=1000, rng=seed)
         for seed in range(30)
     ]
     assert np.std([run.power for run in runs]) == pytest.approx(
@@ -70,17 +70,19 @@ def test_power_is_the_rate_of_simulating_fitting_and_testing():
         for row in estimates.to_dict("records")
     ]
     assert np.mean(np.less(pvalues, 0.05)) == pytest.approx(
-        cs.power(cs.DDM(), 80, null, at).power, abs=0.06
+        cs.power(cs.DDM(), 80, at, null=null).power, abs=0.06
     )
 
 
 def test_resampled_designs_and_other_true_values():
     design = {"x1": [2, 0.1, -0.1], "x2": [0, 1, 1], "trials": [1, 10, 10]}
     options = {"parameters": "b1", "n_resamples": 2000}
-    table = cs.power(cs.Linear(), design, ZERO, {"b1": 2, "b2": 0}, resample=40, **options).table
+    table = cs.power(
+        cs.Linear(), design, {"b1": 2, "b2": 0}, null=ZERO, resample=40, **options
+    ).table
     # A third of the designs lose the one informative stimulus.
     assert 0.15 < (table.power < 0.5).mean() < 0.55
-    over = cs.power(cs.Linear(), POINTS, ZERO, SHIFT, over={"b2": [-5, 5]}, **options)
+    over = cs.power(cs.Linear(), POINTS, SHIFT, null=ZERO, over={"b2": [-5, 5]}, **options)
     assert list(over.table.power) == pytest.approx([over.power] * 2, abs=0.06)
     assert over.plot().axes[0].get_xlabel() == "b2"
 

@@ -55,9 +55,9 @@ class Power(Printable):
 def power(
     model: Model,
     design: Any,
-    null: Mapping[str, float],
     at: Mapping[str, float],
     *,
+    null: Mapping[str, float],
     parameters: str | Sequence[str] | None = None,
     alternative: str | Mapping[str, str] = "two-sided",
     significance_level: float = 0.05,

@@ -186,7 +186,9 @@ def _category_learning(options: dict[str, Any]) -> tuple[dict[str, Any], Any, li
         for one, other in combinations(TYPES, 2):
             # Power depends on which type is the null; the paper averages the two.
             both = [
-                power(model, design, TYPES[null], TYPES[true], n_resamples=4000, **options).power
+                power(
+                    model, design, TYPES[true], null=TYPES[null], n_resamples=4000, **options
+                ).power
                 for null, true in ((one, other), (other, one))
             ]
             rows.append(
@@ -239,7 +241,7 @@ def _risky_choice(
             dependence.spearman(tested.distribution)[0, 3],
         ),
     ]
-    run = partial(power, *given, NULL, ESTIMATE, parameters=list(SIDES), **options)
+    run = partial(power, *given, ESTIMATE, null=NULL, parameters=list(SIDES), **options)
     for region, alternative in (("two-sided", "two-sided"), ("directional", SIDES)):
         for label, method in (("", "auto"), (" by plain KL", "kl-plain")):
             rate = run(alternative=alternative, method=method).power
