@@ -65,11 +65,16 @@ class Calibration(Printable):
             self.title,
             [
                 frame_grid(self.table.drop(columns=hidden), errors=rounding),
-                frame_grid(self.joint, "All intervals at once", rounding),
+                frame_grid(
+                    self.joint, "All intervals at once (lower by nature, and not judged)", rounding
+                ),
             ],
             {
                 "Trust": verdict
-                or ["All are within 2 points of their level, given the simulation's error."]
+                or [
+                    f"None is clearly over 2 points from its level. These simulations measure "
+                    f"coverage to about {200 * self.table.coverage_se.max():.1f} points."
+                ]
             },
         )
 

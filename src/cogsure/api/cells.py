@@ -16,6 +16,7 @@ from cogsure.inference.screening import MISSING, Screening
 from cogsure.models.ez import EZModel
 from cogsure.models.observations import Observations
 from cogsure.models.trials import Trials
+from cogsure.report.printout import counted
 from cogsure.tables.extract import Extracted
 from cogsure.tables.responded import Responded
 from cogsure.tables.stream import Streamed
@@ -44,6 +45,26 @@ class Cells:
     settings: Settings | None = None
     #: Losses of data that the user did not ask for; `reading` has the details.
     concerns: tuple[str, ...] = ()
+
+    @property
+    def filtered(self) -> list[str]:
+        """What the `where` rule left out, before there were cells to count it in."""
+        return [line for line in self.reading if line.startswith("where ")]
+
+    @property
+    def dropped(self) -> list[str]:
+        """The count of files that could not be used."""
+        return [concern for concern in self.concerns if "left out" in concern]
+
+    def losses(self) -> list[str]:
+        """The trials left out, by reason, and the rows and files that never reached a cell."""
+        totals, lines = self.exclusions.groupby("reason")["n"].sum(), []
+        if not totals.empty:
+            reasons = ", ".join(f"{reason} {n:,}" for reason, n in totals.items())
+            whole = counted(totals.sum() + self.n.sum(), "trial")
+            lines = [f"{totals.sum():,} of {whole}: {reasons}."]
+        earlier = [*self.filtered, *self.dropped]
+        return [*(f"In reading, {loss}." for loss in earlier), *lines] or ["Nothing."]
 
 
 def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Cells:

@@ -37,6 +37,27 @@ class Constraints:
         advice = "It rests on cells that have no estimate, or on a single person."
         return {f"no estimate of {', '.join(lost)}": advice} if len(lost) else {}
 
+    @property
+    def legend(self) -> list[str]:
+        """How to read the terms: each factor's reference level, and what an interaction changes."""
+        terms = {term for design in self.designs.values() for term in design.terms}
+        lines = []
+        for name, column in self.keys.items():
+            factors = [
+                f for f in (name, f"C({name})") if any(t.startswith(f"{f}[T.") for t in terms)
+            ]
+            for factor in factors:
+                rest = [level for level in column.unique() if f"{factor}[T.{level}]" not in terms]
+                lines += (
+                    [f"{factor}[T.level] is that level less {rest[0]}."] if len(rest) == 1 else []
+                )
+        if any(":" in term and "[T." in term for term in terms):
+            lines.append(
+                "Beside an interaction, a lone term is not a main effect: it is the effect where "
+                "the other variable is at its reference level, or is 0."
+            )
+        return lines
+
     @cached_property
     def effects(self) -> pd.DataFrame:
         parts = [

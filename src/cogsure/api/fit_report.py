@@ -1,6 +1,7 @@
 """The HTML report of a `Fit`."""
 
 import os
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from cogsure.api.fit_checks import NO_TRIALS, check_fit
@@ -27,6 +28,7 @@ def fit_report(fit: "Fit") -> str:
         f"Flagged in {mask.sum():,} of {counted(cells, 'cell')}: {flag.name}. {flag.advice}"
         for flag, mask in fit.flags.items()
     ]
+    concerns += [f"In reading: {loss}." for loss in _without_folders(fit, fit._cells.concerns)]
     if fit._constraints:
         concerns += [f"There is {name}. {text}" for name, text in fit._constraints.concerns.items()]
     concerns += [section.concern for section in made if section.concern]
@@ -70,14 +72,21 @@ def _checks(fit: "Fit") -> tuple[list[Section], list[str]]:
     return made + ([sensitivity(fit, model, cells.settings, raw, kept)] if timed else []), omitted
 
 
-def _data(fit: "Fit") -> Section:
-    reading = list(fit.reading)
-    # A report is for sharing, and the folders above the data often name the user.
+def _without_folders(fit: "Fit", lines: Sequence[str]) -> list[str]:
+    """A report is for sharing, and the folders above the data often name the user."""
+    reading = list(lines)
     for folder in sorted(
         {str(path.parent) for path in fit.paths if path.is_absolute()}, reverse=True
     ):
         reading = [line.replace(folder.rstrip(os.sep) + os.sep, "") for line in reading]
-    blocks: list[Block] = [reading, f"Left out: {' '.join(fit._left_out())}"]
+    return reading
+
+
+def _data(fit: "Fit") -> Section:
+    blocks: list[Block] = [
+        _without_folders(fit, fit.reading),
+        f"Left out: {' '.join(fit._cells.losses())}",
+    ]
     if len(fit.exclusions):
         blocks.append(frame_grid(fit.exclusions, "Trials left out of each cell"))
     return Section("Data", blocks)
@@ -104,7 +113,6 @@ def _effects(fit: "Fit") -> list[Section]:
         if isinstance(fit._constraints, Population)
         else "These intervals carry trial noise only, so they say nothing of other people."
     )
-    if fit.effects.term.astype(str).str.contains("[T.", regex=False).any():
-        scope += " A term such as factor[T.level] is that level less the factor's reference level."
+    scope = " ".join([scope, *fit._constraints.legend])
     picture = Picture.of(fit.plot("effects"), "The effects and their intervals")
     return [Section("Effects", [scope, picture, *fit._constraints.grids()])]

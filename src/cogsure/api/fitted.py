@@ -26,7 +26,7 @@ from cogsure.errors import InputError
 from cogsure.groups.measurements import Measurements
 from cogsure.inference.experiment import Fitted
 from cogsure.report import estimates
-from cogsure.report.printout import Printable, Printout, counted
+from cogsure.report.printout import MAX_ROWS, Printable, Printout, counted
 from cogsure.tables.write import write_text
 
 if TYPE_CHECKING:
@@ -229,11 +229,13 @@ class Fit(Printable):
         labels = self._labels | {"n": self._cells.n}
         remarks: dict[str, Sequence[str]] = {
             "Units": [*estimates.units(self.model.parameters), self.distribution.conventions],
+            "Terms": self._constraints.legend if self._constraints else [],
             "Read": self.reading,
-            "Left out": self._left_out(),
+            "Left out": self._cells.losses(),
             "Fit": [],
-            "Trust": estimates.trust(self.flags, len(self._notes)),
+            "Trust": [*estimates.trust(self.flags, len(self._notes)), *self._hidden_flags()],
         }
+        concerns = [f"{loss}: Check that you meant this." for loss in self._cells.concerns]
         grids = [estimates.cell_grid(labels, self._summary, self._notes)]
         if self._fitted.statistics:
             totals = self.statistics[["loglik", "aic", "bic", "g2", "df"]].sum(min_count=1).dropna()
@@ -242,11 +244,8 @@ class Fit(Printable):
             ]
         if self._constraints:
             grids += self._constraints.grids()
-            concerns = [f"{name}: {advice}" for name, advice in self._constraints.concerns.items()]
-            remarks["Trust"] = [
-                *(remarks["Trust"] if self.flags or not concerns else ()),
-                *concerns,
-            ]
+            concerns += [f"{name}: {advice}" for name, advice in self._constraints.concerns.items()]
+        remarks["Trust"] = [*(remarks["Trust"] if self.flags or not concerns else ()), *concerns]
         return Printout(self._title, grids, remarks)
 
     def _people(self, participant: str | None) -> People:
@@ -289,10 +288,11 @@ class Fit(Printable):
     def _notes(self) -> Array:
         return notes(self.flags, self.distribution.shape)
 
-    def _left_out(self) -> list[str]:
-        totals = self.exclusions.groupby("reason")["n"].sum()
-        if totals.empty:
-            return ["Nothing."]
-        reasons = ", ".join(f"{reason} {n:,}" for reason, n in totals.items())
-        whole = counted(totals.sum() + self._cells.n.sum(), "trial")
-        return [f"{totals.sum():,} of {whole}: {reasons}."]
+    def _hidden_flags(self) -> list[str]:
+        """The flagged cells by name, if the table is too long to show them."""
+        flagged = self._cells.keys[self._notes != ""]
+        if len(self._notes) <= MAX_ROWS or flagged.empty:
+            return []
+        names = ["/".join(map(str, row)) for row in flagged.head(12).itertuples(index=False)]
+        more = f", and {len(flagged) - 12:,} more in the table's notes" * (len(flagged) > 12)
+        return [f"Flagged: {', '.join(names)}{more}."]

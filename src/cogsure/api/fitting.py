@@ -16,7 +16,7 @@ from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.experiments import Model
 from cogsure.api.fitted import Fit
 from cogsure.api.pooling import Pooled
-from cogsure.api.population import Population, find_participant
+from cogsure.api.population import Population, find_participant, guessing
 from cogsure.arrays import Seed
 from cogsure.distribution.core import tails
 from cogsure.engines.bootstrap import N_RESAMPLES
@@ -27,6 +27,7 @@ from cogsure.inference.experiment import Fitted, Settings
 from cogsure.inference.ez_experiment import fit_summaries
 from cogsure.inference.likelihood_fit import fit_observations
 from cogsure.inference.screening import Screening
+from cogsure.models.ddm import DDM
 from cogsure.models.likelihood import LikelihoodModel
 from cogsure.report.printout import counted
 from cogsure.report.progress import progress
@@ -155,6 +156,10 @@ def fit(
             except LackingError as lacking:
                 table = table.without(lacking)
     cells = replace(cells, reading=(*cells.reading, *found), settings=settings)
+    if participant and isinstance(model, DDM):
+        accuracy = np.asarray(model.complete(cells.summaries)["accuracy"])
+        flags = {**cells.flags, **guessing(cells.keys, participant, accuracy, cells.n)}
+        cells = replace(cells, flags=flags)
     designs = build_designs([q.name for q in model.parameters], cells.keys, formula, design)
     constraints = _constrain(fitted, designs, cells.keys, participant, confidence_level)
     result = Fit(

@@ -73,6 +73,8 @@ def methods_paragraph(fit: "Fit") -> str:
         f"We estimated the parameters of {_model(fit.model.name, distribution.conventions)} {how}"
         f"{where}, using {counted(cells.n.sum(), 'trial')}{f' ({each} per cell)' * (size > 1)}.",
         _conventions(distribution.conventions),
+        *("We kept the rows {} ({}).".format(*line.rsplit(": ", 1)) for line in cells.filtered),
+        *(f"There were {loss}." for loss in cells.dropped),
         _screening(fit),
         f"The {100 * fit.confidence_level:g}% intervals"
         f"{' of single cells' * bool(fit._constraints)} "
@@ -82,7 +84,8 @@ def methods_paragraph(fit: "Fit") -> str:
         flagged = (
             f"{flag.name} ({counted(mask.sum(), 'cell')})" for flag, mask in fit.flags.items()
         )
-        sentences.append(f"Checks flagged: {', '.join(flagged)}.")
+        kept = " Flagged cells that have an estimate were kept." * bool(fit._constraints)
+        sentences.append(f"Checks flagged: {', '.join(flagged)}.{kept}")
     if fit._constraints:
         sentences.append(_group_model(fit._constraints, fit._fitted.sampling is not None))
     seed = seed_words(cells.settings.rng) if cells.settings else "seed not recorded"
@@ -145,7 +148,8 @@ def _screening(fit: "Fit") -> str:
         rule = _rule(cells.settings.screening)
     totals = fit.exclusions.groupby("reason")["n"].sum()
     if totals.empty:
-        return f"{rule} No trials were left out." if rule else ""
+        other = "other " * bool(cells.filtered or cells.dropped)
+        return f"{rule} No {other}trials were left out." if rule else ""
     lost, whole = totals.sum(), totals.sum() + cells.n.sum()
     reasons = "; ".join(f"{reason}: {n:,}" for reason, n in totals.items())
     return (

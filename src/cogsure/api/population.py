@@ -12,6 +12,7 @@ from scipy.special import ndtri
 
 from cogsure.api.constraints import Constraints
 from cogsure.arrays import Array
+from cogsure.distribution import Flag, Flags
 from cogsure.distribution.core import tails
 from cogsure.errors import InputError
 from cogsure.groups.measurements import Measurements
@@ -28,6 +29,28 @@ _PEOPLE = (
     *("sub", "person", "pid", "ppt", "sid", "observer", "prolific_pid"),
     *("participant_private_id", "id"),
 )
+
+
+_GUESSING = Flag(
+    "person near chance",
+    "Over all their trials this person is not clearly above chance, as most others are. They stay "
+    "in the effects unless you leave them out with where.",
+)
+
+
+def guessing(keys: pd.DataFrame, participant: str, accuracy: Array, n: Array) -> Flags:
+    """The cells of people who may have guessed throughout a task that most could do.
+
+    A cell's own check cannot find them: half of a guesser's cells are a little above chance.
+    """
+    person = pd.factorize(keys[participant])[0]
+    excess = np.bincount(person, np.nan_to_num(n * (2 * accuracy - 1)))
+    total = np.bincount(person, n)
+    z = excess / np.sqrt(np.maximum(total, 1))
+    # With few trials, an able person's score may also be near chance.
+    expected = np.median(excess / np.maximum(total, 1)) * np.sqrt(total)
+    found = (z < ndtri(0.99)) & (expected > 6)
+    return {_GUESSING: found[person]} if found.any() else {}
 
 
 def find_participant(table: Table, terms: Sequence[str]) -> str | None:

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_CELLS = 100_000
+# A larger grid is printed as its least, median and greatest values.
+_POINTS_SHOWN = 5
 _SCALED = ("bias", "sd", "rmse", "width")
 _COLUMNS = ("design", "trials", "measure", "parameter", "value", "method", "notes")
 
@@ -57,8 +59,17 @@ class Sweep(Printable):
         cells = len(self.table.drop_duplicates(["design", "trials", *self.over]))
         varied = ["design"] * (self.table.design.nunique() > 1)
         varied += ["trials"] * int(self.table.groupby("design").trials.nunique().max() > 1)
-        values = self.table.groupby([*varied, "measure", "parameter"], sort=False).value
-        ranges = rounded(values.agg(["min", "median", "max"]))
+        rows = [*varied, "measure", "parameter"]
+        shown = self.table.groupby(rows, sort=False).value.agg(["min", "median", "max"])
+        points = self.table.groupby(list(self.over)) if self.over else [((), self.table)]
+        if len(points) <= _POINTS_SHOWN:
+            columns = {
+                ",".join(f"{name}={x:g}" for name, x in zip(self.over, at, strict=True))
+                or "value": part.groupby(rows).value.first()
+                for at, part in points
+            }
+            shown = pd.DataFrame(columns).reindex(shown.index)
+        ranges = rounded(shown)
         title = f"Sampling distributions in {counted(cells, 'cell')}"
         return Printout(title, [frame_grid(ranges.reset_index())], self._remarks)
 

@@ -54,7 +54,9 @@ class TestResult(Printable):
 
     def plot(self) -> "Figure":
         """The null distribution, with the estimate marked."""
-        return self.distribution.pairs(mark=self.estimate)
+        from cogsure.report.pairs_plot import pairs_plot
+
+        return pairs_plot(self.distribution, self.estimate, "Estimates under the null", "null")
 
     def printout(self) -> Printout:
         null = self.distribution

@@ -25,7 +25,7 @@ ADVICE = {
     "rival": "Set bounds that leave one solution, or add stimuli on which they differ.",
     "modes": "Report each mode, not a mean. Bounds or other stimuli may leave just one.",
     "fills range": "Do not interpret this parameter. Fix it, or collect more informative trials.",
-    "on bound": "Standard errors mislead here. Add trials, or widen the bound if it is arbitrary.",
+    "on bound": "Standard errors mislead here. Add trials, fix it, or widen an arbitrary bound.",
     "bias": "Add trials, and compare only estimates from designs of the same size.",
 }
 

@@ -26,11 +26,14 @@ _SHADES = {0.95: 0.18, 0.8: 0.42, 0.5: 0.75}
 _PILE = COLOURS[4]
 _MARKS: dict[str, tuple[str, str, Literal["-", "--"]]] = {
     "truth": ("k", "+", "--"),
+    "null": ("k", "+", "--"),
     "estimate": (COLOURS[1], "x", "-"),
 }
 
 
-def pairs_plot(distribution: Distribution, mark: Mapping[str, float] | None, title: str) -> Figure:
+def pairs_plot(
+    distribution: Distribution, mark: Mapping[str, float] | None, title: str, truth: str = "truth"
+) -> Figure:
     """Densities are of what the axes show, so of the logarithm where one is logarithmic."""
     names, count = distribution.names, len(distribution.names)
     if count > MAX_PARAMETERS:
@@ -40,7 +43,7 @@ def pairs_plot(distribution: Distribution, mark: Mapping[str, float] | None, tit
         )
     draws = distribution.finite_draws("A pairs plot")
     distribution = distribution.cell(0)
-    marks = {"truth": distribution.truth or {}, "estimate": _read(mark or {}, distribution)}
+    marks = {truth: distribution.truth or {}, "estimate": _read(mark or {}, distribution)}
     spans = [
         Span.of(name, [distribution], [at[name] for at in marks.values() if name in at])
         for name in names
@@ -78,7 +81,7 @@ def pairs_plot(distribution: Distribution, mark: Mapping[str, float] | None, tit
         keys = [
             Line2D([], [], color=colour, marker=marker, linestyle=dashes, lw=1, label=kind)
             for kind, (colour, marker, dashes) in _MARKS.items()
-            if marks[kind]
+            if marks.get(kind)
         ]
         areas = [
             Patch(color=COLOURS[0], alpha=shade, lw=0, label=f"densest {mass:.0%}")
