@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from cogsure.arrays import Array, generator
-from cogsure.distribution import Distribution, Flag, Flags
+from cogsure.distribution import Distribution, Flag, Flags, weighted
+from cogsure.engines.space import Space
 from cogsure.engines.surface import unidentified
 from cogsure.errors import InputError
 from cogsure.live import stimuli_gain
@@ -17,7 +18,7 @@ from cogsure.models.likelihood import LikelihoodModel
 
 _METHOD = "live posterior"
 # Draws behind the choice of a stimulus.
-_DRAWS = 384
+_DRAWS = 640
 
 _NOT_YET = Flag("not yet", "These trials do not give an estimate yet. Go on.", fatal=True)
 _TIMEOUTS = Flag("timeouts", "Trials without a response are counted, and left out of the estimate.")
@@ -48,7 +49,7 @@ class LikelihoodTracker:
         self._grid = Batch.grid(self._surface, rng)
         if not len(self._grid.mean):
             raise InputError(f"{model.name} predicts NaN throughout its bounds; check them.")
-        self._order = rng.permutation(len(self._candidates.rows))
+        self._order = rng.permutation(self._candidates.rows)
         self._reset()
 
     def fresh(self) -> Self:
@@ -76,7 +77,7 @@ class LikelihoodTracker:
             self._cloud.follow()
 
     def distribution(self) -> Distribution:
-        """The posterior. Its estimate is the mean, of the logarithm where the prior is flat in it."""
+        """The posterior. Its estimate is the mean, on the scale where the prior is flat."""
         model, cloud, space = self.model, self._cloud, self._surface.space
         ready = self._proper and self._enough
         flags: Flags = {
@@ -94,34 +95,34 @@ class LikelihoodTracker:
                 check=lambda: flags,
             )
         kept = cloud.weights > 1e-8
+        points, weights = cloud.points[kept], cloud.weights[kept] / cloud.weights[kept].sum()
         return Distribution.from_draws(
-            space.named(cloud.points[kept]),
-            weights=cloud.weights[kept],
+            space.named(points),
+            weights=weights,
             parameters=model.parameters,
-            estimate=space.named(cloud.weights @ cloud.points),
+            estimate=space.named(weights @ points),
             method=_METHOD,
-            check=lambda: flags,
+            check=lambda: {**flags, **_near_bounds(space, points, weights)},
             conventions=f"{model.name}: {model.description}",
         )
 
     def information(self, parameters: str | Sequence[str] | None = None) -> Array:
-        """What a trial of each distinct stimulus is expected to tell, in nats."""
+        """What a trial of each row of the candidates is expected to tell, in nats."""
         aims = self._aims if parameters is None else self._positions(parameters)
         # Seeded anew, so that asking changes nothing and a log of the trials replays exactly.
         rng = np.random.default_rng([self._seed, self.trials])
-        points, *forecasts = self._cloud.forecasts(_DRAWS, rng)
-        mean, uncertainty = forecasts
+        points, mean, uncertainty = self._cloud.forecasts(_DRAWS, rng)
         if len(aims) == points.shape[1]:
-            return stimuli_gain.about_all(self._surface.family, mean, uncertainty)
-        return stimuli_gain.about_some(self._surface.family, mean, uncertainty, points[:, aims])
+            gain = stimuli_gain.about_all(self._surface.family, mean, uncertainty)
+        else:
+            gain = stimuli_gain.about_some(self._surface.family, mean, uncertainty, points[:, aims])
+        return gain[self._candidates.stimuli]
 
     def next_stimulus(self, parameters: str | Sequence[str] | None = None) -> int:
         """The row of the candidates expected to tell most about these parameters."""
         best = self.information(parameters).argmax()
-        if not self._proper:
-            # With no posterior to go by, take the stimuli in a random order.
-            best = self._order[self.trials % len(self._order)]
-        return int(self._candidates.rows[best])
+        # With no posterior to go by, take the stimuli in a random order.
+        return int(best if self._proper else self._order[self.trials % len(self._order)])
 
     def _reset(self) -> None:
         #: Every trial added, and those of them that had no response.
@@ -144,3 +145,10 @@ class LikelihoodTracker:
         if not len(names) or not set(names) <= set(free):
             raise InputError(f"parameters is {parameters!r:.60}; name some of {', '.join(free)}.")
         return [index for index, name in enumerate(free) if name in names]
+
+
+def _near_bounds(space: Space, points: Array, weights: Array) -> Flags:
+    mean, sd = weights @ points, weighted.sd(points.T, weights)
+    near = np.minimum(mean - space.lower, space.upper - mean) < 2 * sd
+    advice = "The limit of its range is not ruled out, though the interval stops short of it."
+    return {Flag(f"{name} near a bound", advice): near[i] for i, name in enumerate(space.names)}

@@ -1,9 +1,9 @@
 """Weighted points that follow the posterior as it narrows, at a fixed cost a trial.
 
-A grid over the bounds stays for good, so no mode is lost. Beside it, small batches are drawn from
-where the posterior now is, and the oldest makes way. Each point is weighted by its likelihood on all
-trials over the density of all the batches together (adaptive multiple importance sampling), so
-errors do not pile up from trial to trial as they do in a particle filter.
+A grid over the bounds stays for good, to catch a mode that gains ground. Beside it, small batches
+are drawn from where the posterior now is, and the oldest makes way. Each point is weighted by its
+likelihood on all trials over the density of all the batches together (adaptive multiple importance
+sampling), so errors do not pile up from trial to trial as they do in a particle filter.
 """
 
 from dataclasses import dataclass

@@ -21,21 +21,23 @@ class Candidates:
 
     def __init__(self, model: LikelihoodModel, table: Any) -> None:
         columns, rows = _columns(table)
-        stimuli, self._stimulus = distinct(model.stimuli(columns), rows)
+        stimuli, index = distinct(model.stimuli(columns), rows)
+        #: Each row's distinct stimulus.
+        self.stimuli = index
         #: The first row of each distinct stimulus.
-        self.rows = np.unique(self._stimulus, return_index=True)[1]
+        self.rows = np.unique(self.stimuli, return_index=True)[1]
         _limit(len(self.rows))
         self.surface = Surface(model, stimuli)
         _limit(self.surface.units - (model.responses.kind == "number"))
 
     def stimulus(self, row: Any) -> int:
-        count = len(self._stimulus)
+        count = len(self.stimuli)
         if not isinstance(row, int | float | np.number) or row not in range(count):
             raise InputError(
                 f"stimulus is {row!r:.60}; give the position of a row of the candidates, from 0 to "
                 f"{count - 1}, as next_stimulus() does."
             )
-        return int(self._stimulus[int(row)])
+        return int(self.stimuli[int(row)])
 
     def response(self, stimulus: int, given: Any) -> float:
         """0 or 1, a category's index, or a number; NaN for a timeout."""

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import entr
 
 from cogsure.arrays import Array
+from cogsure.distribution import weighted
 from cogsure.models.families import Family, Gaussian, Multinomial
 
 
@@ -36,12 +37,13 @@ def about_all(family: Family, mean: Array, uncertainty: Array) -> Array:
 def about_some(family: Family, mean: Array, uncertainty: Array, draws: Array) -> Array:
     """The same for the parameters whose (N, K) `draws` are given, to second order.
 
-    Only the part of a forecast that moves with them counts. A quadratic regression finds it, so a
-    stimulus that merely reveals the other parameters earns nothing.
+    Only the part of a forecast that moves with them counts. A regression on each parameter finds
+    it, so a stimulus that merely reveals the other parameters earns next to nothing.
     """
-    centred = draws - draws.mean(0)
-    terms = np.hstack([centred, centred**2 - centred.var(0)])
-    basis = np.linalg.qr(terms)[0].T.astype(mean.dtype)
+    # Waves in the ranks follow the step that a forecast takes across a wide posterior.
+    angles = np.pi * weighted.mid_ranks(draws.T, None)
+    terms = np.vstack([draws.T, *(np.cos(waves * angles) for waves in (1, 2, 3))]).T
+    basis = np.linalg.qr(terms - terms.mean(0))[0].T.astype(mean.dtype, order="C")
     average = mean.mean(0)
     explained = np.square(np.einsum("kn,nu->ku", basis, mean - average)).sum(0) / len(draws)
     if isinstance(family, Gaussian):
