@@ -172,7 +172,7 @@ def test_a_tree_model_takes_categories_by_name(tmp_path):
 
 
 def test_context_model_from_a_frame_with_a_transfer_stimulus():
-    x, z = np.array([[0, 0, 1, 1, 0.3], [0, 1, 0, 1, 0.9]])
+    x, z = np.array([[0, 0.2, 1, 0.8, 0.1], [0, 0.3, 0.8, 1, 0.9]])
     frame = pd.DataFrame({"x": x, "z": z, "category": ["A", "A", "B", "B", None]})
     similar = np.exp(-2 * (0.7 * abs(x[:, None] - x[:4]) + 0.3 * abs(z[:, None] - z[:4])))
     model = cs.GCM(features=["x", "z"])

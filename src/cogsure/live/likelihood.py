@@ -12,7 +12,7 @@ from cogsure.engines.space import Space
 from cogsure.engines.surface import unidentified
 from cogsure.errors import InputError
 from cogsure.live import stimuli_gain
-from cogsure.live.likelihood_cloud import LOST, Batch, Cloud
+from cogsure.live.likelihood_cloud import ROUGH, Batch, Cloud
 from cogsure.live.stimuli import Candidates
 from cogsure.models.likelihood import LikelihoodModel
 
@@ -83,7 +83,7 @@ class LikelihoodTracker:
         flags: Flags = {
             _NOT_YET: not ready,
             _TIMEOUTS: self.timeouts > 0,
-            _ROUGH: ready and cloud.effective < 2 * LOST,
+            _ROUGH: ready and cloud.effective < ROUGH,
         }
         if not ready:
             return Distribution(
@@ -129,7 +129,7 @@ class LikelihoodTracker:
         self.trials = self.timeouts = 0
         self._cloud = Cloud(self._surface, self._grid, generator(self._seed))
         #: Whether there is a posterior. A flat prior with no bounds gives none until data come.
-        self._proper = bool(self._surface.space.bounded.all())
+        self._proper = self.model.responses.kind != "number" or self._surface.space.bounded.all()
 
     @property
     def _enough(self) -> bool:

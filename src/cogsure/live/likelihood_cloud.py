@@ -19,10 +19,12 @@ from cogsure.engines.search import Nodes
 from cogsure.engines.surface import Surface
 from cogsure.live.stimuli_gain import forecast
 
-#: With fewer effective points than this, the cloud has lost the posterior.
-LOST = 40
+#: With fewer effective points than this, the ends of an interval are rough.
+ROUGH = 100
 
-_BATCHES, _WANTED, _FREEDOM = 16, 1000, 8
+_WANTED, _LOST = 1000, 5
+_BATCHES, _FREEDOM = 16, 8
+_CAUCHY_SCALE = 10
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class _Proposal:
 
 
 class Cloud:
-    """The posterior under a prior that is flat in `surface.space`. The grid's points come first."""
+    """The posterior on the scale of `surface.space`. The grid's points come first."""
 
     def __init__(self, surface: Surface, grid: Batch, rng: np.random.Generator) -> None:
         self._surface, self._rng, self._drawn = surface, rng, 0
@@ -78,7 +80,7 @@ class Cloud:
         self._loglik = np.zeros(len(self.points))
         #: The density of the grid, and then of each proposal, at every point.
         self._densities = [self._grid_density(self.points)]
-        self._log_density = np.log(self._densities[0])
+        self._offset = self._log_prior() - np.log(self._densities[0])
         self._weigh()
 
     def add(self, y: Array, n: Array) -> None:
@@ -89,16 +91,15 @@ class Cloud:
         self._weigh()
 
     def follow(self) -> None:
-        """Draw a batch if the weights have grown uneven, and several if few points are left."""
-        surface = self._surface
-        if self.effective < _WANTED:
-            self._draw(*self._proposal())
-        if self.effective < LOST:
-            best = self.points[None, self._loglik.argmax()]
+        """Draw a batch if the weights have grown uneven, and more if few points are left."""
+        for wanted in (_WANTED, ROUGH):
+            if self.effective < wanted:
+                self._draw(*self._proposal())
+        if self.effective < _LOST:
+            # One trial moved the posterior past the points: find its peak again.
+            surface, best = self._surface, self.points[None, self._loglik.argmax()]
             mode = climb(surface, self.y[None], self.n[None], best, 0.05).points[0]
             self._draw(mode, surface.space.covariance(self._information(mode)))
-            for _ in range(3):
-                self._draw(*self._proposal())
 
     def forecasts(self, size: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
         """`size` equally weighted points, with their rows of `Batch.mean` and `uncertainty`."""
@@ -113,40 +114,42 @@ class Cloud:
         )
 
     def _weigh(self) -> None:
-        log_weights = self._loglik - self._log_density
+        log_weights = self._loglik + self._offset
         weights = np.exp(np.maximum(log_weights - log_weights.max(), -200))
         self.weights: Array = weights / weights.sum()
         self.effective = 1 / float(self.weights @ self.weights)
+
+    def _log_prior(self) -> Array:
+        """Choices that can all be predicted set no limit to a parameter, so one with no bounds
+        has a wide Cauchy prior. For measured numbers no scale would suit every unit."""
+        loose = ~self._surface.space.bounded & (self._surface.model.responses.kind != "number")
+        return -np.log1p(np.square(self.points[:, loose] / _CAUCHY_SCALE)).sum(1)
 
     def _information(self, point: Array) -> Array:
         return self._surface.information(point[None], self.n)[0]
 
     def _proposal(self) -> tuple[Array, Array]:
         """In turn, the whole cloud's shape, and the local shape somewhere along a curved ridge."""
-        whole = self._drawn % 2 == 0
-        chosen = (
-            self.weights.argmax() if whole else self._rng.choice(len(self.points), p=self.weights)
-        )
-        information = self._information(self.points[chosen])
-        # Few effective points cannot give a covariance, and the information stands in.
-        trust = 1 / (1 + 2 * self.points.shape[1] / self.effective)
-        spread = trust * weighted.covariance(self.points.T.copy(), self.weights)
-        spread += (1 - trust) * self._surface.space.covariance(information)
-        if whole:
-            return self.weights @ self.points, spread
-        local = np.linalg.solve(spread @ information + np.eye(len(spread)) / 2, spread)
-        return self.points[chosen], local
+        # Capping the weights keeps enough points in play to give a covariance.
+        rank = min(4 * self.points.shape[1] + 8, len(self.weights))
+        capped = np.minimum(self.weights, np.partition(self.weights, -rank)[-rank])
+        capped /= capped.sum()
+        spread = weighted.covariance(self.points.T.copy(), capped)
+        if self._drawn % 2 == 0:
+            return capped @ self.points, spread
+        point = self.points[self._rng.choice(len(self.points), p=self.weights)]
+        factor = _factors(spread)[0]
+        values, vectors = np.linalg.eigh(factor.T @ self._information(point) @ factor)
+        factor = factor @ vectors / np.sqrt(1 + values.clip(0) / 2)
+        return point, factor @ factor.T
 
     def _draw(self, centre: Array, covariance: Array) -> None:
         space, count, tries = self._surface.space, len(centre), 4 * self._size
         self._drawn += 1
-        # On the scale of correlations, so that parameters of any size keep their digits.
-        scale = np.sqrt(abs(covariance.diagonal()).clip(1e-200))
-        values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
-        root = np.sqrt(values.clip(1e-14))
+        factor, whiten, log_volume = _factors(covariance)
         scores = self._rng.standard_normal((tries, count))
         scores /= np.sqrt(self._rng.chisquare(_FREEDOM, (tries, 1)) / _FREEDOM)
-        points = centre + scores @ (vectors * root).T * scale
+        points = centre + scores @ factor.T
         inside = np.flatnonzero(((points > space.lower) & (points < space.upper)).all(1))
         if not len(inside):
             return
@@ -155,8 +158,8 @@ class Cloud:
         peak = (
             lgamma((_FREEDOM + count) / 2) - lgamma(_FREEDOM / 2) - count / 2 * log(_FREEDOM * pi)
         )
-        peak += log(made) - np.log(root * scale).sum()
-        proposal = _Proposal(centre, (vectors / root).T / scale, peak)
+        peak += log(made) - log_volume
+        proposal = _Proposal(centre, whiten, peak)
         self._replace(proposal, Batch.at(self._surface, points[inside[: self._size]]))
 
     def _replace(self, proposal: _Proposal, batch: Batch) -> None:
@@ -173,7 +176,7 @@ class Cloud:
         self.points = spliced(self.points, points)
         self._loglik = spliced(self._loglik, batch.loglik(self.y, self.n))
         self._densities = [*map(spliced, self._densities, added), proposal.density(self.points)]
-        self._log_density = np.log(sum(self._densities))
+        self._offset = self._log_prior() - np.log(sum(self._densities))
         self._batches.append(batch)
         self._proposals.append(proposal)
         self._weigh()
@@ -186,3 +189,12 @@ class Cloud:
 
 def _grid_size(surface: Surface) -> int:
     return int(np.clip(2_000_000 // surface.units, 1024, 4096))
+
+
+def _factors(covariance: Array) -> tuple[Array, Array, float]:
+    """A square root, its inverse and the log of its determinant, even if nearly singular."""
+    # On the scale of correlations, so that parameters of any size keep their digits.
+    scale = np.sqrt(abs(covariance.diagonal()).clip(1e-60))
+    values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
+    root = np.sqrt(values.clip(1e-14))
+    return scale[:, None] * vectors * root, (vectors / root).T / scale, np.log(root * scale).sum()

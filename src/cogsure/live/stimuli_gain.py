@@ -47,7 +47,7 @@ def about_some(family: Family, mean: Array, uncertainty: Array, draws: Array) ->
     average = mean.mean(0)
     explained = np.square(np.einsum("kn,nu->ku", basis, mean - average)).sum(0) / len(draws)
     if isinstance(family, Gaussian):
-        return -np.log1p(-explained / (mean.var(0) + uncertainty.mean())) / 2
+        return np.log1p(explained / ((mean.var(0) - explained).clip(0) + uncertainty.mean())) / 2
     if isinstance(family, Multinomial):
         return _by_stimulus(family, explained / (average + 1e-4)) / 2
     # The floor keeps one stray draw from promoting a stimulus whose response is all but certain.
