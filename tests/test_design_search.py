@@ -125,8 +125,8 @@ def test_the_command_writes_the_users_rows(tmp_path, capsys):
     ("changes", "message"),
     [
         ({"model": cs.DDM()}, "trials_needed"),
-        ({"k": 242}, "241 distinct stimuli"),
-        ({"k": 0}, "positive whole"),
+        ({"trials": 242}, "241 distinct stimuli"),
+        ({"trials": 0}, "positive whole"),
         ({"goal": "power"}, "needs a null"),
         ({"null": {"middle": 0}}, "equals the null"),
         ({"goal": "independence", "parameters": "slope"}, "at least two"),
@@ -135,4 +135,4 @@ def test_the_command_writes_the_users_rows(tmp_path, capsys):
 )
 def test_bad_input(changes, message):
     with pytest.raises(cs.InputError, match=message):
-        cs.choose_stimuli(**{"model": LOGISTIC, "pool": LINE, "k": 20, "at": AT} | changes)
+        cs.choose_stimuli(**{"model": LOGISTIC, "pool": LINE, "trials": 20, "at": AT} | changes)

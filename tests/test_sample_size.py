@@ -91,7 +91,7 @@ def test_a_goal_out_of_reach_is_said_to_be():
     [
         ({"parameter": "bias"}, "choose one of"),
         ({"sd": None}, "Give sd for drift"),
-        ({"sd": {"drift": -1}}, "0 or more"),
+        ({"sd": {"drift": -1}}, "from 0 to"),
         ({"effect": None}, "Power needs an effect"),
         ({"effect_sd": None}, "give effect_sd"),
         ({"null": 1}, "does not apply"),

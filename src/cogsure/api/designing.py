@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import isfinite
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -61,7 +62,7 @@ class ChosenStimuli(Printable):
 def choose_stimuli(
     model: Model,
     pool: Any,
-    k: int,
+    trials: int,
     at: Mapping[str, Any],
     *,
     goal: str | None = None,
@@ -76,7 +77,7 @@ def choose_stimuli(
     rng: Seed = None,
     workers: int = -1,
 ) -> ChosenStimuli:
-    """Choose `k` trials from a pool, and judge the choice by refitting on fresh simulations.
+    """Choose so many `trials` from a pool, and judge the choice by refitting on fresh simulations.
 
     Parameters
     ----------
@@ -109,7 +110,7 @@ def choose_stimuli(
     aim = _completed(aim, model, parameters, null, alternative)
     planned = read_design(model, pool, columns)
     whole = LikelihoodExperiment(Surface(model, planned.stimuli), planned.row, planned.row_trials)
-    k, trees = read_trial_count(k), bool(model.responses.trees)
+    k, trees = read_trial_count(trials), bool(model.responses.trees)
     most = (planned.trials > 0) * float(k if repeats or trees else 1)
     if k > most.sum():
         raise InputError(
@@ -162,8 +163,12 @@ def _read_people(model: Model, at: Mapping[str, Any]) -> pd.DataFrame:
             raise InputError("`at` has both ranges and lists of people; give one or the other.")
         shares = lattice.uniform(len(ranges), _RANGE_POINTS).argsort().argsort()
         for name, share in zip(ranges, shares, strict=True):
-            if len(given[name]) != 2 or not all(isinstance(end, Real) for end in given[name]):
-                raise InputError(f"A range for {name} is (low, high); give people as a list.")
+            if len(given[name]) != 2 or not all(
+                isinstance(end, Real) and isfinite(end) for end in given[name]
+            ):
+                raise InputError(
+                    f"A range for {name} is (low, high), both finite; give people as a list."
+                )
             low, high = given[name]
             given[name] = np.linspace(low, high, _RANGE_POINTS)[share]
     people = pd.DataFrame(read_cells(model, given)[0])

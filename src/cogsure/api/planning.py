@@ -75,10 +75,9 @@ def sampling_distribution(
 
 def _design_facts(experiment: Experiment) -> dict[str, Any]:
     """For a report, in plain values: the trials, the distinct stimuli and the first of them."""
-    if not isinstance(experiment, LikelihoodExperiment):
+    if not (columns := experiment.stimuli):
         return {"trials": int(experiment.trials), "stimuli": None}
-    columns = {**experiment.surface.stimuli, "trials": experiment.counts}
-    used = np.flatnonzero(experiment.counts)
+    used = np.flatnonzero(columns["trials"])
     rows = zip(*(values[used[:_LISTED]].tolist() for values in columns.values()), strict=True)
     design = [[f"{x:.10g}" if isinstance(x, float) else str(x) for x in row] for row in rows]
     return {"trials": experiment.trials, "stimuli": len(used), "design": [list(columns), *design]}

@@ -148,7 +148,7 @@ def sample_size(
     stated = {"compare": compare, "effect": effect, "effect_sd": effect_sd, "null": null}
     scenario = read_scenario(model, at, parameter, term, sd, **stated)
     goals = {
-        name: read_number(name, goal, 0, np.inf if name == "width" else 1)
+        name: read_number(name, goal, 0) if name == "width" else read_number(name, goal, 0, 1)
         for name, goal in {"power": power, "width": width, "reliability": reliability}.items()
         if goal is not None
     } or {"power": 0.8}

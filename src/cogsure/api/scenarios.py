@@ -1,20 +1,22 @@
 """The population that a study is planned for: as stated, or as a pilot found it."""
 
 from collections.abc import Mapping
-from math import inf, sqrt
+from math import sqrt
 from numbers import Real
 from typing import Any
 
 from cogsure.api.experiments import Model, read_point
 from cogsure.api.fitted import Fit
+from cogsure.engines.simulation import MAX_PARAMETER
 from cogsure.errors import InputError, require_choice
 from cogsure.planning.population import COMPARISONS, Scenario
 
 
-def read_number(name: str, value: Any, lower: float = -inf, upper: float = inf) -> float:
-    if not (isinstance(value, Real) and lower <= float(value) <= upper and abs(float(value)) < inf):
-        span = f" from {lower:g} to {upper:g}" if upper < inf else f" of {lower:g} or more"
-        raise InputError(f"{name} is {value!r}; give a finite number{span * (lower > -inf)}.")
+def read_number(
+    name: str, value: Any, lower: float = -MAX_PARAMETER, upper: float = MAX_PARAMETER
+) -> float:
+    if not (isinstance(value, Real) and lower <= float(value) <= upper):
+        raise InputError(f"{name} is {value!r}; give a finite number from {lower:g} to {upper:g}.")
     return float(value)
 
 

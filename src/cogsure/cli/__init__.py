@@ -23,11 +23,19 @@ from cogsure.cli.simulate import simulate
 from cogsure.cli.sweep import sweep
 from cogsure.cli.testing import power, run_test, trials_needed
 
+
+def _refuse_blank(_: object, value: object) -> None:
+    """An unset shell variable must not pass for a flag that was left out."""
+    for each in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(each, str) and not each.strip(", "):
+            raise ValueError("It is empty. Give a value, or leave the flag out.")
+
+
 app = App(
     name="cogsure",
     help="How far to trust a cognitive model's parameters.",
     version=cs.__version__,
-    default_parameter=Parameter(negative_iterable=""),
+    default_parameter=Parameter(negative_iterable="", validator=_refuse_blank),
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )

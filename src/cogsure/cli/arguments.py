@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import os
 import runpy
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -41,6 +42,13 @@ Columns = Annotated[
 TrueParameters = Annotated[
     list[str], Parameter(help="The true parameters, such as drift=1,boundary=1.2,ndt=0.3.")
 ]
+Rng = Annotated[int | None, Parameter(alias="--seed", help="A seed that varies the draws.")]
+ConfidenceLevel = Annotated[float, Parameter(group=INTERVALS, help="The level of the intervals.")]
+SignificanceLevel = Annotated[float, Parameter(group=TEST, help="The level of the test.")]
+RtUnit = Annotated[
+    Literal["s", "ms"] | None,
+    Parameter(group=READING, help="The unit of the times, where their size does not tell."),
+]
 
 
 @Parameter(name="*", group=MODEL)
@@ -69,8 +77,7 @@ class ModelOptions:
 @Parameter(name="*", group=INTERVALS)
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    rng: Annotated[int | None, Parameter(alias="--seed")] = None
-    """A seed that varies the draws."""
+    rng: Rng = None
     workers: int = -1
     """Threads; -1 is one a core."""
 
@@ -80,8 +87,7 @@ class Run:
 class Intervals(Run):
     method: str = "calibrated"
     """calibrated; or a source paper's: published (EZ models) or resampling (others)."""
-    confidence_level: float = 0.95
-    """The level of the intervals."""
+    confidence_level: ConfidenceLevel = 0.95
     n_resamples: int = 1000
     """The number of draws."""
 
@@ -94,6 +100,13 @@ class Outputs:
     plot: Path | None = None
     """Write the figure here: .png, .svg or .pdf."""
 
+    def __post_init__(self) -> None:
+        # A mistyped name should not cost the user a long run.
+        if self.out or self.plot:
+            from cogsure.cli.output import check_names
+
+            check_names([self.out], [self.plot])
+
 
 @Parameter(name="*", group=TEST)
 @dataclass(frozen=True, kw_only=True)
@@ -101,16 +114,16 @@ class NullOptions:
     null: list[str] | None = None
     """The null's values, such as gamma=1,loss_aversion=1."""
     parameters: list[str] | None = None
-    """The parameters to test jointly; the null's unless given."""
+    """The parameters that matter, tested jointly; the null's unless given."""
     alternative: list[str] | None = None
     """less, greater or two-sided; or by parameter, such as gamma=less."""
 
     def read(self) -> dict[str, Any]:
-        sides = self.alternative or ["two-sided"]
+        sides = ",".join(self.alternative or ["two-sided"])
         return {
             "null": numbers("--null", self.null) or None,
             "parameters": items(self.parameters) or None,
-            "alternative": pairs("--alternative", sides) if "=" in sides[0] else sides[0],
+            "alternative": pairs("--alternative", [sides]) if "=" in sides else sides,
         }
 
 
@@ -170,6 +183,8 @@ def _maker(name: str) -> Callable[..., Any]:
         return getattr(cs, _MODELS[name.lower()])
     if name.lower().endswith(".eqn"):
         return partial(cs.MPT.from_eqn, name)
+    if name.endswith(".py"):
+        raise cs.InputError(f"Name the model's variable after the file, as {name}:model.")
     path, _, variable = name.rpartition(":")
     if not path.endswith(".py"):
         raise cs.InputError(
@@ -190,13 +205,6 @@ def _maker(name: str) -> Callable[..., Any]:
     return lambda: model
 
 
-def _bounds(tokens: Sequence[str]) -> dict[str, tuple[float, ...]]:
-    ranges = pairs("--bounds", tokens).items()
-    return {
-        name: tuple(_number("--bounds", end) for end in ends.split(":")) for name, ends in ranges
-    }
-
-
 def _restrictions(tokens: Sequence[str]) -> list[str] | Path:
     return Path(tokens[0]) if len(tokens) == 1 and "=" not in tokens[0] else items(tokens)
 
@@ -205,7 +213,7 @@ _OPTION_READERS: dict[str, Callable[[Any], Any]] = {
     "period": lambda text: {"pi": pi, "2pi": 2 * pi}.get(text.lower()) or _number("--period", text),
     "features": lambda tokens: items(tokens),
     "fixed": lambda tokens: numbers("--fixed", tokens),
-    "bounds": _bounds,
+    "bounds": lambda tokens: ranges("--bounds", tokens),
     "restrictions": _restrictions,
 }
 
@@ -239,19 +247,35 @@ def numbers(flag: str, tokens: Sequence[str] | None) -> dict[str, float]:
     return {name: _number(f"{flag} {name}", value) for name, value in pairs(flag, tokens).items()}
 
 
+def ends(flag: str, text: str) -> Any:
+    """A number, or a range low:high as a tuple."""
+    values = tuple(_number(flag, end) for end in text.split(":"))
+    if len(values) > 2 or (values[1:] and not values[0] <= values[1]):
+        raise cs.InputError(f"{flag} is {text!r}; give a range as low:high, such as 0.1:2.")
+    return values if values[1:] else values[0]
+
+
+def ranges(flag: str, tokens: Sequence[str] | None) -> dict[str, Any]:
+    """`pairs` whose values are `ends`."""
+    return {name: ends(f"{flag} {name}", text) for name, text in pairs(flag, tokens).items()}
+
+
 def design_of(text: str) -> Any:
     """A number of trials, trials by tree such as old=40,new=20, or else a file."""
-    if text.isdecimal():
-        return int(text)
-    return numbers("DESIGN", [text]) if "=" in text and not Path(text).exists() else text
+    if os.path.isfile(text) and not text.isdecimal():
+        return text
+    if "=" in text:
+        return numbers("DESIGN", [text])
+    try:
+        number = float(text)
+    except ValueError:
+        return text
+    return int(number) if number.is_integer() else number
 
 
-def designs(text: str) -> list[Any]:
+def design_names(text: str) -> list[str]:
     """Several designs, separated by commas."""
-    return [
-        design_of(item)
-        for item in ([text] if "=" in text or Path(text).exists() else items([text]))
-    ]
+    return [text] if "=" in text or os.path.exists(text) else items([text])
 
 
 def grid(tokens: Sequence[str] | None) -> dict[str, list[float]]:
@@ -261,7 +285,9 @@ def grid(tokens: Sequence[str] | None) -> dict[str, list[float]]:
 def series(flag: str, text: str) -> list[float]:
     try:
         if ":" not in text:
-            return [float(value) for value in text.split(",")]
+            values = [float(value) for value in text.split(",")]
+            if all(map(isfinite, values)):
+                return values
         first, last, count = map(float, text.split(":"))
         if isfinite(last - first) and count.is_integer() and 2 <= count <= MAX_STEPS:
             steps = (at / (count - 1) for at in range(int(count)))
@@ -276,12 +302,24 @@ def series(flag: str, text: str) -> list[float]:
 def formulas(tokens: Sequence[str] | None) -> str | dict[str, str] | None:
     """One "~ terms" for every parameter, or "parameter ~ terms" for each."""
     sides = [token.rpartition("~") for token in tokens or ()]
-    named = {name: terms for left, _, terms in sides for name in items([left])}
-    if len(sides) > 1 and not all(left.strip() for left, *_ in sides):
+    if len(sides) > 1 and not all(items([left]) for left, *_ in sides):
         raise cs.InputError(
             "With several --formula, name each one's parameter: 'drift ~ condition'."
         )
+    named: dict[str, str] = {}
+    for left, _, terms in sides:
+        for name in items([left]):
+            if name in named:
+                raise cs.InputError(f"--formula gives {name} twice; join its terms with +.")
+            named[name] = terms
     return named or (sides[0][2] if sides else None)
+
+
+def column_or_none(flag: str, column: str | None, none: bool) -> str | Literal[False] | None:
+    """--flag COLUMN, or False for --no-flag."""
+    if none and column is not None:
+        raise cs.InputError(f"Give --{flag} or --no-{flag}, not both.")
+    return False if none else column
 
 
 def _number(option: str, text: str) -> float:

@@ -10,7 +10,9 @@ from cogsure.cli.arguments import (
     Outputs,
     TrueParameters,
     build_model,
-    designs,
+    design_names,
+    design_of,
+    ends,
     keywords,
     numbers,
     pairs,
@@ -19,13 +21,12 @@ from cogsure.cli.arguments import (
 
 def calibrate(
     model: ModelName,
-    design: str,
     /,
-    *,
+    *design: str,
     at: TrueParameters,
     column: Columns = None,
     contaminants: float = 0.0,
-    contaminant_rt: tuple[float, float] = (0.1, 3.0),
+    contaminant_rt: str = "0.1:3",
     variability: list[str] | None = None,
     screen: bool = True,
     n_replicates: int = 2000,
@@ -42,7 +43,7 @@ def calibrate(
     contaminants
         The share of trials to replace by blind guesses.
     contaminant_rt
-        The range of their RTs, in seconds.
+        The range of their RTs, in seconds, as low:high.
     variability
         SDs from trial to trial, such as drift=1.
     screen
@@ -52,17 +53,18 @@ def calibrate(
     """
     from cogsure.cli.output import deliver
 
+    names = [name for text in design for name in design_names(text)]
     result = cs.calibrate(
         build_model(model, options),
-        designs(design),
+        [design_of(name) for name in names],
         numbers("--at", at),
         columns=pairs("--column", column),
         contaminants=contaminants,
-        contaminant_rt=contaminant_rt,
+        contaminant_rt=ends("--contaminant-rt", contaminant_rt),
         variability=numbers("--variability", variability),
         screen=screen,
         n_replicates=n_replicates,
         **keywords(intervals),
     )
-    inputs = [model, design, *design.split(",")]
+    inputs = [model, *names]
     deliver(result, [(outputs.out, result.table)], [(outputs.plot, result.plot)], inputs)

@@ -16,7 +16,9 @@ from cogsure.cli.arguments import (
     ModelName,
     ModelOptions,
     Records,
+    RtUnit,
     build_model,
+    column_or_none,
     formulas,
     items,
     keywords,
@@ -37,7 +39,7 @@ def fit(
     join: Annotated[list[str] | None, Parameter(group=READING)] = None,
     column: Columns = None,
     coding: Annotated[list[str] | None, Parameter(group=READING)] = None,
-    rt_unit: Annotated[Literal["s", "ms"] | None, Parameter(group=READING)] = None,
+    rt_unit: RtUnit = None,
     signed_rt: Annotated[bool | None, Parameter(group=READING)] = None,
     screen: Annotated[bool, Parameter(group=SCREENING)] = True,
     min_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
@@ -78,8 +80,6 @@ def fit(
         A table of participants' covariates, or of stimuli, to join on the shared columns.
     coding
         The value that means yes in a two-valued column, such as correct=2.
-    rt_unit
-        The unit of the times, where their size does not tell.
     signed_rt
         Whether negative RTs are errors, or missing.
     screen
@@ -105,6 +105,13 @@ def fit(
     """
     from cogsure.cli.output import deliver
 
+    for flag, given, needed, path in (
+        ("--outside", outside, "--correlations", correlations),
+        ("--plot-kind", plot_kind, "--plot", outputs.plot),
+        ("--convention", convention, "--out", outputs.out),
+    ):
+        if given and not path:
+            raise cs.InputError(f"{flag} is for {needed}; give that too.")
     result = cs.fit(
         build_model(model, options),
         data,
@@ -116,7 +123,7 @@ def fit(
         screen=screen,
         min_rt=min_rt,
         max_rt=max_rt,
-        participant=False if no_participant else participant,
+        participant=column_or_none("participant", participant, no_participant),
         where=where,
         join=join,
         formula=formulas(formula),
@@ -124,8 +131,6 @@ def fit(
     )
     if statistics and not hasattr(result, "statistics"):
         raise cs.InputError(f"--statistics needs a likelihood, which {model} is fitted without.")
-    if outside and not correlations:
-        raise cs.InputError("--outside is for --correlations; give that too.")
     extras: list[tuple[Path, Any]] = [(reliability, result.reliability())] if reliability else []
     extras += [(correlations, result.correlations(outside))] if correlations else []
     table = result.effects if formula or participant else result.table

@@ -1,22 +1,24 @@
 """`cogsure meta`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 import cogsure as cs
 from cogsure.cli.arguments import (
-    INTERVALS,
     NO_OUTPUTS,
     OUTPUT,
     READING,
     Columns,
+    ConfidenceLevel,
     ModelName,
     ModelOptions,
     Outputs,
+    RtUnit,
     Run,
     build_model,
+    column_or_none,
     formulas,
     items,
     keywords,
@@ -35,9 +37,9 @@ def meta(
     no_participants: Annotated[bool, Parameter(group=READING, negative="")] = False,
     percent: Annotated[bool, Parameter(group=READING, negative="")] = False,
     column: Columns = None,
-    rt_unit: Annotated[Literal["s", "ms"] | None, Parameter(group=READING)] = None,
+    rt_unit: RtUnit = None,
     options: ModelOptions | None = None,
-    confidence_level: Annotated[float, Parameter(group=INTERVALS)] = 0.95,
+    confidence_level: ConfidenceLevel = 0.95,
     run: Run | None = None,
     outputs: Outputs = NO_OUTPUTS,
     heterogeneity: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
@@ -58,10 +60,6 @@ def meta(
         n counts all of a row's trials, whatever other columns there are.
     percent
         Accuracy is in percent.
-    rt_unit
-        The unit of the times, where their size does not tell.
-    confidence_level
-        The level of the intervals.
     heterogeneity
         Write tau, I2 and Q here.
     """
@@ -72,7 +70,7 @@ def meta(
         summaries,
         by=items(by) or "study",
         formula=formulas(formula),
-        participants=False if no_participants else participants,
+        participants=column_or_none("participants", participants, no_participants),
         percent=percent,
         columns=pairs("--column", column),
         rt_unit=rt_unit,

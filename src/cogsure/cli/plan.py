@@ -35,7 +35,7 @@ def plan(
     Parameters
     ----------
     compare
-        Compare every method with refitting instead.
+        Compare --method, or every method, with refitting instead.
     """
     from cogsure.cli.output import deliver
 
@@ -45,7 +45,7 @@ def plan(
     common = {"columns": pairs("--column", column), **keywords(draws)}
     method = common.pop("method", "auto")
     result = (
-        cs.compare_methods(*given, **common)
+        cs.compare_methods(*given, methods=None if method == "auto" else [method], **common)
         if compare
         else cs.sampling_distribution(*given, method=method, **common)
     )

@@ -8,6 +8,7 @@ from cogsure.cli.arguments import (
     DesignName,
     ModelName,
     ModelOptions,
+    Rng,
     TrueParameters,
     build_model,
     design_of,
@@ -24,7 +25,7 @@ def simulate(
     at: TrueParameters,
     out: Path,
     column: Columns = None,
-    rng: int | None = None,
+    rng: Rng = None,
     options: ModelOptions | None = None,
 ) -> None:
     """Simulate trials from a model.
@@ -33,8 +34,6 @@ def simulate(
     ----------
     out
         Write the trials here: .csv, .tsv, .xlsx, .json or .parquet.
-    rng
-        A seed.
     """
     from cogsure.cli.output import deliver
 

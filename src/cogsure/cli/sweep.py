@@ -7,12 +7,15 @@ from cogsure.cli.arguments import (
     NO_NULL,
     NO_OUTPUTS,
     Columns,
+    ConfidenceLevel,
     Draws,
     ModelName,
     ModelOptions,
     NullOptions,
     Outputs,
+    SignificanceLevel,
     build_model,
+    design_names,
     design_of,
     grid,
     keywords,
@@ -32,7 +35,9 @@ def sweep(
     compare: bool = False,
     measure: str | None = None,
     dependence: str = "spearman",
+    confidence_level: ConfidenceLevel = 0.95,
     hypothesis: NullOptions = NO_NULL,
+    significance_level: SignificanceLevel = 0.05,
     column: Columns = None,
     options: ModelOptions | None = None,
     draws: Draws | None = None,
@@ -59,14 +64,16 @@ def sweep(
     """
     from cogsure.cli.output import deliver
 
+    names = [name for text in designs for name in design_names(text)]
     given = (
         build_model(model, options),
-        {name: design_of(name) for name in designs},
+        {name: design_of(name) for name in names},
         numbers("--at", at),
         grid(over),
     )
     common: dict[str, Any] = {
         "dependence": dependence,
+        "confidence_level": confidence_level,
         "columns": pairs("--column", column),
         **keywords(draws),
     }
@@ -74,11 +81,18 @@ def sweep(
         raise cs.InputError("--compare takes neither --trials nor --null.")
     if not hypothesis.null and hypothesis != NO_NULL:
         raise cs.InputError("--parameters and --alternative describe a test; give --null too.")
+    if measure and not outputs.plot:
+        raise cs.InputError("--measure is for --plot; give that too.")
     sizes = series("--trials", ",".join(trials)) if trials else None
     result = (
         cs.compare_designs(*given, **common)
         if compare
-        else cs.sweep(*given, trials=sizes, **hypothesis.read() | common)
+        else cs.sweep(
+            *given,
+            trials=sizes,
+            significance_level=significance_level,
+            **hypothesis.read() | common,
+        )
     )
     figure = (outputs.plot, lambda: result.plot(measure) if measure else result.plot())
-    deliver(result, [(outputs.out, result.table)], [figure], [model, *designs])
+    deliver(result, [(outputs.out, result.table)], [figure], [model, *names])

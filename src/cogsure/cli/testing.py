@@ -7,12 +7,14 @@ from cogsure.cli.arguments import (
     NO_NULL,
     NO_OUTPUTS,
     Columns,
+    ConfidenceLevel,
     DesignName,
     Draws,
     ModelName,
     ModelOptions,
     NullOptions,
     Outputs,
+    SignificanceLevel,
     TrueParameters,
     build_model,
     design_of,
@@ -53,7 +55,7 @@ def power(
     *,
     at: TrueParameters,
     hypothesis: NullOptions = NO_NULL,
-    significance_level: float = 0.05,
+    significance_level: SignificanceLevel = 0.05,
     resample: int | None = None,
     over: list[str] | None = None,
     column: Columns = None,
@@ -65,8 +67,6 @@ def power(
 
     Parameters
     ----------
-    significance_level
-        The level of the test.
     resample
         Also give the power of so many designs, drawn from this one with replacement.
     over
@@ -89,9 +89,9 @@ def trials_needed(
     at: TrueParameters,
     hypothesis: NullOptions = NO_NULL,
     power: float = 0.8,
-    significance_level: float = 0.05,
+    significance_level: SignificanceLevel = 0.05,
     width: list[str] | None = None,
-    confidence_level: float = 0.95,
+    confidence_level: ConfidenceLevel = 0.95,
     column: Columns = None,
     options: ModelOptions | None = None,
     draws: Draws | None = None,
@@ -103,12 +103,8 @@ def trials_needed(
     ----------
     power
         The power to reach against --null.
-    significance_level
-        The level of the test.
     width
         The widest acceptable intervals, such as drift=0.5.
-    confidence_level
-        The level of those intervals.
     """
     given = {"at": numbers("--at", at), "power": power, "width": numbers("--width", width)}
     given |= {"significance_level": significance_level, "confidence_level": confidence_level}

@@ -13,6 +13,8 @@ from cogsure.models.likelihood import LikelihoodModel
 Model: TypeAlias = EZModel | LikelihoodModel
 
 MAX_TRIALS = 200_000_000
+#: Past it, the fourth powers in a model's moments overflow single precision.
+MAX_PARAMETER = 1e9
 
 
 def read_parameters(model: Model, at: Mapping[str, object]) -> dict[str, Values]:
@@ -25,6 +27,11 @@ def read_parameters(model: Model, at: Mapping[str, object]) -> dict[str, Values]
     for name, value in values.items():
         if np.isnan(value).any():
             raise InputError(f"{name} has a missing value; give a number.")
+        if (largest := np.abs(value).max(initial=0)) > MAX_PARAMETER:
+            raise InputError(
+                f"{name} reaches {largest:g} in size, past the limit of {MAX_PARAMETER:g}. "
+                "Use a larger unit."
+            )
     return values
 
 

@@ -31,7 +31,9 @@ class Space:
 
     def points(self, values: Mapping[str, Values]) -> Array:
         stacked = np.stack(np.broadcast_arrays(*(values[name] for name in self.names)), -1)
-        return self._inward(stacked.astype(float)).clip(self.lower, self.upper)
+        # A normal approximation's draws run past the bounds, to where there is no logarithm.
+        inside = stacked.astype(float).clip(*self._ends)
+        return self._inward(inside).clip(self.lower, self.upper)
 
     def natural(self, points: Array) -> Array:
         """θ, exactly on a bound where the point is."""

@@ -55,6 +55,10 @@ class Experiment(Protocol):
         """The number of trials in one run."""
 
     @property
+    def stimuli(self) -> Mapping[str, Array]:
+        """Columns with a row a distinct stimulus, `trials` among them; none if trials are alike."""
+
+    @property
     def methods(self) -> tuple[str, ...]:
         """Those that `sampling` takes, "auto" first."""
 

@@ -52,6 +52,10 @@ class EZExperiment:
     def parameters(self) -> tuple[Quantity, ...]:
         return self.model.parameters
 
+    @property
+    def stimuli(self) -> Named:
+        return {}
+
     def truth(self, at: Named) -> dict[str, Array]:
         if len(self.model.free) == len(self.parameters):
             return dict(at)

@@ -45,6 +45,10 @@ class LikelihoodExperiment:
         """The trials of each distinct stimulus."""
         return np.bincount(self.rows, self.repeats)
 
+    @property
+    def stimuli(self) -> Mapping[str, Array]:
+        return {**self.surface.stimuli, "trials": self.counts}
+
     def truth(self, at: Mapping[str, Values]) -> dict[str, Values]:
         return dict(at)
 

@@ -7,7 +7,6 @@ r⁴·(tanh h − h·sech² h)/h³.
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -117,8 +116,8 @@ class DDM:
     )
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.noise, int | float) and 0 < self.noise < inf):
-            raise InputError(f"noise is {self.noise!r}; give a positive number, usually 1 or 0.1.")
+        if not (isinstance(self.noise, int | float) and 1e-3 <= self.noise <= 1e3):
+            raise InputError(f"noise is {self.noise!r}; give 0.001 to 1,000: usually 1 or 0.1.")
         # A NumPy float would promote every draw to double precision.
         object.__setattr__(self, "noise", float(self.noise))
         require_choice("rt_moments", self.rt_moments, ("all", "correct"))

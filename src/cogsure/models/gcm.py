@@ -71,6 +71,9 @@ class GCM(LikelihoodModel):
             ]
         )
         super().__init__([*shares, c], bounds, fixed)
+        for share in (self._all[each.name] for each in shares):
+            if share.lower < 0 or share.upper > 1:
+                raise InputError(f"{share.name} is a share: give bounds within 0 and 1.")
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
         """The features, and `category` as text that is empty for a transfer stimulus."""

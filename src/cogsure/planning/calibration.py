@@ -8,6 +8,7 @@ import numpy as np
 from cogsure import parallel
 from cogsure.arrays import Array, Seed, Values, generator
 from cogsure.distribution import Distribution
+from cogsure.engines.simulation import MAX_PARAMETER
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Experiment
 
@@ -32,16 +33,14 @@ class Departures:
     def __post_init__(self) -> None:
         if not 0 <= self.contaminants < 1:
             raise InputError(f"contaminants is {self.contaminants}; give a share, such as 0.05.")
-        if (
-            len(self.contaminant_rt) != 2
-            or not 0 <= self.contaminant_rt[0] <= self.contaminant_rt[1]
-        ):
-            raise InputError(
-                f"contaminant_rt is {self.contaminant_rt}; give (low, high) in seconds."
-            )
+        ends = self.contaminant_rt
+        if np.shape(ends) != (2,) or not 0 <= ends[0] <= ends[1] <= MAX_PARAMETER:
+            raise InputError(f"contaminant_rt is {ends}; give a range (low, high) in seconds.")
         for name, sd in self.variability.items():
-            if not 0 <= sd < np.inf:
-                raise InputError(f"The variability of {name} is {sd}; give an SD of 0 or more.")
+            if not 0 <= sd <= MAX_PARAMETER:
+                raise InputError(
+                    f"The variability of {name} is {sd}; give an SD from 0 to {MAX_PARAMETER:g}."
+                )
 
     def simulate(
         self, experiment: Experiment, rng: np.random.Generator, at: Mapping[str, Array]

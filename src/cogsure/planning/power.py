@@ -17,6 +17,8 @@ MAX_TRIALS = 10_000_000
 # A composite null is searched afresh for each estimate. Estimates whose searches end near each
 # other share one null, in 2⁴ groups. Their errors average out, so each needs fewer draws.
 _SPLITS, _GROUP_DRAWS, _PARTS = 4, 5000, 5
+# With fewer of the null's draws in the rejection region, the level and the power are overstated.
+_TAIL_DRAWS = 5
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,12 @@ def power(
         null = sampler(
             experiment, {name: float(value) for name, value in point.items()}, stream, tails=True
         )
+        if significance_level * null.n_draws < _TAIL_DRAWS:
+            raise InputError(
+                f"{null.n_draws:,} draws of the null cannot place a level of "
+                f"{significance_level:g}. Raise the level, or n_resamples to "
+                f"{_TAIL_DRAWS / significance_level:,.0f}."
+            )
         own = {name: estimates[name][group] for name in hypothesis.signs}
         whole, *parts = (
             weights[group] @ (hypothesis.pvalues(each, own) <= significance_level)
