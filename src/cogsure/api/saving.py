@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from os import PathLike
 from pathlib import Path
@@ -13,8 +13,11 @@ import pandas as pd
 
 import cogsure
 from cogsure.api.displayed import DisplayedDistribution
+from cogsure.api.learned_file import pack_learned, unpack_learned
+from cogsure.api.learning import LearnedModel
 from cogsure.distribution import Distribution, Flag, Quantity
 from cogsure.errors import InputError
+from cogsure.models.simulator import SimulatorModel
 from cogsure.report.printout import MAX_ROWS, Grid, Printable, Printout
 from cogsure.tables.archive import read_archive, write_archive
 from cogsure.tables.write import check_outputs
@@ -65,15 +68,23 @@ def save(result: Any, path: str | PathLike[str]) -> None:
         if _size(result) > MAX_SAVED_DRAWS:
             raise InputError(f"That is over {MAX_SAVED_DRAWS:,} draws; write its table instead.")
         write_archive("distribution", _pack_distribution(result), path)
+    elif isinstance(result, LearnedModel):
+        write_archive("learned", pack_learned(result), path)
     elif isinstance(result, Printable):
         write_archive("result", _pack_result(result), path)
     else:
         raise InputError(f"save takes a result of cogsure, not {type(result).__name__}.")
 
 
-def load(path: str | PathLike[str]) -> Any:
-    """What `save` wrote: a distribution as itself, and any other result as a `Saved`."""
-    return read_archive(path, {"distribution": _distribution, "result": _result})
+def load(path: str | PathLike[str], model: SimulatorModel | None = None) -> Any:
+    """What `save` wrote: a distribution or learned model as itself, any other result as a `Saved`.
+
+    A learned model needs its `model` again, unless that is built in.
+    """
+    learned = partial(unpack_learned, model)
+    return read_archive(
+        path, {"distribution": _distribution, "result": _result, "learned": learned}
+    )
 
 
 def _pack_result(result: Printable) -> dict[str, Any]:

@@ -16,7 +16,6 @@ _NUDGE = 1e-5
 # Keeps a step finite along a direction that the summaries do not see.
 _RIDGE = 0.05
 _LENGTHS = np.array([0, 1, 0.4, 0.1])[:, None]
-_STEPS, _HELD_STEPS = 6, 2
 # Where a parameter is tried, in standard errors; the longest stride spans the bounds.
 _STRIDES, _LONGEST = np.array([1, 2, 3.3, 7]), 0.3
 #: The normal scores at which a parameter's quantiles are kept.
@@ -40,7 +39,7 @@ class Problem:
         """The best points, given each row's coordinate of the number of trials (rows, 0 or 1)."""
         guess = self.law.guess(np.hstack([self.steadied, trials]))
         points = np.hstack([guess.clip(-1, 1), trials])
-        return self._descend(points, np.zeros(guess.shape, bool), _STEPS)
+        return self._descend(points, np.zeros(guess.shape, bool), steps=8, settled=0.1)
 
     def covariance(self, points: Array) -> Array:
         """(rows, P, P) large-sample covariance of the coordinates' estimates."""
@@ -60,7 +59,7 @@ class Problem:
         points[:, :size] = (points[:, :size] + shifts.reshape(-1, size)).clip(-1, 1)
         held = np.tile(np.eye(size, dtype=bool).repeat(values.shape[2], 0), (len(best), 1))
         many = Problem(self.law, self.steadied.repeat(each, 0), self.n.repeat(each))
-        points = many._descend(points, held, _HELD_STEPS)
+        points = many._descend(points, held, steps=3, settled=0.7)
 
         whitening = self.law.whitening(points, many.n)
         gaps, slopes = (part.repeat(each, 0) for part in self._local(best))
@@ -80,16 +79,22 @@ class Problem:
         means = self.law.mean(points[:, None] + nudges)
         return self.steadied - means[:, 0], (means[:, 1:] - means[:, :1]).mT / _NUDGE
 
-    def _descend(self, points: Array, held: Array, steps: int) -> Array:
-        """Gauss-Newton steps, with the weights taken afresh at each."""
-        rows = np.arange(len(points))
+    def _descend(self, points: Array, held: Array, steps: int, settled: float) -> Array:
+        """Gauss-Newton steps, the weights taken afresh at each, until one is `settled` SEs long."""
+        points, rows = points.copy(), np.arange(len(points))
         for _ in range(steps):
-            whitening, (gaps, slopes) = self.law.whitening(points, self.n), self._local(points)
-            step = _step(points, np.matvec(whitening, gaps), whitening @ slopes, held)
-            tried = points[:, None].repeat(len(_LENGTHS), 1)
+            own, at = Problem(self.law, self.steadied[rows], self.n[rows]), points[rows]
+            whitening, (gaps, slopes) = self.law.whitening(at, own.n), own._local(at)
+            slopes = whitening @ slopes
+            step = _step(at, np.matvec(whitening, gaps), slopes, held[rows])
+            tried = at[:, None].repeat(len(_LENGTHS), 1)
             tried[..., : self.size] += _LENGTHS * step[:, None]
-            errors = (self.steadied[:, None] - self.law.mean(tried)) @ whitening.mT
-            points = tried[rows, np.vecdot(errors, errors).argmin(1)].clip(-1, 1)
+            errors = (own.steadied[:, None] - self.law.mean(tried)) @ whitening.mT
+            chosen = np.vecdot(errors, errors).argmin(1)
+            points[rows] = tried[np.arange(len(rows)), chosen].clip(-1, 1)
+            moved = np.matvec(slopes, _LENGTHS[chosen] * step)
+            if not len(rows := rows[np.vecdot(moved, moved) > settled**2]):
+                break
         return points
 
 

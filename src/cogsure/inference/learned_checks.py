@@ -15,7 +15,7 @@ from cogsure.models.ez import Named
 #: The coordinates that split each parameter's range, and that of the trials, into thirds.
 EDGES = np.linspace(-1, 1, 4)
 # A parameter is not identified if its typical interval spans this share of its range.
-_SPAN = 0.8
+_SPAN = 0.7
 # A region fails if its coverage is under this beyond doubt.
 _FLOOR, _DOUBT = 0.92, 0.01
 _MANY_FAILURES = 0.02
@@ -100,7 +100,7 @@ class Verdict:
         known = np.isfinite(columns[0])
         flags = {
             Flag(
-                f"{name} not identified", "The summaries say little about it; do not report it."
+                f"{name} not identified", "Its intervals span most of its bounds, so its estimate says little."
             ): known
             for name in self.unidentified
         }

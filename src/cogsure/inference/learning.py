@@ -12,7 +12,7 @@ from cogsure.engines.bootstrap import bootstrap
 from cogsure.engines.learned import Learned
 from cogsure.engines.learned_calibration import calibrate
 from cogsure.engines.learned_law import Box
-from cogsure.engines.learned_runs import Pilot, pilot, simulate_summaries, spread_points
+from cogsure.engines.learned_runs import pilot, simulate_summaries, spread_points
 from cogsure.engines.learned_training import choose_scales, train_law
 from cogsure.models.simulator import SimulatorModel
 
@@ -68,13 +68,11 @@ def learn(
     return learned, HeldOut(at, n, summaries, estimate, lower, upper, simulations, reasons)
 
 
-def same_simulator(learned: Learned, held: HeldOut, found: Pilot) -> bool:
+def same_simulator(learned: Learned, held: HeldOut) -> bool:
     """Whether the simulator still gives what it gave in training, as far as repeats can tell.
 
     Equal numbers cannot be asked for, since NumPy's random streams change between versions.
     """
-    if found.names != learned.pilot.names:
-        return False
     at, n, before = held.truth[:_REPEATS], held.n[:_REPEATS], held.summaries[:_REPEATS]
     rng, law = np.random.default_rng(0), learned.summary_law
     now, _ = simulate_summaries(learned.simulator, at, n, before.shape[1], rng, 1)
