@@ -43,6 +43,10 @@ nav:
       - sweeps.md
       - design-search.md
       - calibration.md
+  - During an experiment:
+      - live.md
+      - adaptive.md
+      - adaptive.md
   - Models:
       - circular.md
       - counts.md
@@ -57,3 +61,4 @@ nav:
   - Reference:
       - reference.md
       - limits.md
+      - architecture.md

@@ -7,7 +7,7 @@ python benchmarks/adaptive.py latency|coverage|savings|adopy [--task cpt|discoun
 """
 
 import argparse
-from time import perf_counter
+from time import perf_counter, thread_time
 
 import numpy as np
 import pandas as pd
@@ -83,25 +83,32 @@ def rms(errors):
     return np.sqrt(np.mean(np.square(errors), axis=0))
 
 
+def clocks():
+    """Time on the clock, and on a core: they differ when other programs take the cores."""
+    return perf_counter(), thread_time()
+
+
 def latency(options, model, design):
-    rows = []
     for _, chance, luck in people(options, design):
         start = perf_counter()
         tracker = LikelihoodTracker(model, design)
         built, times = perf_counter() - start, []
         for draw in luck:
-            marks = [perf_counter()]
+            marks = [clocks()]
             row = tracker.next_stimulus()
-            marks.append(perf_counter())
+            marks.append(clocks())
             tracker.next_stimulus(model.free[0])
-            marks.append(perf_counter())
+            marks.append(clocks())
             tracker.add({"stimulus": row, "response": draw < chance[row]})
             tracker.distribution().interval()
-            times.append(np.diff([*marks, perf_counter()]))
-        rows.append(np.vstack([times[0], np.percentile(times, [50, 99, 100], axis=0)]) * 1e3)
-        print(f"tables built in {built:.2f} s; milliseconds:")
-        columns = ["next_stimulus", f"next_stimulus({model.free[0]})", "add + interval"]
-        print(pd.DataFrame(rows[-1], ["first", "median", "p99", "longest"], columns).round(2))
+            times.append(np.diff([*marks, clocks()], axis=0).ravel() * 1e3)
+        steps = ["next_stimulus", f"next_stimulus({model.free[0]})", "add + interval"]
+        table = pd.DataFrame(
+            [times[0], *np.percentile(times, [50, 99, 100], axis=0)],
+            ["first", "median", "p99", "longest"],
+            pd.MultiIndex.from_product([steps, ["clock", "core"]]),
+        )
+        print(f"Tables built in {built:.2f} s; milliseconds:", table.round(2).to_string(), sep="\n")
 
 
 def coverage(options, model, design):
