@@ -12,7 +12,10 @@ from cogsure.engines.learned_inverse import KNOTS, Problem, quantile_table
 from cogsure.engines.learned_law import SummaryLaw, Surface
 from cogsure.engines.learned_training import log_sd, regress, smooth
 
-_LEVEL, _TERMS = 0.95, 45
+# The level that is calibrated, and the density of a normal score's log size at its critical value.
+_LEVEL, _DENSITY = 0.95, 0.23
+# The most terms in the polynomial of a critical value, and in that of a moment of the errors.
+_STRETCH_TERMS, _TERMS = 28, 100
 # Where bounds make a test conservative, it is tightened no further than this.
 _TIGHTEST = 0.75
 # The share of the model's own data sets that are called a poor fit.
@@ -25,9 +28,11 @@ BLOCK = 1024
 class Calibration:
     """Corrections to large-sample theory, each a function of the true point."""
 
-    #: The log of the factor on each parameter's critical value.
+    #: The log of the factor on each parameter's critical value, and what a bound adds to it.
     stretch: Surface
+    edge: Array
     #: The mean, log SD and skewness of each estimate's error, in large-sample standard errors.
+    #: Their inputs are the point and those standard errors.
     bias: Surface
     spread: Surface
     skew: Surface
@@ -39,16 +44,18 @@ class Calibration:
         covariance = problem.covariance(best)
         values = problem.trial_values(best, covariance)
         distances, points = problem.distances(best, covariance, values)
-        stretch = np.exp(np.einsum("rjvj->rjv", self.stretch(points))).clip(_TIGHTEST)
+        near = self.edge[:, None] * _nearness(values, covariance)
+        stretch = np.exp(np.einsum("rjvj->rjv", self.stretch(points)) + near).clip(_TIGHTEST)
         return quantile_table(best[:, : problem.size], values, distances / stretch), covariance
 
     def sampling(self, problem: Problem, truth: Array) -> tuple[Array, Array]:
         """As `confidence`, for the estimates over experiments at these points."""
         covariance = problem.covariance(truth)
+        inputs = np.hstack([truth, _unit(covariance)])
         # A lognormal curve of about this skewness, which rises at every score.
-        bend = self.skew(truth).clip(-1.5, 1.5)[..., None] / 3 + 1e-6
+        bend = self.skew(inputs).clip(-1.5, 1.5)[..., None] / 3 + 1e-6
         shape = np.expm1(bend * KNOTS - bend**2 / 2) * np.sign(bend) / np.sqrt(np.expm1(bend**2))
-        errors = self.bias(truth)[..., None] + np.exp(self.spread(truth))[..., None] * shape
+        errors = self.bias(inputs)[..., None] + np.exp(self.spread(inputs))[..., None] * shape
         return truth[:, : problem.size, None] + _unit(covariance)[..., None] * errors, covariance
 
 
@@ -59,28 +66,36 @@ def in_blocks(work: Callable[[slice], tuple[Array, ...]], rows: int, size: int) 
     return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 
-def calibrate(law: SummaryLaw, truth: Array, steadied: Array, n: Array) -> Calibration:
-    """From data sets that the law was not fitted to, at (rows, D) true points."""
+def calibrate(law: SummaryLaw, truth: Array, steadied: Array, n: Array, held: Array) -> Calibration:
+    """From data sets at (rows, D) true points. Intervals heed only those `held` out of training."""
     size = law.guess.weights.shape[1]
 
-    def work(rows: slice) -> tuple[Array, ...]:
-        problem, at = Problem(law, steadied[rows], n[rows]), truth[rows]
-        best = problem.solve(at[:, size:])
-        covariance = problem.covariance(best)
-        distances, _ = problem.distances(best, covariance, at[:, :size, None])
-        unit = _unit(problem.covariance(at))
-        misfit = np.square(law.errors(best, steadied[rows], n[rows])).sum(1)
-        return distances[..., 0], (best - at)[:, :size] / unit, unit, misfit
+    def fit(rows: slice) -> tuple[Array, ...]:
+        problem = Problem(law, steadied[rows], n[rows])
+        return problem.solve(truth[rows, size:]), _unit(problem.covariance(truth[rows]))
 
-    distances, errors, unit, misfit = in_blocks(work, len(n), BLOCK // size)
-    surface, features = smooth(truth, _TERMS if size > 3 else 15)
-    stretch = np.column_stack([_log_quantile(features, column) for column in distances.T])
-    room = [(end - truth[:, :size]) / unit for end in (-1, 1)]
-    return Calibration(
-        replace(surface, weights=stretch),
-        *_error_law(truth, errors, *room),
-        float(np.quantile(misfit, 1 - _FALSE_ALARMS)),
+    best, unit = in_blocks(fit, len(n), BLOCK // 4)
+    errors, low, high = ((end - truth[:, :size]) / unit for end in (best[:, :size], -1, 1))
+    error_law = _error_law(np.hstack([truth, unit]), errors, low, high)
+
+    def test(block: slice) -> tuple[Array, ...]:
+        rows = held[block]
+        problem, values = Problem(law, steadied[rows], n[rows]), truth[rows, :size, None]
+        covariance = problem.covariance(best[rows])
+        misfit = np.square(law.errors(best[rows], problem.steadied, problem.n)).sum(1)
+        distances, _ = problem.distances(best[rows], covariance, values)
+        return distances[..., 0], _nearness(values, covariance)[..., 0], misfit
+
+    distances, nearness, misfit = in_blocks(test, len(held), BLOCK // size)
+    surface, features = smooth(truth[held], _STRETCH_TERMS)
+    weights = np.column_stack(
+        [
+            _log_quantile(np.vstack([features, near]), own)
+            for own, near in zip(distances.T, nearness.T, strict=True)
+        ]
     )
+    worst = float(np.quantile(misfit, 1 - _FALSE_ALARMS))
+    return Calibration(replace(surface, weights=weights[:-1]), weights[-1], *error_law, worst)
 
 
 def _unit(covariance: Array) -> Array:
@@ -88,24 +103,30 @@ def _unit(covariance: Array) -> Array:
     return (1 / covariance.diagonal(0, 1, 2) + 1) ** -0.5
 
 
+def _nearness(values: Array, covariance: Array) -> Array:
+    """From 1 on a bound to 0 well inside. Estimates cannot pass one, so tests near it err less."""
+    return np.exp(-(((1 - np.abs(values)) / _unit(covariance)[..., None]) ** 2))
+
+
 def _log_quantile(features: Array, distances: Array) -> Array:
     """Weights for the log factor on the critical value that gives the level at every point."""
     logs = np.log(distances.clip(1e-3) / ndtri((1 + _LEVEL) / 2))
     weights = np.zeros(len(features))
     weights[0] = np.quantile(logs, _LEVEL)
-    # A smoothed quantile regression. Its prior, an SD of 0.04 a term, keeps chance misses from
-    # bending a test that already holds.
-    prior = np.r_[0, np.full(len(features) - 1, 0.04**-2 * _LEVEL * (1 - _LEVEL) / 0.23)]
-    curvature = 0.4 * features @ features.T + np.diag(prior)
+    # A smoothed quantile regression. The prior on each term but the first and last keeps chance
+    # misses from bending a test that already holds.
+    sd = np.r_[np.inf, np.full(len(features) - 2, 0.03), 0.3]
+    prior = _LEVEL * (1 - _LEVEL) / _DENSITY / sd**2
+    curvature = 2 * _DENSITY * features @ features.T + np.diag(prior)
     for _ in range(40):
         missed = expit((logs - weights @ features) / 0.02) - (1 - _LEVEL)
         weights += np.linalg.solve(curvature, features @ missed - prior * weights)
     return weights
 
 
-def _error_law(truth: Array, errors: Array, low: Array, high: Array) -> tuple[Surface, ...]:
+def _error_law(inputs: Array, errors: Array, low: Array, high: Array) -> tuple[Surface, ...]:
     """The errors' mean, log SD and skewness, had the bounds at `low` and `high` not cut them."""
-    (surface, features), even = smooth(truth, _TERMS), np.ones(len(truth))
+    (surface, features), even = smooth(inputs, _TERMS), np.ones(len(inputs))
     below, above = errors <= low + 1e-9, errors >= high - 1e-9
     side, edge = np.where(above, 1, -1), np.where(above, high, low)
     chance = np.random.default_rng(0).uniform(1e-6, 1, errors.shape)
@@ -114,9 +135,9 @@ def _error_law(truth: Array, errors: Array, low: Array, high: Array) -> tuple[Su
         beyond = ndtr(side * (mean - edge) / sd).clip(1e-6)
         whole = np.where(below | above, mean - side * sd * ndtri(chance * beyond), errors)
         whole = whole.clip(mean - 5 * sd, mean + 5 * sd)
-        bias = replace(surface, weights=regress(features, whole, even, 1e-3))
-        spread = log_sd(truth, whole - (mean := bias(truth)), _TERMS)
-        sd = np.exp(spread(truth))
-    line, features = smooth(truth, 0)
+        bias = replace(surface, weights=regress(features, whole, even, 1e-5))
+        spread = log_sd(inputs, whole - (mean := bias(inputs)), _TERMS)
+        sd = np.exp(spread(inputs))
+    line, features = smooth(inputs, 0)
     cubes = ((whole - mean) / sd).clip(-4, 4) ** 3
     return bias, spread, replace(line, weights=regress(features, cubes, even))

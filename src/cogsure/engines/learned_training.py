@@ -9,9 +9,9 @@ import numpy as np
 from cogsure.arrays import Array
 from cogsure.engines.learned_law import Steadying, SummaryLaw, Surface
 
-_UNITS, _ITERATIONS, _NETWORK_ROWS = (24, 32), 250, 6000
+_UNITS, _ITERATIONS, _NETWORK_ROWS = (24, 32), 500, 6000
 # The most terms in the polynomial of a mean, a log SD and a slope, and the rows that each needs.
-_MEAN_TERMS, _SPREAD_TERMS, _SLOPE_TERMS, _ROWS_A_TERM = 260, 90, 28, 60
+_MEAN_TERMS, _SPREAD_TERMS, _SLOPE_TERMS, _ROWS_A_TERM = 210, 90, 28, 60
 # Noise added to each summary, in its SDs, so that one that others determine gets a finite weight.
 _JITTER = 0.05
 # Errors are cut at this many SDs, so that no single simulation decides a variance.

@@ -48,15 +48,15 @@ def learn(
     summaries, failures = simulate_summaries(model, at, n, len(first.names), rng, workers)
 
     usable = np.isfinite(summaries).all(1)
-    training, tuning, _ = np.split(np.arange(simulations), [2 * pairs, simulations - judged])
-    training, tuning = training[usable[training]], tuning[usable[tuning]]
+    rows = np.flatnonzero(usable[:-judged])
+    training, held = rows[rows < 2 * pairs], np.flatnonzero(rows >= 2 * pairs)
     both = np.flatnonzero(usable[:pairs] & usable[pairs : 2 * pairs])
     with parallel.one_blas_thread():
         steady = choose_scales(summaries[both], summaries[both + pairs], n[both])
         law = train_law(
             points[training], summaries[training], n[training], steady, at.shape[1], rng
         )
-        calibration = calibrate(law, points[tuning], steady(summaries[tuning]), n[tuning])
+        calibration = calibrate(law, points[rows], steady(summaries[rows]), n[rows], held)
     learned = Learned(model, first, box, law, calibration)
 
     at, n, summaries = at[-judged:], n[-judged:], summaries[-judged:]
