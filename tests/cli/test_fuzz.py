@@ -124,6 +124,8 @@ def test_each_job_succeeds_as_it_stands(folder):
         (f"design {GCM} --trials 6 --at w=0.5,c=1:inf", "both finite"),
         (f"design {GCM} --trials 6 --at w=0.5,c=2:1", "low:high"),
         (f"calibrate ddm 30 {DDM} --contaminants 0.1 --contaminant-rt 0:inf", "give a range"),
+        ("reproduce kl --n-replicates -1", "n_replicates"),
+        ("simulate cdm 9 --at drift=1e9,boundary=1e9,ndt=0,angle=0 --out table.csv", "too large"),
         ("simulate ddm 9 --at drift=1e30,boundary=1,ndt=0 --out table.csv", "past the limit"),
         (f"simulate tree.eqn old={'x' * 300} --at a=1,b=1,g=1 --out table.csv", "needs a number"),
     ],

@@ -23,6 +23,8 @@ def reproduce(
     need. `n_replicates` is the size of each EZ study (10,000), or the resampled designs (200).
     """
     require_choice("paper", paper, ("ez-bootstrap", "kl"))
+    if n_replicates is not None and n_replicates < 1:
+        raise InputError(f"n_replicates is {n_replicates!r}; give a positive whole number.")
     if paper == "kl":
         return reproduce_kl(pairs, 200 if n_replicates is None else n_replicates, rng, workers)
     if pairs is not None:

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from cogsure.arrays import Array, Values
+from cogsure.errors import InputError
 
 _EXACT_TERMS = 10
 _SERIES_TERMS = 2000
@@ -56,6 +57,8 @@ class DecisionTime:
         r·v, is one inverse Gaussian (the limit of the family) with its exact two moments.
         """
         scales, mean, variance = self._terms(radius * drift)
+        if np.any(variance <= 0):
+            raise InputError("drift × boundary is too large to simulate; check their units.")
         time = np.zeros(size)
         for scale in scales:
             time += scale * rng.standard_exponential(size)
