@@ -153,6 +153,31 @@ def test_unbounded_regression_gives_the_t_interval(b1, b2, noise):
         assert found[name] == pytest.approx(stats.t.interval(0.95, 38, slope, error), abs=error / 3)
 
 
+def test_an_unbounded_slope_recovers_from_early_separation():
+    x = np.linspace(-2, 2, 21)
+    model = cs.BinomialModel(lambda d, b: expit(b * d["x"]), bounds={"b": (-np.inf, np.inf)})
+    tracker = LikelihoodTracker(model, {"x": x})
+    run(tracker, lambda row: x[row] > 0, 8)
+    run(tracker, chooser(expit(2 * x)), 200)
+    lower, upper = tracker.distribution().interval(0.99)["b"]
+    assert 1 < lower < 2 < upper < 4
+
+
+def test_the_points_follow_a_person_who_never_errs():
+    design, tracker = gambles(), LikelihoodTracker(cs.CPT(), gambles())
+    chance = chose_a(design, 0.8, 0.7, 1.5, 1)
+    run(tracker, lambda row: chance[row] > 0.5, 200)
+    lower, upper = tracker.distribution().interval(0.99)["gamma"]
+    assert tracker.distribution().effective_size > 200
+    assert 0.6 < lower < 0.7 < upper < 0.8
+
+
+def test_constant_numbers_raise_nothing():
+    tracker = LikelihoodTracker(cs.Linear(noise=None), {"x1": [1, 0, 1], "x2": [0, 1, 1]})
+    run(tracker, lambda row: 0.0, 30)
+    assert tracker.distribution().estimate["b1"] == pytest.approx(0, abs=1e-6)
+
+
 def test_a_tree_model_takes_categories_by_name(tmp_path):
     path = tmp_path / "recognition.eqn"
     path.write_text(

@@ -33,6 +33,12 @@ class LikelihoodTracker:
     `next_stimulus` aims at, by default all. The same trials and `seed` give the same numbers.
     """
 
+    #: Every trial added, and those of them that had no response.
+    trials: int
+    timeouts: int
+    #: Whether there is a posterior. A flat prior with no bounds gives none until data come.
+    _proper: bool
+
     def __init__(
         self,
         model: LikelihoodModel,
@@ -125,11 +131,10 @@ class LikelihoodTracker:
         return int(best if self._proper else self._order[self.trials % len(self._order)])
 
     def _reset(self) -> None:
-        #: Every trial added, and those of them that had no response.
         self.trials = self.timeouts = 0
         self._cloud = Cloud(self._surface, self._grid, generator(self._seed))
-        #: Whether there is a posterior. A flat prior with no bounds gives none until data come.
-        self._proper = self.model.responses.kind != "number" or self._surface.space.bounded.all()
+        bounded = bool(self._surface.space.bounded.all())
+        self._proper = bounded or self.model.responses.kind != "number"
 
     @property
     def _enough(self) -> bool:
