@@ -2,7 +2,7 @@
 
 python benchmarks/live_stopping.py [RUNS] [CAP] [PART_OF_A_CASE_NAME]
 
-Each run is watched by three rules: a width that takes about 60 trials, a threshold exactly at the
+Each run is watched by three rules: a width that takes about 70 trials, a threshold exactly at the
 truth (so any decision is an error), and one about two standard errors of 60 trials away from it.
 "Naive" is how often the plain 95% interval misses the truth at some look.
 """
@@ -49,7 +49,7 @@ def looks(model, at, n, rng):
 
 def measure(model, at, runs, cap):
     (name, truth), *_ = at.items()
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     pilots = [list(looks(model, at, 60, rng))[-1][0].interval()[name] for _ in range(10)]
     width = float(np.median(np.diff(pilots)))
     near = cs.Threshold(name, truth - width / 2)

@@ -20,6 +20,9 @@ FIRST_LOOK = 30
 _MIXTURE_TRIALS = 20
 # The furthest tail that the draws resolve.
 _TAIL = 0.005
+# The shares of the error rate that are spent. The rest is held back: a width that grows with the
+# estimate is reached soonest by samples that err low, and far tails are only roughly known.
+_WIDTH_SPENDS, _THRESHOLD_SPENDS = 0.7, 0.5
 
 
 @dataclass(frozen=True)
@@ -30,13 +33,13 @@ class Stop:
     #: The condition's trials by then, usable or not.
     trials: int
     estimate: dict[str, float]
-    #: The intervals to report. After a decision they are widened for the repeated looks.
+    #: The intervals to report. Except at a cap, they are widened for the repeated looks.
     interval: Intervals
 
 
 @dataclass(frozen=True)
 class Width:
-    """Stop once the parameter's interval is no wider than `width`."""
+    """Stop once the parameter's interval, widened for the looks, is no wider than `width`."""
 
     parameter: str
     width: float
@@ -47,7 +50,7 @@ class Width:
         tails(self.confidence_level)
 
     def look(self, distribution: Distribution, trials: int, usable: int) -> Stop | None:
-        interval = distribution.interval(self.confidence_level)
+        interval = distribution.interval(1 - _WIDTH_SPENDS * (1 - self.confidence_level))
         lower, upper = interval[self.parameter]
         # No width at all means that every draw is on a bound, not that the value is known.
         if usable >= FIRST_LOOK and 0 < upper - lower <= self.width:
@@ -72,7 +75,9 @@ class Threshold:
         _require_between("error_rate", self.error_rate, 0, 0.5, "a small probability, such as 0.05")
 
     def look(self, distribution: Distribution, trials: int, usable: int) -> Stop | None:
-        interval = confidence_sequence(distribution, max(usable, 1), self.error_rate)
+        interval = confidence_sequence(
+            distribution, max(usable, 1), _THRESHOLD_SPENDS * self.error_rate
+        )
         lower, upper = interval[self.parameter]
         quantity = distribution.parameters[distribution.names.index(self.parameter)]
         value = quantity.wrap(self.value, (lower + upper) / 2)
