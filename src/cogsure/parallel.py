@@ -42,14 +42,14 @@ def run(work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int) 
 
 
 def distribute(
-    work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int
+    work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int, prefer: str = "threads"
 ) -> list[Result]:
     """As `run`, for whole jobs that share no memory: they go to the user's joblib backend."""
     # Slow to import, and most calls of the library never need it.
     from joblib.parallel import Parallel, ThreadingBackend, delayed, get_active_backend
 
     check_workers(workers)
-    backend, chosen = get_active_backend(prefer="threads")
+    backend, chosen = get_active_backend(prefer=prefer)
     if workers == 1 or isinstance(backend, ThreadingBackend) or _abandoned.get():
         with one_blas_thread():
             return run(work, pieces, workers)

@@ -34,7 +34,9 @@ _MODELS = {
     "linear-product": "LinearProduct",
 }
 
-ModelName = Annotated[str, Parameter(help=f"{', '.join(_MODELS)}, a .eqn file, or file.py:name.")]
+ModelName = Annotated[
+    str, Parameter(help=f"{', '.join(_MODELS)}, a .eqn or learned .cogsure file, or file.py:name.")
+]
 DesignName = Annotated[str, Parameter(help="A file with a row a stimulus, or a number of trials.")]
 Columns = Annotated[
     list[str] | None, Parameter(group=READING, help="Your header for an input, such as rt=latency.")
@@ -183,6 +185,10 @@ def _maker(name: str) -> Callable[..., Any]:
         return getattr(cs, _MODELS[name.lower()])
     if name.lower().endswith(".eqn"):
         return partial(cs.MPT.from_eqn, name)
+    if name.endswith(".cogsure"):
+        if not isinstance(learned := cs.load(name), cs.LearnedModel):
+            raise cs.InputError(f"{name} is a saved result, not a learned model.")
+        return lambda: learned
     if name.endswith(".py"):
         raise cs.InputError(f"Name the model's variable after the file, as {name}:model.")
     path, _, variable = name.rpartition(":")

@@ -3,8 +3,11 @@
 import warnings
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import partial
+from pickle import PicklingError
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,8 @@ from cogsure.models.simulator_data import TrialForm, trial_form
 
 MAX_SUMMARIES = 50
 _PILOT, _PIECE = 96, 250
+# Seconds of work that repay starting processes.
+_WORTH_PROCESSES = 10
 _NOT_FINITE = "a summary is NaN or infinite"
 
 
@@ -79,8 +84,18 @@ def simulate_summaries(
     """(runs, size) summaries at (runs, P) parameters, NaN where a run failed, and why runs did."""
     pieces = parallel.spans(len(n), _PIECE)
     jobs = [(at[s], n[s], own) for s, own in zip(pieces, rng.spawn(len(pieces)), strict=True)]
+    work, started = partial(_piece, model, size), perf_counter()
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        done = parallel.distribute(partial(_piece, model, size), jobs, workers)
+        with parallel.one_blas_thread():
+            done = [work(jobs[0])]
+        # One data set at a time is mostly Python, which threads cannot share.
+        brief = (perf_counter() - started) * len(jobs) < _WORTH_PROCESSES
+        try:
+            done += parallel.distribute(work, jobs[1:], 1 if brief else workers, "processes")
+        except (PicklingError, BrokenExecutor) as error:
+            raise InputError(
+                f"The simulator cannot run in other processes ({error}). Give workers=1."
+            ) from error
     return np.concatenate([part for part, _ in done]), sum((why for _, why in done), Counter())
 
 
