@@ -31,6 +31,15 @@ def wald():
     )
 
 
+def learned():
+    model = cs.SimulatorModel(
+        lambda rng, n, shape, scale: {"wait": rng.gamma(shape, scale, n)},
+        lambda data: [data["wait"].mean(), np.log(data["wait"]).mean(), data["wait"].std()],
+        bounds={"shape": (1, 6), "scale": (0.2, 2)},
+    )
+    return cs.load(Path(__file__).parent / "stored" / "learned-1.cogsure", model)
+
+
 DIFFUSION = {"drift": 1.3, "boundary": 1.4, "ndt": 0.3}
 SOURCE = {"D1": 0.6, "D2": 0.7, "d1": 0.5, "d2": 0.4, "b": 0.3, "g": 0.55}
 EZ = {
@@ -47,6 +56,7 @@ EZ = {
         cs.SourceMonitoring4(), 3000, {"D": 0.5, "d": 0.7, "c": 0.4, "g": 0.15}, ("source4",)
     ),
     "own ez": Case(wald(), 150, {"drift": 3, "ndt": 0.3}),
+    "learned": Case(learned(), 150, {"shape": 3, "scale": 1}),
 }
 EXAMPLES = Path(__file__).parents[1] / "examples"
 RNG = np.random.default_rng(0)

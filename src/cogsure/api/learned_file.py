@@ -53,7 +53,7 @@ def unpack_learned(simulator: SimulatorModel | None, content: Mapping[str, Any])
         simulator,
         replace(found, names=tuple(content["summaries"])),
         box,
-        SummaryLaw(**law | {"steady": Steadying(**law["steady"])}),
+        SummaryLaw(Steadying(**law.pop("steady")), **law),
         Calibration(**_surfaces(content["calibration"])),
         HeldOut(**content["held_out"]),
     )

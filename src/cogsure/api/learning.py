@@ -100,7 +100,7 @@ def learn(
     model: SimulatorModel,
     n: int | tuple[int, int],
     *,
-    n_simulations: int = 30_000,
+    n_simulations: int = 40_000,
     rng: Seed = None,
     workers: int = -1,
 ) -> LearnedModel:
@@ -115,7 +115,8 @@ def learn(
     rng
         Varies the simulations. Without it, the same call always gives the same model.
     workers
-        Workers for the simulations, on joblib's active backend. The model does not depend on it.
+        Processes for a slow simulator, or workers of joblib's active backend; -1 is one a core. The
+        model does not depend on it.
 
     Warns
     -----

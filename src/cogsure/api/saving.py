@@ -1,6 +1,6 @@
 """`save` and `load`: results on disk, as data only."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from math import prod
@@ -81,7 +81,7 @@ def load(path: str | PathLike[str], model: SimulatorModel | None = None) -> Any:
 
     A learned model needs its `model` again, unless that is built in.
     """
-    learned = partial(unpack_learned, model)
+    learned: Callable[[Any], Any] = partial(unpack_learned, model)
     return read_archive(
         path, {"distribution": _distribution, "result": _result, "learned": learned}
     )

@@ -76,7 +76,7 @@ def calibrate(law: SummaryLaw, truth: Array, steadied: Array, n: Array, held: Ar
 
     best, unit = in_blocks(fit, len(n), BLOCK // 4)
     errors, low, high = ((end - truth[:, :size]) / unit for end in (best[:, :size], -1, 1))
-    error_law = _error_law(np.hstack([truth, unit]), errors, low, high)
+    bias, spread, skew = _error_law(np.hstack([truth, unit]), errors, low, high)
 
     def test(block: slice) -> tuple[Array, ...]:
         rows = held[block]
@@ -95,7 +95,7 @@ def calibrate(law: SummaryLaw, truth: Array, steadied: Array, n: Array, held: Ar
         ]
     )
     worst = float(np.quantile(misfit, 1 - _FALSE_ALARMS))
-    return Calibration(replace(surface, weights=weights[:-1]), weights[-1], *error_law, worst)
+    return Calibration(replace(surface, weights=weights[:-1]), weights[-1], bias, spread, skew, worst)
 
 
 def _unit(covariance: Array) -> Array:

@@ -36,7 +36,8 @@ class Pilot:
 
 def spread_points(box: Box, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
     """(count, D) points spread evenly over the box, and their numbers of trials."""
-    n = np.exp(rng.uniform(*np.log(box.trials), count)).round()
+    fewest, most = np.log(box.trials)
+    n = np.exp(rng.uniform(fewest, most, count)).round()
     return box.points(box.parameters(rng.uniform(-1, 1, (count, len(box.lower)))), n), n
 
 

@@ -100,11 +100,12 @@ class Verdict:
         known = np.isfinite(columns[0])
         flags = {
             Flag(
-                f"{name} not identified", "Its intervals span most of its bounds, so its estimate says little."
+                f"{name} not identified",
+                "Its intervals span most of its bounds, so its estimate says little.",
             ): known
             for name in self.unidentified
         }
-        if (missed := self.missed.any(2)).any():
+        if (missed := self.missed.max(2)).any():
             points = self.model.box.points(np.reshape(columns, (len(columns), -1)).T, n.ravel())
             near = missed[np.arange(len(missed)), _thirds(points)].any(1)
             flags[_MISSED] = known & near.reshape(known.shape)

@@ -47,7 +47,7 @@ def learn(
     at = box.parameters(points)
     summaries, failures = simulate_summaries(model, at, n, len(first.names), rng, workers)
 
-    usable = np.isfinite(summaries).all(1)
+    usable = np.isfinite(summaries[:, 0])
     rows = np.flatnonzero(usable[:-judged])
     training, held = rows[rows < 2 * pairs], np.flatnonzero(rows >= 2 * pairs)
     both = np.flatnonzero(usable[:pairs] & usable[pairs : 2 * pairs])

@@ -24,6 +24,8 @@ class SimulatorModel:
         `summarize(data)` gives a 1-D array, or a dict of numbers, at least one a parameter.
     bounds
         The (lowest, highest) value of each parameter. Estimates are held to them.
+    name, conventions
+        What results call the model, and what a reader must know to compare its parameters.
     columns
         How `fit` reads the columns of trials, where their values do not show it.
 
