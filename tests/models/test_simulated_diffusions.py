@@ -105,12 +105,13 @@ def test_summaries_exist_all_over_the_bounds(model, shares, n):
     assert np.isfinite(model.summary_values(data)).all()
 
 
-def test_summaries_are_means_of_bands():
+def test_summaries_have_their_stated_values():
     found = summarize({"rt": np.arange(100.0), "correct": np.arange(100) >= 15})
     assert found["fastest_rt"] == pytest.approx(1)
     assert found["rt_gap_80"] == pytest.approx(np.log(89.5 - 62))
-    assert np.sin(found["accuracy_0_15"]) ** 2 == pytest.approx(0.375 / 15.75)
-    assert np.sin(found["accuracy_50_100"]) ** 2 == pytest.approx(50.375 / 50.75)
+    assert np.sin(found["overall_accuracy"]) ** 2 == pytest.approx(85.375 / 100.75)
+    fast = (85**3 / 3e4 + 0.375) / (100 / 3 + 0.75)
+    assert np.sin(found["fast_accuracy"]) ** 2 == pytest.approx(fast, rel=1e-4)
 
 
 def test_summaries_ignore_the_order_of_tied_trials():
