@@ -46,12 +46,12 @@ nav:
   - During an experiment:
       - live.md
       - adaptive.md
-      - adaptive.md
   - Models:
       - circular.md
       - counts.md
       - robust.md
       - own-ez-model.md
+      - learned.md
       - likelihood-models.md
       - trees.md
   - Methods:

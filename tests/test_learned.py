@@ -218,7 +218,7 @@ def test_the_command_takes_a_saved_built_in_model_without_scikit_learn(quick, tm
         learned, 100, {q.name: (q.lower + q.upper) / 2 for q in learned.parameters}, rng=0
     )
     trials.to_csv(tmp_path / "trials.csv", index=False)
-    code = "import sys; sys.modules['sklearn'] = None; import cogsure.__main__"
+    code = "import sys; sys.modules['sklearn'] = None; import cogsure.cli as c; c.main()"
     words = ["fit", "biased.cogsure", "trials.csv", "--out", "fit.csv"]
     subprocess.run([sys.executable, "-c", code, *words], cwd=tmp_path, check=True)
     found = pd.read_csv(tmp_path / "fit.csv").estimate
@@ -246,3 +246,10 @@ def test_learning_names_the_extra_that_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn", None)
     with pytest.raises(cs.InputError, match=r"cogsure\[learn\]"):
         cs.learn(GAMMA, 100)
+
+
+def test_verbs_say_that_a_simulator_must_be_learned():
+    with pytest.raises(cs.InputError, match="learned first"):
+        cs.fit(GAMMA, {"wait": np.arange(9.0)})
+    with pytest.raises(cs.InputError, match="learned first"):
+        cs.sampling_distribution(GAMMA, 100, {"shape": 2, "scale": 1})

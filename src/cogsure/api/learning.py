@@ -26,7 +26,8 @@ from cogsure.report.progress import progress
 if TYPE_CHECKING:
     from cogsure.api.validation import Validation
 
-MIN_SIMULATIONS, MAX_SIMULATIONS, MAX_PARAMETERS = 2000, 500_000, 10
+MIN_SIMULATIONS, MAX_SIMULATIONS = 2000, 200_000
+MAX_PARAMETERS, MAX_TRIALS = 10, 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,9 +64,7 @@ class LearnedModel(Learned, Printable):
                 f"Cannot summarize these data ({type(error).__name__}: {error}). Give one data "
                 "set in the form that simulate returns."
             ) from error
-        summaries = dict(
-            zip(self.pilot.names, np.where(np.isinf(values), np.nan, values), strict=True)
-        )
+        summaries = dict(zip(self.pilot.names, values, strict=True))
         result = engine.bootstrap(
             self,
             {**summaries, "n": count if n is None else n},
@@ -131,6 +130,8 @@ def learn(
     trials = np.asarray(n if isinstance(n, tuple | list) else (n, n))
     if trials.shape != (2,) or trials.dtype.kind not in "iu" or not 1 <= trials[0] <= trials[1]:
         raise InputError(f"n is {n!r:.60}; give a whole number of trials, or (fewest, most).")
+    if trials[1] > MAX_TRIALS:
+        raise InputError(f"That is {trials[1]:,} trials a data set; the limit is {MAX_TRIALS:,}.")
     if not (
         isinstance(n_simulations, int | np.integer)
         and MIN_SIMULATIONS <= n_simulations <= MAX_SIMULATIONS

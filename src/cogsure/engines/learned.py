@@ -211,12 +211,10 @@ class Learned:
         return draws
 
     def _summarize(self, data: Any) -> Array:
-        values = np.full(len(self.pilot.names), np.nan)
         try:
-            values[:] = self.simulator.summary_values(data).reshape(values.shape)
+            return self.simulator.summary_values(data).reshape(len(self.pilot.names))
         except Exception:  # One cell that the user's function cannot take must not stop the rest.
-            return values
-        return np.where(np.isfinite(values), values, np.nan)
+            return np.full(len(self.pilot.names), np.nan)
 
 
 def _rows(n: Values, columns: list[Values]) -> tuple[tuple[int, ...], Array, Array, Array]:

@@ -95,7 +95,9 @@ def calibrate(law: SummaryLaw, truth: Array, steadied: Array, n: Array, held: Ar
         ]
     )
     worst = float(np.quantile(misfit, 1 - _FALSE_ALARMS))
-    return Calibration(replace(surface, weights=weights[:-1]), weights[-1], bias, spread, skew, worst)
+    return Calibration(
+        replace(surface, weights=weights[:-1]), weights[-1], bias, spread, skew, worst
+    )
 
 
 def _unit(covariance: Array) -> Array:

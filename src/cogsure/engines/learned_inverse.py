@@ -17,7 +17,7 @@ _NUDGE = 1e-5
 _RIDGE = 0.05
 _LENGTHS = np.array([0, 1, 0.4, 0.1])[:, None]
 # Where a parameter is tried, in standard errors; the longest stride spans the bounds.
-_STRIDES, _LONGEST = np.array([1, 2, 3.3, 7]), 0.3
+_STRIDES, _LONGEST = np.array([1, 1.6, 2.2, 3.3, 7]), 0.3
 #: The normal scores at which a parameter's quantiles are kept.
 KNOTS = np.linspace(-4, 4, 17)
 

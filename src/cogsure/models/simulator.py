@@ -1,7 +1,7 @@
 """A model known only by its simulator, for `learn` to turn into an EZ model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -60,9 +60,15 @@ class SimulatorModel:
     def __repr__(self) -> str:
         return f"<{self.name}: {', '.join(self.bounds)}; give it to cs.learn>"
 
+    @property
+    def free(self) -> NoReturn:
+        """Every verb asks for this or `layouts` first, so here is where to say what is lacking."""
+        raise InputError(f"{self.name} must be learned first: use cs.learn(model, n=trials).")
+
+    layouts = free
+
     def summary_values(self, data: Any) -> Array:
-        """The summaries of one data set as a flat array of floats."""
+        """The summaries of one data set as a flat array, with NaN for any that overflowed."""
         found = self.summarize(data)
-        return np.asarray(
-            list(found.values()) if isinstance(found, Mapping) else found, float
-        ).ravel()
+        values = np.asarray(list(found.values()) if isinstance(found, Mapping) else found, float)
+        return np.where(np.abs(values) < 1e30, values, np.nan).ravel()
