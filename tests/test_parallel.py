@@ -94,7 +94,10 @@ def test_jobs_follow_the_backend_but_shared_memory_stays_here():
     assert heard == [(1, 4), (2, 4), (3, 4), (4, 4), (1, 2), (2, 2)]
 
 
-def test_an_interrupt_stops_running_jobs_and_leaves_no_thread():
+def test_an_interrupt_stops_running_jobs_and_leaves_no_thread(request):
+    # A shell's background jobs start with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     steps, threads = [], set()
 
     def step(at):

@@ -21,3 +21,9 @@ def generator(rng: Seed, default: int | None = None) -> np.random.Generator:
         raise InputError(
             f"rng is {rng!r}; give a whole number from 0 up, or a Generator."
         ) from None
+
+
+def floats(given: object) -> Values:
+    """`given` as float64, a scalar only if it was one. `np.float64` unwraps an array of one value
+    in some releases of NumPy."""
+    return np.asarray(given, float)[()]

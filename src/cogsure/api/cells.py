@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from cogsure.arrays import Array
-from cogsure.distribution import Flag, Flags
+from cogsure.distribution import Flags
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Settings
-from cogsure.inference.screening import MISSING, Screening
+from cogsure.inference.screening import MANY, MISSING, THINNED, Screening
 from cogsure.models.ez import EZModel
 from cogsure.models.observations import Observations
 from cogsure.models.trials import Trials
@@ -22,10 +22,6 @@ from cogsure.tables.responded import Responded
 from cogsure.tables.stream import Streamed
 
 _UNLABELLED = "no cell label"
-_THINNED = Flag(
-    "many trials left out",
-    "Over 10% of the trials were left out, so the rest may not represent them; see the exclusions.",
-)
 
 
 @dataclass(frozen=True)
@@ -135,13 +131,13 @@ def _account(
     excluded = {reason: counts * labelled for reason, counts in excluded.items()}
     excluded[_UNLABELLED] = total * ~labelled
     lost = np.sum(list(excluded.values()), axis=0)[labelled]
-    thinned = lost > 0.1 * total[labelled]
+    thinned = lost > MANY * total[labelled]
     return Cells(
         keys=data.keys[labelled].reset_index(drop=True),
         summaries={name: values[labelled] for name, values in summaries.items()},
         n=(total[labelled] - lost).astype(int),
         exclusions=_exclusion_table(data.keys, excluded),
-        flags={_THINNED: thinned} if thinned.any() else {},
+        flags={THINNED: thinned} if thinned.any() else {},
         reading=data.reading,
         paths=data.paths,
     )

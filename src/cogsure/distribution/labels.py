@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cogsure.arrays import Array, Values
+from cogsure.arrays import Array, Values, floats
 from cogsure.errors import InputError
 
 # Beyond any measurement, and keeps infinities out.
@@ -31,7 +31,7 @@ class Quantity:
     def read(self, given: object) -> Values:
         """`given` as float64, a scalar if it was one. NaN passes; what cannot be does not."""
         try:
-            values: Values = np.float64(given)  # type: ignore[arg-type]
+            values = floats(given)
         except (TypeError, ValueError):
             raise InputError(f"{self.name} must hold numbers, not {given!r:.60}.") from None
         wrong = self.impossible(values)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from cogsure.arrays import Array, Seed, Values
+from cogsure.arrays import Array, Seed, Values, floats
 from cogsure.distribution import Distribution, Flag, Flags
 from cogsure.engines import lattice
 from cogsure.errors import InputError, require_choice
@@ -53,7 +53,7 @@ def sampling(
     model: EZModel, like: Named, at: Named, n_resamples: int, rng: Seed = None, workers: int = -1
 ) -> Distribution:
     """How estimates vary over experiments if `at` is true, in cells the size of those in `like`."""
-    expected = {name: np.float64(value) for name, value in model.expect(like, at).items()}
+    expected = {name: floats(value) for name, value in model.expect(like, at).items()}
     # What the parameters do not settle, such as the measured tails of RT, stays as observed.
     given = {q.name: like[q.name] for q in model.summaries if q.name in like} | expected
     shape = np.broadcast_shapes(*map(np.shape, given.values()))

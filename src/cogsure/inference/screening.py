@@ -8,11 +8,18 @@ from operator import or_
 import numpy as np
 
 from cogsure.arrays import Array, Values
+from cogsure.distribution import Flag
 from cogsure.errors import InputError
 from cogsure.models.columns import Layout
 from cogsure.models.trials import Trials
 
 MISSING, ANTICIPATION, LAPSE = "missing response", "anticipation", "lapse"
+MANY = 0.1
+THINNED = Flag(
+    "many trials left out",
+    f"Over {MANY:.0%} of the trials were left out, so the rest may not represent them; see the "
+    "exclusions.",
+)
 
 # No response to a stimulus is faster than this, in seconds.
 _FASTEST = 0.1

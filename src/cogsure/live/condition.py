@@ -8,14 +8,13 @@ from math import isnan
 
 from cogsure.distribution import Distribution, Flag, Flags
 from cogsure.errors import InputError
-from cogsure.inference.screening import MISSING
+from cogsure.inference.screening import MANY, MISSING, THINNED
 from cogsure.live.ez import EZTracker
 from cogsure.live.stopping import Rule, Stop
 from cogsure.live.tracker import Tracker
 
 _NOT_YET = Flag("not yet", "The trials so far give no estimate, so every value is NaN.", True)
 _IMPOSSIBLE = Flag("impossible values", "Some trials were left out; see exclusions().")
-_THINNED = Flag("many trials left out", "Over 10% of the trials were left out; see exclusions().")
 
 
 @dataclass
@@ -68,7 +67,7 @@ class Condition:
         excluded = self._unusable + Counter(screened)
         own = {
             _IMPOSSIBLE: bool(self._unusable.keys() - {MISSING}),
-            _THINNED: excluded.total() > 0.1 * self.trials,
+            THINNED: excluded.total() > MANY * self.trials,
         }
 
         def check() -> Flags:

@@ -13,7 +13,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.special import jn_zeros
 
-from cogsure.arrays import Array, Values
+from cogsure.arrays import Array, Values, floats
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.errors import InputError
 from cogsure.models import angle_laws, timing, von_mises
@@ -139,7 +139,7 @@ class CDM:
         """The angle and RT summaries that these parameters imply."""
         kappa = np.multiply(boundary, drift, dtype=float)
         return {
-            "mean_angle": self._wrap(np.float64(angle)),
+            "mean_angle": self._wrap(floats(angle)),
             "resultant": von_mises.resultant(kappa),
             **self._timing.forward(kappa, np.square(boundary), ndt),
         }
@@ -154,10 +154,10 @@ class CDM:
     ) -> dict[str, Values]:
         """The parameters that imply these summaries. A resultant of 1 counts as 0.999999."""
         rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
-        given = {name: np.float64(value) for name, value in rt.items() if value is not None}
+        given = {name: floats(value) for name, value in rt.items() if value is not None}
         require(self, given, Layout("summaries", self._timing.columns))
-        kappa = von_mises.concentration(np.float64(resultant))
-        return self.estimate({"mean_angle": np.float64(mean_angle), "kappa": kappa, **given})
+        kappa = von_mises.concentration(floats(resultant))
+        return self.estimate({"mean_angle": floats(mean_angle), "kappa": kappa, **given})
 
     def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:
         radius, drift = parameters["boundary"], parameters["drift"]

@@ -12,7 +12,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from scipy.special import expit, logit
 
-from cogsure.arrays import Array, Values
+from cogsure.arrays import Array, Values, floats
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.errors import InputError, require_choice
 from cogsure.models import counts, timing
@@ -168,7 +168,7 @@ class DDM:
         """
         odds = logit(np.clip(np.asarray(accuracy, float), 2.0**-53, 1 - 2.0**-53))
         rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
-        given = {name: np.float64(value) for name, value in rt.items() if value is not None}
+        given = {name: floats(value) for name, value in rt.items() if value is not None}
         require(self, given, Layout("summaries", self._timing.columns))
         return self._invert(odds / 2, given)
 
