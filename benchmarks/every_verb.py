@@ -35,13 +35,23 @@ def gambles(pairs=138):
     return pd.DataFrame(columns)
 
 
+def learned(path):
+    start = perf_counter()
+    model = cs.learn(cs.BiasedDDM(), 200)
+    print(f"| learned | `learn` | {(perf_counter() - start) * 1e3:,.0f} | | | |")
+    cs.save(model, path)
+    return model
+
+
 def kinds(folder):
     """Each kind's maker, word on the command line, design and true parameters."""
     tree = HERE.parent / "examples/recognition.eqn"
+    saved = folder / "biased.cogsure"
     return {
         "ez": (cs.DDM, "ddm", 200, DIFFUSION),
         "likelihood": (cs.CPT, "cpt", gambles(), CHOICE),
         "tree": (partial(cs.MPT.from_eqn, tree), tree, 200, TREE),
+        "learned": (partial(learned, saved), saved, 200, DIFFUSION | {"start": 0.45}),
     }
 
 
@@ -67,6 +77,7 @@ def jobs(model, word, design, at, scale, folder):
         repeated = design * people
     columns = {name: trials[name].to_numpy() for name in trials}
     truth, many = ["--at", pairs(at)], ["--n-resamples", draws]
+    tested, over = ["--parameters", first], f"{first}={swept[0]}:{swept[-1]}:{points}"
 
     def planning(verb, *arguments, **options):
         return [partial(verb, model, form, *arguments, **options) for form in (arrays, design)]
@@ -94,13 +105,11 @@ def jobs(model, word, design, at, scale, folder):
         ),
         "power": (
             *planning(cs.power, at, null=at | null, parameters=first, n_resamples=draws),
-            ["power", word, planned, *truth, "--null", pairs(at | null), "--parameters", first]
-            + many,
+            ["power", word, planned, *truth, *many, "--null", pairs(at | null), *tested],
         ),
         "sweep": (
             *planning(cs.sweep, held, {first: swept}),
-            ["sweep", word, planned, "--at", pairs(held)]
-            + ["--over", f"{first}={swept[0]}:{swept[-1]}:{points}"],
+            ["sweep", word, planned, "--at", pairs(held), "--over", over],
         ),
         "calibrate": (
             *planning(cs.calibrate, at, n_replicates=repeats),
