@@ -52,6 +52,7 @@ nav:
       - robust.md
       - own-ez-model.md
       - learned.md
+      - simulators.md
       - likelihood-models.md
       - trees.md
   - Methods:
