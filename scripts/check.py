@@ -11,7 +11,14 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-CHECKS = ("ruff check", "ruff format --check", "mypy", "lint-imports", "mkdocs build -q --strict", "pytest -q")
+CHECKS = (
+    "ruff check",
+    "ruff format --check",
+    "mypy",
+    "lint-imports",
+    "mkdocs build -q --strict",
+    "pytest -q",
+)
 
 
 def find_uv():

@@ -31,5 +31,7 @@ def test_examples_run_and_links_lead_somewhere(page, command):
 
 
 def test_the_reference_has_every_public_name():
-    listed = re.findall(r"^::: .*\.(\w+)$", (ROOT / "docs" / "reference.md").read_text(), re.MULTILINE)
+    listed = re.findall(
+        r"^::: .*\.(\w+)$", (ROOT / "docs" / "reference.md").read_text(), re.MULTILINE
+    )
     assert sorted(listed) == sorted(cs.__all__)

@@ -47,6 +47,6 @@ def _steps(dimensions: int, size: int) -> Array:
     for _ in range(1, dimensions):
         candidates = rng.permutation(coprime)[:_CANDIDATES]
         errors = [(product * kernel[step * index % size]).sum() for step in candidates]
-        steps.append(candidates[np.argmin(errors)])
+        steps.append(int(candidates[np.argmin(errors)]))
         product = product * kernel[steps[-1] * index % size]
     return np.array(steps)

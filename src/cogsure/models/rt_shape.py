@@ -37,7 +37,8 @@ def blend_shape(
     expected_tail, expected_correlation = expected_in_sample(n, correlation, kurtosis)
 
     departure = sample_tail / expected_tail - 1
-    noise, lightness = 1 / (1.8 + n / 120), 1.0
+    noise = 1 / (1.8 + n / 120)
+    lightness: Values = 1.0
     for _ in range(3):
         own, doubt, common = pool(departure, noise * lightness**2, *_TAIL_PRIOR)
         # The lighter a tail, the more precisely a sample measures it.

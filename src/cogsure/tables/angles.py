@@ -32,7 +32,7 @@ def settle_period(
             raise InputError(f"{column} holds no angles.")
         # An orientation may be recorded round the whole dial, which is two of its periods.
         limit = 1.005 * (turn if _is_circle(turn) else 2 * turn)
-        for row in np.flatnonzero(abs(values) > limit)[:1]:
+        for row in np.flatnonzero(abs(values) > limit)[:1].tolist():
             unit = f"a period of {period:g}" if period else "radians" if turn == TURN else "degrees"
             raise InputError(
                 f"{table.where(row)} has {values[row]:g} in column {header!r}, too large for "
@@ -78,7 +78,7 @@ def _check_not_radians(
     doubts = []
     for grouping in groupings:
         beyond, within = (np.bincount(grouping.index, rows) for rows in (large, fractional))
-        for group in np.flatnonzero((beyond == 0) & (within >= 10))[:1]:
+        for group in np.flatnonzero((beyond == 0) & (within >= 10))[:1].tolist():
             doubt = f"the angles of {grouping.name(group)} lie within ±2π, like radians"
             if grouping.binding:
                 raise InputError(f"{column} is in degrees, but {doubt}. Give them all one unit.")

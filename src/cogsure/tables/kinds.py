@@ -70,7 +70,7 @@ def _count(match: Match, context: Context) -> Reading:
     values, how = _number(match, context)
     # Checked here, since a sum of rows could hide it.
     if context.layout.rows == "counts":
-        for row in np.flatnonzero((values < 0) | (values % 1 > 0))[:1]:
+        for row in np.flatnonzero((values < 0) | (values % 1 > 0))[:1].tolist():
             raise InputError(
                 f"{context.table.where(row)} has {values[row]:g} in column {match.headers[0]!r}. "
                 "Give a number of trials, whole and not negative: not a rate or a corrected count."
@@ -82,7 +82,7 @@ def _proportion(match: Match, context: Context) -> Reading:
     values, how = _number(match, context)
     if match.rule == "ratio":
         total = _number(match, context, 1)[0]
-        for row in np.flatnonzero((values % 1 > 0) | (values > total))[:1]:
+        for row in np.flatnonzero((values % 1 > 0) | (values > total))[:1].tolist():
             raise InputError(
                 f"{context.table.where(row)} has {values[row]:g} in column {match.headers[0]!r}. "
                 f"Give a whole number of trials, at most {match.headers[1]!r}."

@@ -14,7 +14,7 @@ def pool(
     """Each cell's sums, and notes that say what was added."""
     notes = summed(cell, keys)
     # An empty count may be a zero or a loss, so its row is neither added nor left out.
-    if (gaps := np.isnan(list(counts.values())).any(axis=0)).any():
+    if (gaps := np.isnan(np.array(list(counts.values()))).any(axis=0)).any():
         notes.append(
             f"an empty count leaves its cell without an estimate ({gaps.sum():,} of the rows, "
             f"first {where(int(gaps.argmax()))}); write 0 if it means none"

@@ -30,7 +30,7 @@ def read_published(
     rows = extract(table, plain, **reading)
     values, notes = dict(rows.values), []
     for name in sorted(shares & values.keys()):
-        for row in np.flatnonzero((values[name] > 0) & (values[name] <= 1))[:1]:
+        for row in np.flatnonzero((values[name] > 0) & (values[name] <= 1))[:1].tolist():
             raise InputError(
                 f"{rows.where(row)} has {name} {values[name][row]:g}, which looks like a "
                 "proportion. With percent (--percent), give every row in percent."
@@ -41,7 +41,7 @@ def read_published(
         (people,) = extract(
             table, [_HEADCOUNT], columns={"participants": participants}
         ).values.values()
-        for row in np.flatnonzero(~(people >= 1) | (people % 1 > 0))[:1]:
+        for row in np.flatnonzero(~(people >= 1) | (people % 1 > 0))[:1].tolist():
             raise InputError(
                 f"{rows.where(row)} needs a whole number of people, 1 or more, in {participants!r}."
             )
