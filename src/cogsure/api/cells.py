@@ -147,11 +147,11 @@ def _given_summaries(model: EZModel, data: Extracted, labelled: Array) -> dict[s
     """Ready summaries in the order of the cells, each checked where it stands in the input."""
     for quantity in model.summaries:
         values = data.values.get(quantity.name, np.empty(0))
-        for row in np.flatnonzero(quantity.impossible(values))[:1]:
+        for row in np.flatnonzero(quantity.impossible(values))[:1].tolist():
             raise InputError(quantity.objection(values[row], f" at {data.where(row)}"))
     repeated = (np.bincount(data.cell) > 1) & labelled
-    for cell in np.flatnonzero(repeated)[:1]:
-        first, second = np.flatnonzero(data.cell == cell)[:2]
+    for cell in np.flatnonzero(repeated)[:1].tolist():
+        first, second = np.flatnonzero(data.cell == cell)[:2].tolist()
         raise InputError(
             f"Summaries need one row a cell, but {data.where(first)} and {data.where(second)} are "
             "in the same cell. Name the columns that tell rows apart with by=[...] or --by."

@@ -54,7 +54,7 @@ class Gaps:
 
 def choose_cells(estimate: Columns, enough: Array) -> Array:
     """The cells with estimates and enough trials; a fixed random sample if they are many."""
-    usable = np.flatnonzero(np.isfinite(list(estimate.values())).all(0) & enough)
+    usable = np.flatnonzero(np.isfinite(np.stack([*estimate.values()])).all(0) & enough)
     # Not evenly spaced ones, which could all fall in one condition.
     return np.sort(generator(0).permutation(usable)[:MAX_CELLS])
 

@@ -99,7 +99,7 @@ class EZExperiment:
         whole = self.truth(at)
         truth = {q.name: float(q.wrap(whole[q.name])) for q in self.parameters}
         draws = self._refit(at, size, rng, workers) if method == "refit" else law.draws
-        usable = np.isfinite(list(draws.values())).all(0)
+        usable = np.isfinite(np.stack([*draws.values()])).all(0)
         lost = f"{1 - usable.mean():.1%} of experiments give no estimate, and are left out."
         return Distribution.from_draws(
             {q.name: q.wrap(draws[q.name][usable], truth[q.name]) for q in self.parameters},

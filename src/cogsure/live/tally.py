@@ -83,7 +83,7 @@ class Tally:
         count, *sums = self._sums[: len(self._rows)].T
         columns = {}
         for column, first, second in zip(self._columns, sums[::2], sums[1::2], strict=True):
-            centre, gap = first / count, 0.0
+            centre, gap = first / count, np.zeros(len(count))
             if column.kind == "angle":
                 unit = (column.period or tau) / tau
                 centre = unit * np.arctan2(second, first)

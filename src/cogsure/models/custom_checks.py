@@ -31,7 +31,8 @@ class Box:
         """A Latin hypercube, (POINTS, 1) a parameter."""
         rng, points = generator(0), {}
         for name, (low, high) in self.bounds.items():
-            steps = (np.geomspace if low > 0 else np.linspace)(low, high, 2 * POINTS + 1)
+            spaced: Any = np.geomspace if low > 0 else np.linspace
+            steps = spaced(low, high, 2 * POINTS + 1)
             points[name] = rng.permutation(steps[1::2])[:, None]
         return points
 
@@ -79,7 +80,7 @@ def call(
 
 def require_finite(role: str, box: Box, values: Named) -> None:
     for name, value in values.items():
-        for point in np.flatnonzero(~np.isfinite(value).all(-1))[:1]:
+        for point in np.flatnonzero(~np.isfinite(value).all(-1))[:1].tolist():
             raise InputError(
                 f"{role} gives no finite {name} at {box.describe(point)}. Correct it, or narrow "
                 "the bounds."

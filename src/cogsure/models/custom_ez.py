@@ -246,7 +246,7 @@ class EZModel:
         simulated = self.summarize(
             Trials.stacked({name: values.reshape(batches) for name, values in trials.items()})
         )
-        slack = {}
+        slack: dict[str, Values] = {}
         for part in self._parts:
             for name in part.names:
                 # A rare event may not occur at all, and a user's statistic may be biased.

@@ -139,7 +139,7 @@ class MPT(LikelihoodModel):
         trees = np.array(self.responses.trees)
         for tree in dict.fromkeys(self.responses.trees):
             sums = probabilities[:, trees == tree].sum(axis=1)
-            for point in np.flatnonzero(abs(sums - 1) > _TOLERANCE)[:1]:
+            for point in np.flatnonzero(abs(sums - 1) > _TOLERANCE)[:1].tolist():
                 lines = [branch.line for branch in branches if branch.tree == tree]
                 span = f"lines {lines[0]} to {lines[-1]}" if lines[1:] else f"line {lines[0]}"
                 raise InputError(
@@ -149,7 +149,7 @@ class MPT(LikelihoodModel):
                     + f" The first line, {title[:60]!r}, was read as a title."
                     * (len(title.split()) > 1)
                 )
-        for point, category in np.argwhere(probabilities < -_TOLERANCE)[:1]:
+        for point, category in np.argwhere(probabilities < -_TOLERANCE)[:1].tolist():
             raise InputError(
                 f"Category {self.responses.categories[category]!r} of {source} has probability "
                 f"{probabilities[point, category]:.3g}{at(point, trees[category])}. Write each "

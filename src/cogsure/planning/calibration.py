@@ -59,7 +59,7 @@ class Departures:
         )
         if self.contaminants:
             hit = rng.random(next(iter(columns.values())).shape) < self.contaminants
-            guesses = experiment.guess(rng, hit.sum())
+            guesses = experiment.guess(rng, int(hit.sum()))
             if "rt" in columns:
                 guesses["rt"] = rng.uniform(*self.contaminant_rt, hit.sum())
             for name, values in guesses.items():

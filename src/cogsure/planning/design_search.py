@@ -164,14 +164,13 @@ def propose(pool: LikelihoodExperiment, k: int, most: Array, aim: Aim) -> list[A
 def search(pool: LikelihoodExperiment, k: int, most: Array, aim: Aim, sampler: Sampler) -> Array:
     """The (stimuli,) counts of the proposal that does best when refitted."""
     designs = np.unique([*propose(pool, k, most, aim), at_random(k, most, sampler)], axis=0)
-    overall = np.max if aim.worst else np.mean
 
     def simulated(designs: Array, aim: Aim, sampler: Sampler) -> list[Array]:
         """Each design's lack of power, log error and dependence, over people."""
         values = np.array([judge(pool, [counts], aim, sampler).values for counts in designs])
         powers, rmse, rho = np.split(values, np.cumsum([len(aim.tests(0)), len(aim.names)]), -1)
         losses = (-powers.sum(-1), np.log(rmse).mean(-1), rho.sum(-1))
-        return [overall(loss, 1) for loss in losses]
+        return [loss.max(1) if aim.worst else loss.mean(1) for loss in losses]
 
     if aim.goal == "power":
         heat, final = (replace(each, workers=sampler.workers) for each in sampler.split(2))

@@ -120,7 +120,7 @@ def number(value: float, places: int) -> str:
     return "-" if np.isnan(value) else f"{value:z.{places}f}"
 
 
-def counted(count: float, noun: str) -> str:
+def counted(count: float | np.integer, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 

@@ -63,7 +63,7 @@ def _weighted(view: Columns, values: Array, how: list[str]) -> Answers:
 
 def _refuse_excess(view: Columns, header: str, ones: Array) -> None:
     trials = _counts(view, "trials")
-    for row in np.flatnonzero(ones > trials)[:1]:
+    for row in np.flatnonzero(ones > trials)[:1].tolist():
         raise InputError(
             f"{view.table.where(row)} has {ones[row]:g} out of {trials[row]:g} in columns "
             f"{header!r} and {view.header('trials')!r}. Give the number of responses of 1 and of "
@@ -164,7 +164,7 @@ def _category_counts(view: Columns, responses: Responses, headers: list[str]) ->
     lost = (empty & (~empty @ same_tree)).any(axis=1)
     if "trials" in view and not responses.trees:
         trials, sums = _counts(view, "trials"), count.sum(axis=1)
-        for row in np.flatnonzero(abs(trials - sums) > 0)[:1]:
+        for row in np.flatnonzero(abs(trials - sums) > 0)[:1].tolist():
             raise InputError(
                 f"The counts in {table.where(row)} add up to {sums[row]:g}, but column "
                 f"{view.header('trials')!r} has {trials[row]:g}. Correct the row, or remove "
@@ -206,7 +206,7 @@ def _labels(view: Columns, responses: Responses, coding: object) -> Answers:
     if not responses.trees:
         return answers
     tree = np.where(index < 0, shown, owner[index])
-    for row in np.flatnonzero((shown >= 0) & (shown != tree))[:1]:
+    for row in np.flatnonzero((shown >= 0) & (shown != tree))[:1].tolist():
         raise InputError(
             f"{table.where(row)} has category {categories[index[row]]!r} under tree "
             f"'{trees[shown[row]]}', but the equations put it in tree '{trees[tree[row]]}'."
@@ -227,7 +227,7 @@ def _within_trees(
             options = (find(f"{tree}_{text}"), find(label), -1 if is_missing(label) else -2)
             found.append(next(option for option in options if option is not None))
         index = np.where(shown == (-1 if tree is None else i), labels.spread(found, -1), index)
-    for row in np.flatnonzero(index == -2)[:1]:
+    for row in np.flatnonzero(index == -2)[:1].tolist():
         raise InputError(
             f"{view.table.where(row)} has {labels.values[labels.codes[row]]!r} in column "
             f"{header!r}, which is no category of its tree. The categories are "

@@ -96,7 +96,7 @@ def _trials(view: Columns) -> Array:
         return np.ones(len(table))
     header = view.claim("trials")
     trials, _ = read_column(table, header, Column("trials", "count"))
-    for row in np.flatnonzero(~(trials < _MOST_TRIALS))[:1]:
+    for row in np.flatnonzero(~(trials < _MOST_TRIALS))[:1].tolist():
         raise InputError(
             f"{table.where(row)} has no usable number in column {header!r}. Give every row its "
             "number of trials, 0 for a stimulus that is not shown."
@@ -108,7 +108,7 @@ def _trials(view: Columns) -> Array:
 
 def _trees(view: Columns, trees: Array) -> tuple[dict[str, Array], Array]:
     row = read_trees(view.table, view.claim("tree"), trees)
-    for blank in np.flatnonzero(row < 0)[:1]:
+    for blank in np.flatnonzero(row < 0)[:1].tolist():
         raise InputError(f"{view.table.where(blank)} names no tree. Name one, or remove the row.")
     if absent := np.delete(trees, row).tolist():
         raise InputError(
