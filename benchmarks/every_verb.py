@@ -2,7 +2,7 @@
 
 python benchmarks/every_verb.py [KIND ...] [VERB ...]
 
-Each job runs in a process of its own, on fresh inputs, so that its peak memory is its own.
+Each job runs in a fork, on fresh inputs. Its peak memory includes those inputs and the libraries.
 """
 
 import os
@@ -152,8 +152,14 @@ def main(folder, chosen):
     print(
         "\n| Model | Verb | Arrays, ms | Table, ms | Command, s | Peak MB |\n" + "| --- " * 6 + "|"
     )
+    sys.stdout.flush()
     every = kinds(folder)
     for kind in [kind for kind in every if kind in chosen] or every:
+        # A process a kind, or each would inherit the memory of those before it.
+        if child := os.fork():
+            if os.waitpid(child, 0)[1]:
+                sys.exit(f"{kind} failed")
+            continue
         make, *case = every[kind]
         model, sizes = make(), []
         for scale in (1, 10):
@@ -174,6 +180,7 @@ def main(folder, chosen):
                 "{:.0f} / {:.0f}".format(*found[..., 1].max(0)),
             ]
             print(f"| {kind} | `{verb}` | {' | '.join(cells)} |", flush=True)
+        os._exit(0)
 
 
 if __name__ == "__main__":
