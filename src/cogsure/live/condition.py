@@ -11,9 +11,8 @@ from cogsure.errors import InputError
 from cogsure.inference.screening import MANY, MISSING, THINNED
 from cogsure.live.ez import EZTracker
 from cogsure.live.stopping import Rule, Stop
-from cogsure.live.tracker import Tracker
+from cogsure.live.tracker import NOT_YET, Tracker
 
-_NOT_YET = Flag("not yet", "The trials so far give no estimate, so every value is NaN.", True)
 _IMPOSSIBLE = Flag("impossible values", "Some trials were left out; see exclusions().")
 
 
@@ -72,8 +71,8 @@ class Condition:
 
         def check() -> Flags:
             flags = dict(found.check())
-            if not any(flag.name == _NOT_YET.name for flag in flags):
-                flags = {_NOT_YET: not _has_values(found), **flags}
+            if not any(flag.name == NOT_YET.name for flag in flags):
+                flags = {NOT_YET: not _has_values(found), **flags}
             return flags | own
 
         return replace(found, check=check), excluded

@@ -14,13 +14,13 @@ from cogsure.errors import InputError
 from cogsure.live import stimuli_gain
 from cogsure.live.likelihood_cloud import ROUGH, Batch, Cloud
 from cogsure.live.stimuli import Candidates
+from cogsure.live.tracker import NOT_YET
 from cogsure.models.likelihood import LikelihoodModel
 
 _METHOD = "live posterior"
 # Draws behind the choice of a stimulus.
 _DRAWS = 640
 
-_NOT_YET = Flag("not yet", "These trials do not give an estimate yet. Go on.", fatal=True)
 _TIMEOUTS = Flag("timeouts", "Trials without a response are counted, and left out of the estimate.")
 _ROUGH = Flag("few effective draws", "This interval is rough. Go on, or use fit on the trials.")
 
@@ -87,7 +87,7 @@ class LikelihoodTracker:
         model, cloud, space = self.model, self._cloud, self._surface.space
         ready = self._proper and self._enough
         flags: Flags = {
-            _NOT_YET: not ready,
+            NOT_YET: not ready,
             _TIMEOUTS: self.timeouts > 0,
             _ROUGH: ready and cloud.effective < ROUGH,
         }

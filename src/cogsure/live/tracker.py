@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from cogsure.distribution import Distribution
+from cogsure.distribution import Distribution, Flag
+
+NOT_YET = Flag("not yet", "The trials so far give no estimate, so every value is NaN.", fatal=True)
 
 
 class Tracker(Protocol):
