@@ -47,7 +47,7 @@ def coverage(grid, cells, detail):
     rows, dropped = {}, []
     for kappa, n in product(*GRIDS[grid]):
         trials, truth = simulate(kappa, n, cells)
-        kept, _ = Screening().apply(trials, model.layouts[0])
+        kept = Screening().apply(trials, model.layouts[0]).kept
         dropped.append(1e4 * (1 - kept.counts.mean() / n))
         study = model.summarize(kept)
         bare = {name: study[name] for name in SUMMARIES}

@@ -17,7 +17,7 @@ CHECKS = (
     "mypy",
     "lint-imports",
     "mkdocs build -q --strict",
-    "pytest -q",
+    "pytest -q -n auto --maxprocesses 8",
 )
 
 

@@ -141,7 +141,9 @@ def test_figures_show_the_tables():
     at = population(24).assign(group=lambda at: np.where(at.subject % 2, "x", "y"))
     result = fitted(at.assign(age=20.0 + at.subject), formula="~ group * condition + age")
     people = result.plot()
-    assert [panel.get_xlabel() for panel in people.axes] == ["condition"] * 3 + ["age"] * 3
+    assert [panel.get_xlabel() for panel in people.axes] == ["condition, at the mean age"] * 3 + [
+        "age"
+    ] * 3
     means = result.table.query("parameter == 'drift' and group == 'x'").groupby("condition")
     assert people.axes[0].lines[0].get_ydata() == pytest.approx(means.estimate.mean(), abs=0.06)
     effects = result.effects.query("parameter == 'drift' and term != 'Intercept'").estimate

@@ -17,7 +17,16 @@ def test_a_saturated_design_restates_the_cells(trials):
     fit = cs.fit(cs.DDM(), trials, formula="~ group * condition")
     cells = fit.table[fit.table.parameter == "drift"]
     effects = fit.effects[fit.effects.parameter == "drift"]
-    assert list(fit.effects) == ["parameter", "term", "estimate", "se", "lower", "upper", "p"]
+    assert list(fit.effects) == [
+        "parameter",
+        "term",
+        "estimate",
+        "se",
+        "lower",
+        "upper",
+        "p",
+        "notes",
+    ]
     ax, ay, bx, by = cells.estimate
     assert list(effects.estimate) == pytest.approx([ax, bx - ax, ay - ax, by - bx - ay + ax])
     assert effects.se.iloc[3] == pytest.approx(np.linalg.norm(cells.se), 0.02)

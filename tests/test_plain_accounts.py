@@ -31,10 +31,10 @@ class TestAccounts:
             rows = rows.drop(columns="rt") if person == 2 else rows
             rows.to_csv(tmp_path / f"{person}.csv", index=False)
         fit = cs.fit(cs.DDM(), tmp_path, by="subject")
-        assert "Trust: 1 of 4 files left out" in words(fit)
+        assert "Read with care: 1 point to weigh. 1 of 4 files left out" in words(fit)
         assert "1 of 4 files left out" in fit.methods
         fit.report(tmp_path / "report.html")
-        assert "In reading: 1 of 4 files" in (tmp_path / "report.html").read_text("utf-8")
+        assert "1 of 4 files left out" in (tmp_path / "report.html").read_text("utf-8")
 
     def test_a_guesser_just_above_chance_is_flagged(self):
         trials = study(40).astype({"correct": bool})

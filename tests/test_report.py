@@ -64,7 +64,7 @@ def pages(fit):
 
 def test_the_true_model_passes_and_names_stay_text(pages):
     page = Page(pages["fit"])
-    assert "found nothing amiss" in page.verdict
+    assert "All checks passed" in page.verdict
     assert set(NAMES) <= set(page.pieces)
     assert not page.tags & {"b", "script", "link"}
     assert all(link.startswith(("#", "data:image/png")) for link in page.links)
@@ -108,34 +108,35 @@ def test_reports_open_in_a_browser(pages, kind, shown, tmp_path):
 def test_fast_and_slow_errors_do_not_cancel(trials):
     shift = np.where(trials.cue == NAMES[0], 0.15, -0.15) * (1 - trials.correct)
     page = report(cs.DDM(), trials.assign(rt=trials.rt + shift + 0.2), by=["who", "cue"])
-    assert "Error and correct RTs differ" in page.verdict
+    assert f"slow errors (cue = {NAMES[0]})" in page.verdict
+    assert f"fast errors (cue = {NAMES[1]})" in page.verdict
 
 
 def test_rts_of_another_shape_are_named(trials):
     rt = np.random.default_rng(0).normal(1, 0.2, len(trials))
-    assert "RTs depart from the model's shape" in report(cs.DDM(), trials.assign(rt=rt)).verdict
+    assert fitted(cs.DDM(), trials.assign(rt=rt)).verdict.names() == ["RT shape"]
 
 
 def test_guessed_angles_are_named():
     model, at = cs.CDM(period=360), {"angle": 170, "drift": 3, "boundary": 2, "ndt": 0.3}
     data = cs.simulate(model, 1500, at, rng=0)
-    assert "found nothing amiss" in report(model, data).verdict
+    assert "All checks passed" in report(model, data).verdict
     data.loc[:300, "angle"] = np.random.default_rng(0).uniform(-180, 180, 301)
-    assert "The angles depart" in report(model, data).verdict
+    assert "guessed angles" in report(model, data).verdict
 
 
 def test_an_effect_made_by_screening_is_named():
     data = cs.simulate(cs.DDM(), 400, {"cue": ["a", "b"], **DDM}, rng=0)
-    data.loc[:7, "rt"] = 20.0
+    data.loc[:7, "rt"] = np.linspace(15, 25, 8)
     page = report(cs.DDM(), data, formula="~ cue")
     assert "restores 8 trials" in page.text
-    assert "cue[T.b] on boundary (no screening)" in page.verdict
+    assert "cue[T.b] on boundary (no screening)" in page.text
 
 
 def test_a_bent_response_curve_is_named():
     x = np.tile(np.linspace(-1, 1, 12), 20)
     data = {"x1": x, "x2": np.ones(240), "response": x + np.random.default_rng(0).normal(size=240)}
-    assert "found nothing amiss" in report(cs.Linear(), data).verdict
+    assert "All checks passed" in report(cs.Linear(), data).verdict
     data["response"] = data["response"] + 4 * x**2
     assert "Responses depart" in report(cs.Linear(), data).verdict
 

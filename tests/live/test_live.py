@@ -93,7 +93,7 @@ def test_no_trials_is_not_yet(case):
 
 def test_impossible_trials_are_counted_and_said_once(caplog):
     columns = simulate(cs.DDM(), DIFFUSION, 40)
-    clean, live = (feed(cs.Live(cs.DDM()), columns) for _ in range(2))
+    clean, live = (feed(cs.Live(cs.DDM(), deadline=False), columns) for _ in range(2))
     for rt in (None, np.nan, [], -0.2, "slow", 530, np.inf):
         live.add(rt=rt, correct=True)
     live.add(rt=0.5, correct=2)

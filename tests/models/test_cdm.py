@@ -89,7 +89,7 @@ def test_simulated_times_have_the_exact_laplace_transform(kappa):
 @pytest.mark.parametrize(("kappa", "n"), [(0.8, 30), (8, 30), (2, 12), (0.4, 100), (3, 200)])
 def test_intervals_hold_on_trials(kappa, n):
     trials, truth = simulate(kappa, n, 4000)
-    kept, _ = Screening().apply(trials, CDM().layouts[0])
+    kept = Screening().apply(trials, CDM().layouts[0]).kept
     assert kept.counts.mean() > n * (1 - 2e-4)
     study = CDM().summarize(kept)
     for summaries in (study, {name: study[name] for name in BARE}):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import cogsure as cs
-from cogsure.models import counts, rt_shape
+from cogsure.models import counts
 from cogsure.models.ddm import _TIME
 
 
@@ -74,18 +74,6 @@ def test_simulated_times_follow_the_first_passage_density(drift, boundary):
 
 def test_shape_at_zero_drift_is_the_known_one():
     assert _TIME.shape(0.0) == pytest.approx((4 * 6**0.5 / 5, 204 / 35))
-
-
-@pytest.mark.parametrize("strength", [0, 4])
-@pytest.mark.parametrize("n", [20, 100, 400])
-def test_expected_sample_shape_matches_simulation(strength, n):
-    times = _TIME.sample(np.random.default_rng(0), np.ones(1), np.full(1, strength), (3000, n))
-    tail = stats.kurtosis(times, axis=1) + 2
-    skew, kurtosis = _TIME.shape(strength)
-    expected = rt_shape.expected_in_sample(n, skew / (kurtosis + 2) ** 0.5, kurtosis)
-    assert expected == pytest.approx(
-        (tail.mean(), (stats.skew(times, axis=1) / tail**0.5).mean()), 0.07
-    )
 
 
 @pytest.mark.parametrize(("right", "wrong"), [(10, 10), (15, 5), (95, 5), (300, 700)])

@@ -11,6 +11,7 @@ from cogsure.models.ddm import _TIME
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.quantiles import Quantiles
 from cogsure.models.trials import Trials
+from cogsure.models.window import Timing
 
 MODEL = cs.DDM(robust=True)
 TRUTH = {"drift": 1.5, "boundary": 1.2, "ndt": 0.3}
@@ -28,7 +29,7 @@ def coverage(model, summaries):
 
 @pytest.mark.parametrize("strength", [0, 0.7, 2, 6])
 def test_quantiles_match_the_first_passage_series(strength):
-    times = Quantiles(_TIME).forward(np.float64(strength), 1, 0).values()
+    times = Timing(Quantiles(_TIME)).forward(np.float64(strength), 1, 0).values()
     k = np.arange(500)
     zeros = (k + 0.5) * np.pi
     rates = (zeros**2 + strength**2) / 2
@@ -44,7 +45,7 @@ def test_another_family_gets_its_own_quantiles(strength):
 
     family = DecisionTime(lambda count: jn_zeros(0, count), moments)
     times = family.sample(np.random.default_rng(0), np.ones(1), np.full(1, strength), (200_000,))
-    found = Quantiles(family, (0.25, 0.75)).forward(np.float64(strength), 1, 0)
+    found = Timing(Quantiles(family, (0.25, 0.75))).forward(np.float64(strength), 1, 0)
     assert list(found.values()) == pytest.approx(np.quantile(times, [0.25, 0.75]), rel=0.006)
 
 
@@ -92,7 +93,7 @@ def test_slow_guesses_break_the_moments_but_not_the_quantiles():
     hit = rng.random(trials["rt"].shape) < 0.05
     trials["rt"][hit] = rng.uniform(0, 3, hit.sum())
     trials["correct"][hit] = rng.integers(2, size=hit.sum())
-    kept, _ = Screening().apply(Trials.stacked(trials), cs.DDM().layouts[0])
+    kept = Screening().apply(Trials.stacked(trials), cs.DDM().layouts[0]).kept
     assert coverage(MODEL, MODEL.summarize(kept)).min() > 0.9
     assert coverage(cs.DDM(), cs.DDM().summarize(kept)).min() < 0.6
 

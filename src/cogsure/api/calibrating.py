@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.api.designs import Formulas, build_designs
-from cogsure.api.experiments import Model, read_cells, read_experiment
+from cogsure.api.experiments import Model, deadline_words, read_cells, read_experiment
 from cogsure.arrays import Array, Seed
 from cogsure.distribution import Distribution
 from cogsure.engines.bootstrap import N_RESAMPLES
@@ -84,6 +84,7 @@ def calibrate(
     design: Any,
     at: Mapping[str, Any],
     *,
+    deadline: float | None = None,
     columns: Mapping[str, str] | None = None,
     formula: Formulas = None,
     matrices: Any = None,
@@ -106,6 +107,8 @@ def calibrate(
         As for `simulate`, or a list of designs to compare.
     at
         The true parameters, as for `simulate`. Several cells are fitted together, as one study.
+    deadline
+        The time allowed for a response, in seconds. Slower trials are kept as time-outs.
     formula, matrices
         Judge the effects of these, as `fit`'s `formula` and `design`, in place of the cells. The
         true effects are the least-squares ones of the true parameters.
@@ -131,7 +134,7 @@ def calibrate(
     settings = Settings(method, n_resamples, None, 1, Screening(screen), confidence_level)
     tables, joints = [], []
     for each in design if isinstance(design, list | tuple | range | np.ndarray) else [design]:
-        experiment = read_experiment(model, each, columns)
+        experiment = read_experiment(model, each, columns, deadline)
         read_trial_count(experiment.trials, len(keys))
 
         def fit(
@@ -157,7 +160,7 @@ def calibrate(
         raise InputError("design is empty; give a number of trials, or a list of them.")
     title = (
         f"{model.name}: {100 * confidence_level:g}% intervals ({method}) in {n_replicates:,} "
-        "simulated studies"
+        f"simulated studies{deadline_words(deadline)}"
     )
     table, joint = (pd.concat(parts, ignore_index=True) for parts in (tables, joints))
     return Calibration(table, joint, confidence_level, title)

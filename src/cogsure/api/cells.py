@@ -8,20 +8,42 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cogsure.api.deadlines import Timeouts
+from cogsure.api.people import conditions
 from cogsure.arrays import Array
-from cogsure.distribution import Flags
+from cogsure.distribution import Flag, Flags
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Settings
+from cogsure.inference.imputation import impute
+from cogsure.inference.piles import Piles
 from cogsure.inference.screening import MANY, MISSING, THINNED, Screening
-from cogsure.models.ez import EZModel
+from cogsure.inference.signs import read_signs
+from cogsure.inference.timeouts import (
+    Observed,
+    Summarized,
+    allowed_for,
+    conclude,
+    joined,
+    late_trials,
+    observe,
+    takes_deadline,
+)
+from cogsure.models.columns import DEADLINE
+from cogsure.models.diffusion import Diffusion
+from cogsure.models.ez import EZModel, Named
 from cogsure.models.observations import Observations
 from cogsure.models.trials import Trials
+from cogsure.models.window import SUMMARIES
 from cogsure.report.printout import counted
 from cogsure.tables.extract import Extracted
 from cogsure.tables.responded import Responded
 from cogsure.tables.stream import Streamed
 
 _UNLABELLED = "no cell label"
+_CUT = Flag(
+    "cut-off not allowed for",
+    "The model expects some trials where these were cut off, and cannot put them back.",
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +63,15 @@ class Cells:
     settings: Settings | None = None
     #: Losses of data that the user did not ask for; `reading` has the details.
     concerns: tuple[str, ...] = ()
+    timeouts: Timeouts | None = None
+    #: For a diffusion model's trials, what they show of its assumptions.
+    signs: Named | None = None
+
+    def kept(self, model: EZModel) -> Trials | None:
+        """The trials that were fitted."""
+        if self.trials is None or self.settings is None:
+            return None
+        return self.settings.screening.apply(self.trials(), model.layouts[0]).kept
 
     @property
     def filtered(self) -> list[str]:
@@ -69,30 +100,99 @@ def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Ce
         trials = Trials.grouped(data.values, data.cell, len(data.keys))
         cells = summarize_batches(model, data, iter([trials]), screening)
         return replace(cells, trials=partial(_of_cells, trials, labelled))
-    if screening.min_rt is not None or screening.max_rt is not None:
-        raise InputError("min_rt and max_rt apply to trials, but these data are summaries.")
+    if screening.cuts:
+        raise InputError(
+            "min_rt and max_rt apply to trials, but these data are summaries. If they are of RTs "
+            "that were cut off above, give that time as the deadline."
+        )
     summaries = _given_summaries(model, data, labelled)
-    return _account(data, labelled, summaries, np.nan_to_num(model.complete(summaries)["n"]), {})
+    if screening.deadline:
+        summaries[DEADLINE] = np.full(len(labelled), screening.deadline)
+    if DEADLINE in summaries and not isinstance(model, Diffusion):
+        raise InputError(f"{model.name} can allow for a deadline only in trials, not in summaries.")
+    n = np.nan_to_num(model.complete(summaries)["n"])
+    cells = _account(data, labelled, summaries, n, {})
+    if DEADLINE not in summaries or not isinstance(model, Diffusion):
+        return cells
+    window = {q.name: cells.summaries[q.name] for q in SUMMARIES if q.name in summaries}
+    late, none = late_trials(model, cells.summaries), np.zeros(len(cells.n))
+    return replace(cells, timeouts=Timeouts(window, cells.n, late, none, none, none > 0))
 
 
 def summarize_batches(
-    model: EZModel, data: Extracted | Streamed, batches: Iterator[Trials], screening: Screening
+    model: EZModel,
+    data: Extracted | Streamed,
+    batches: Iterator[Trials],
+    screening: Screening,
+    piles: Piles | None = None,
 ) -> Cells:
     """Screen and summarize trials that come as successive runs of the cells."""
-    found = []
+    labelled, start = _labelled(data.keys), 0
+    masks = [mask for column in conditions(data.keys) for mask in column.values()]
+    totals, parts, signs, whole = [], [], [], None
     for trials in batches:
-        total = trials.counts
-        trials, lost = screening.apply(trials, data.layout)  # Frees the unscreened batch.
-        found.append((model.summarize(trials), lost, {"all": total, "kept": trials.counts}))
+        own = slice(start, start := start + len(trials.counts))
+        totals.append(trials.counts)
+        if not labelled[own].all():  # Instruction screens must not pass for time-outs.
+            trials = trials.where(trials.spread(labelled[own]))
+        # Frees the unscreened batch.
+        trials, part = observe(model, trials, screening, [mask[own] for mask in masks], piles)
+        parts.append(part)
+        signs.append(read_signs(model.outcomes, trials) if isinstance(model, Diffusion) else {})
+        whole = trials if len(trials.counts) == len(labelled) else None
         del trials
-    summaries, excluded, sizes = (
-        {name: np.concatenate([batch[name] for batch in kind]) for name in kind[0]}
-        for kind in zip(*found, strict=True)
-    )
-    if not sizes["kept"].any():
+    observed = Observed.joined(parts)
+    excluded, n = observed.excluded, observed.facts["n"]
+    if not n.any():
         counts = ", ".join(f"{why}: {n.sum():,.0f}" for why, n in excluded.items() if n.any())
         raise InputError(f"Every trial was left out ({counts}). Check the columns and cut-offs.")
-    return _account(data, _labelled(data.keys), summaries, sizes["all"], excluded)
+    found = conclude(model, observed, screening, masks)
+    summaries, late, lost = _allow_for_window(model, found, n, whole)
+    slow = allowed_for(found.window.get("n_missed", 0), late)
+    cells = _account(data, labelled, summaries, np.concatenate(totals), excluded, slow)
+    timeouts = Timeouts(
+        {name: values[labelled] for name, values in found.window.items()},
+        n[labelled],
+        late[labelled],
+        observed.facts["logged"][labelled],
+        found.random[labelled],
+        found.noticed[labelled],
+        imputed=not isinstance(model, Diffusion),
+    )
+    return replace(
+        cells,
+        timeouts=timeouts,
+        signs={name: values[labelled] for name, values in joined(signs).items()} or None,
+        flags={**cells.flags, _CUT: lost[labelled] > 2} if (lost > 2).any() else cells.flags,
+    )
+
+
+def _allow_for_window(
+    model: EZModel, found: Summarized, n: Array, kept: Trials | None
+) -> tuple[dict[str, Array], Array, Array]:
+    """The summaries to fit, and each cell's trials put past the deadline, and lost beyond repair."""
+    none = np.zeros(len(n))
+    if not found.window:
+        return found.summaries, none, none
+    if isinstance(model, Diffusion):
+        return found.summaries, late_trials(model, found.summaries), none
+    summaries, late, lost, refused = impute(model, found, n, kept)
+    if refused.any():
+        raise InputError(
+            f"About {lost[refused].mean():.0f} trials a cell that {model.name} expects were cut off "
+            "by a deadline, min_rt or max_rt, or had no response. It can put back only time-outs "
+            "whose rows are kept, with no lapses among them, so its estimates would be biased. "
+            "Loosen the cut-offs, or build the deadline into a SimulatorModel and learn that. If "
+            "there was no deadline, give deadline=False (--no-deadline)."
+        )
+    return summaries, late, lost
+
+
+def summarize_stream(model: EZModel, data: Streamed, screening: Screening) -> Cells:
+    piles = None
+    if takes_deadline(model) and screening.deadline is not False:
+        piles = Piles.of(data.unordered(_labelled(data.keys)), data.layout)
+    return summarize_batches(model, data, data.batches, screening, piles)
 
 
 def _of_cells(trials: Trials, chosen: Array) -> Trials:
@@ -127,11 +227,12 @@ def _account(
     summaries: dict[str, Array],
     total: Array,
     excluded: dict[str, Array],
+    slow: Array | int = 0,
 ) -> Cells:
     excluded = {reason: counts * labelled for reason, counts in excluded.items()}
     excluded[_UNLABELLED] = total * ~labelled
     lost = np.sum(list(excluded.values()), axis=0)[labelled]
-    thinned = lost > MANY * total[labelled]
+    thinned = lost - (slow + 0 * total)[labelled] > MANY * total[labelled]
     return Cells(
         keys=data.keys[labelled].reset_index(drop=True),
         summaries={name: values[labelled] for name, values in summaries.items()},

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from cogsure.api.verdict import Concern
 from cogsure.arrays import Array
 from cogsure.distribution import Quantity
 from cogsure.errors import InputError
@@ -27,15 +28,15 @@ class Constraints:
         """The `_COLUMNS` of each row of `matrix`, which combines this parameter's weights."""
         raise NotImplementedError
 
-    def grids(self) -> list[Grid]:
+    def grids(self, effects: pd.DataFrame) -> list[Grid]:
+        """To print, with these `effects`, which have their notes."""
         raise NotImplementedError
 
     @property
-    def concerns(self) -> dict[str, str]:
-        """What is amiss, and what to do."""
+    def concerns(self) -> list[Concern]:
         lost = self.effects[self.effects.se.isna()].term.unique()
         advice = "It rests on cells that have no estimate, or on a single person."
-        return {f"no estimate of {', '.join(lost)}": advice} if len(lost) else {}
+        return [Concern(f"no estimate of {', '.join(lost)}", advice)] if len(lost) else []
 
     @property
     def legend(self) -> list[str]:
@@ -79,6 +80,11 @@ class Constraints:
             part = self._linear(name, distinct, True)
             found[name] = {column: part[column][row.ravel()] for column in _COLUMNS[:-1]}
         return self.by_cell(found)
+
+    def reported(self, estimate: Mapping[str, Array]) -> dict[str, Array]:
+        """Each cell's values in the model that is reported, from its own estimates."""
+        held = self.cells.groupby("parameter", sort=False).estimate
+        return {**estimate, **{str(name): values.to_numpy() for name, values in held}}
 
     def contrast(
         self, parameter: str, weights: Mapping[str, float] | Sequence[float]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -45,9 +45,26 @@ class Differences(Printable):
             for note, advice in ADVICE.items()
             if note in notes
         ]
+        if others := [note for note in notes.index if note and note not in ADVICE]:
+            trust.append(f"The fit's own verdict has: {', '.join(others)}.")
         return Printout(
             self.title, [grid], {**self.remarks, "Trust": trust or ["All checks passed."]}
         )
+
+    def marked(self, marks: Mapping[str, str]) -> Self:
+        """With these notes, by parameter, on each row that rests on one."""
+        names = self.table[self.table.columns.intersection(["parameter", "first", "second"])]
+        notes = [
+            "; ".join(
+                dict.fromkeys(
+                    filter(
+                        None, [own, *(n for name in row for n in marks.get(name, "").split("; "))]
+                    )
+                )
+            )
+            for own, row in zip(self.table.notes, names.to_numpy(), strict=True)
+        ]
+        return replace(self, table=self.table.assign(notes=notes))
 
     def _names(self, parameter: str, condition: str) -> Array:
         conditions = self.table[condition].map(lambda label: f" ({label})" if label else "")

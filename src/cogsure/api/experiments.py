@@ -15,17 +15,37 @@ from cogsure.inference.experiment import Experiment
 from cogsure.inference.ez_experiment import EZExperiment
 from cogsure.inference.hypothesis import Hypothesis
 from cogsure.inference.likelihood_experiment import LikelihoodExperiment
+from cogsure.inference.screening import read_deadline
+from cogsure.inference.timeouts import takes_deadline
 from cogsure.models.likelihood import LikelihoodModel
 from cogsure.tables.planned import read_design
 
 
 def read_experiment(
-    model: Model, design: Any, columns: Mapping[str, str] | None = None
+    model: Model,
+    design: Any,
+    columns: Mapping[str, str] | None = None,
+    deadline: float | None = None,
 ) -> Experiment:
+    if deadline is not None and deadline is not False:
+        require_deadline(model)
+        deadline = read_deadline(deadline)
     if not isinstance(model, LikelihoodModel):
-        return EZExperiment(model, read_trial_count(design))
+        return EZExperiment(model, read_trial_count(design), deadline or None)
     planned = read_design(model, design, columns)
     return LikelihoodExperiment(Surface(model, planned.stimuli), planned.row, planned.row_trials)
+
+
+def require_deadline(model: Model) -> None:
+    if isinstance(model, LikelihoodModel) or not takes_deadline(model):
+        raise InputError(
+            f"deadline does not apply to {model.name}, which reads no response times or makes "
+            "time-outs of its own."
+        )
+
+
+def deadline_words(deadline: float | None) -> str:
+    return f", with a deadline of {deadline:g} s" if deadline else ""
 
 
 def read_point(model: Model, at: Mapping[str, Any]) -> dict[str, float]:

@@ -1,10 +1,9 @@
 """The HTML report of a `Fit`."""
 
-import os
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from cogsure.api.fit_checks import NO_TRIALS, check_fit
+from cogsure.api.judging import without_folders
 from cogsure.api.methods import methods_paragraph, references
 from cogsure.api.population import Population
 from cogsure.api.sensitivity import HEADING, sensitivity
@@ -22,71 +21,67 @@ __all__ = ["fit_report", "methods_paragraph"]
 
 def fit_report(fit: "Fit") -> str:
     """One self-contained page: verdict, data, estimates, effects, checks and methods."""
-    made, omitted = _checks(fit)
-    cells = len(fit._cells.n)
-    concerns = [
-        f"Flagged in {mask.sum():,} of {counted(cells, 'cell')}: {flag.name}. {flag.advice}"
-        for flag, mask in fit.flags.items()
-    ]
-    concerns += [f"In reading: {loss}." for loss in _without_folders(fit, fit._cells.concerns)]
-    if fit._constraints:
-        concerns += [f"There is {name}. {text}" for name, text in fit._constraints.concerns.items()]
-    concerns += [section.concern for section in made if section.concern]
-    checked = [
-        one.heading if one.heading[1].isupper() else one.heading[0].lower() + one.heading[1:]
-        for one in made
-    ]
-    scope = f"Checked: {'; '.join(['each cell’s estimates', *checked])}."
-    left_out: list[Block] = [Section("Checks left out", [omitted])] if omitted else []
+    verdict, cells = fit.verdict, len(fit._cells.n)
+    scope = [f"Checked: {'; '.join(verdict.checked)}."]
+    scope += [f"Not checked: {one}" for one in verdict.unchecked]
     paragraph = methods_paragraph(fit)
     cited = references(paragraph)
     return render(
         f"{fit.model.name} fit: {counted(cells, 'cell')}, {counted(fit._cells.n.sum(), 'trial')}",
-        f"Read with care: {counted(len(concerns), 'point')} to weigh before you report this fit."
-        if concerns
-        else "The checks that were made found nothing amiss.",
-        concerns,
-        scope + " Some checks were left out; see Checks." * bool(omitted),
+        verdict.headline,
+        verdict.points,
+        " ".join(scope),
         [
             _data(fit),
             _estimates(fit),
             *_effects(fit),
-            Section("Checks", [*made, *left_out]),
+            _checks(fit),
+            *_sensitivity(fit),
             Section("Methods", [paragraph, *[Section("References", [cited])] * bool(cited)]),
         ],
     )
 
 
-def _checks(fit: "Fit") -> tuple[list[Section], list[str]]:
+def _checks(fit: "Fit") -> Section:
+    estimate = fit.distribution.estimate
+    blocks: list[Block] = []
+    if fit._constraints and fit._has_formula:
+        estimate = fit._constraints.reported(estimate)
+        level = ", at each person's own overall level" * bool(fit._participant)
+        blocks.append(f"The predictions are those of the formula or design{level}.")
+    made, omitted = check_fit(fit, estimate)
+    misfit = [name for name in fit.verdict.names() if name.startswith("lack of fit")]
+    for check in made:
+        named = [name for name in fit.verdict.names() if name in check.names]
+        meaning = "That is within noise, or too little to bend the cells' estimates."
+        if named or misfit:
+            meaning = f"See the verdict on {' and '.join(named + misfit)}."
+        parts: list[Block] = [
+            f"{check.text} {meaning}" if check.names else check.text,
+            Picture.of(check.draw(), check.caption),
+            *([] if check.table is None else [frame_grid(check.table)]),
+        ]
+        blocks.append(Section(check.heading, parts, ", ".join(named)))
+    omitted = [line[0].upper() + line[1:] for line in omitted]
+    return Section("Checks", [*blocks, *[Section("Checks left out", [omitted])] * bool(omitted)])
+
+
+def _sensitivity(fit: "Fit") -> list[Section]:
     model, cells = fit.model, fit._cells
-    if isinstance(model, LikelihoodModel):
-        return check_fit(fit, None)
-    layout = model.layouts[0]
-    timed = any(column.name == "rt" for column in layout.columns)
+    if isinstance(model, LikelihoodModel) or "rt" not in [c.name for c in model.layouts[0].columns]:
+        return []
     if cells.trials is None or cells.settings is None:
-        made, omitted = check_fit(fit, None)
-        return made, omitted + [f"{HEADING}: {NO_TRIALS}."] * timed
-    raw = cells.trials()
-    kept, _ = cells.settings.screening.apply(raw, layout)
-    made, omitted = check_fit(fit, kept)
-    return made + ([sensitivity(fit, model, cells.settings, raw, kept)] if timed else []), omitted
-
-
-def _without_folders(fit: "Fit", lines: Sequence[str]) -> list[str]:
-    """A report is for sharing, and the folders above the data often name the user."""
-    reading = list(lines)
-    for folder in sorted(
-        {str(path.parent) for path in fit.paths if path.is_absolute()}, reverse=True
-    ):
-        reading = [line.replace(folder.rstrip(os.sep) + os.sep, "") for line in reading]
-    return reading
+        return [Section(HEADING, [f"{HEADING}: {NO_TRIALS}."])]
+    return [sensitivity(fit, model, cells.settings, cells.trials())]
 
 
 def _data(fit: "Fit") -> Section:
     blocks: list[Block] = [
-        _without_folders(fit, fit.reading),
+        [without_folders(fit, line) for line in fit.reading],
         f"Left out: {' '.join(fit._cells.losses())}",
     ]
+    if fit._cells.timeouts and (said := fit._cells.timeouts.sentences()):
+        blocks.append(" ".join(said))
     if len(fit.exclusions):
         blocks.append(frame_grid(fit.exclusions, "Trials left out of each cell"))
     return Section("Data", blocks)
@@ -115,4 +110,4 @@ def _effects(fit: "Fit") -> list[Section]:
     )
     scope = " ".join([scope, *fit._constraints.legend])
     picture = Picture.of(fit.plot("effects"), "The effects and their intervals")
-    return [Section("Effects", [scope, picture, *fit._constraints.grids()])]
+    return [Section("Effects", [scope, picture, *fit._constraints.grids(fit.effects)])]

@@ -20,8 +20,9 @@ from cogsure.api.experiments import Model
 from cogsure.api.people import People
 from cogsure.api.pooling import Pooled
 from cogsure.api.population import Population
+from cogsure.api.verdict import Concern, Verdict
 from cogsure.arrays import Array
-from cogsure.distribution import Flags, notes
+from cogsure.distribution import Flag, Flags, notes
 from cogsure.errors import InputError
 from cogsure.groups.measurements import Measurements
 from cogsure.inference.experiment import Fitted
@@ -46,6 +47,15 @@ class Fit(Printable):
     _cells: Cells
     _constraints: Constraints | None
     _fitted: Fitted
+    #: Whether the user gave a formula or design, and not just a participant.
+    _has_formula: bool = False
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Whether to trust the fit: `passed`, and a `table` of any concerns."""
+        from cogsure.api.judging import judge
+
+        return judge(self)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -64,19 +74,19 @@ class Fit(Printable):
                 parameter=np.tile(np.array(names, dtype=object), len(keys)),
                 **columns,
                 n=self._cells.n[cell],
-                notes=self._notes[cell],
+                notes=self._row_notes.ravel(),
             )
         )
 
     @property
     def effects(self) -> pd.DataFrame:
-        """A row a parameter and term of the design: estimate, se, lower, upper and p."""
-        return self._constrained(Constraints).effects
+        """A row a parameter and term of the design: estimate, se, lower, upper, p and notes."""
+        return self._marked(self._constrained(Constraints).effects)
 
     @property
     def constrained(self) -> pd.DataFrame:
         """Each cell's values as the design has them, in the form of `table`."""
-        return self._constrained(Constraints).cells
+        return self._marked(self._constrained(Constraints).cells)
 
     @property
     def lack_of_fit(self) -> pd.DataFrame:
@@ -86,12 +96,12 @@ class Fit(Printable):
     @property
     def between(self) -> pd.DataFrame:
         """A row a parameter and random term: its SD between people, net of measurement error."""
-        return self._constrained(Population, "a participant").between
+        return self._marked(self._constrained(Population, "a participant").between)
 
     @property
     def shrunken(self) -> pd.DataFrame:
         """Each cell's values with what the other people suggest, in the form of `table`."""
-        return self._constrained(Population, "a participant").shrunken
+        return self._marked(self._constrained(Population, "a participant").shrunken)
 
     @cached_property
     def measurements(self) -> Measurements:
@@ -102,7 +112,7 @@ class Fit(Printable):
         self, parameter: str, weights: Mapping[str, float] | Sequence[float]
     ) -> pd.DataFrame:
         """A weighted sum of one parameter's terms, as a row like those of `effects`."""
-        return self._constrained(Constraints).contrast(parameter, weights)
+        return self._marked(self._constrained(Constraints).contrast(parameter, weights))
 
     @property
     def statistics(self) -> pd.DataFrame:
@@ -170,7 +180,7 @@ class Fit(Printable):
             The parameters to take on a log scale. By default, those whose bounds are positive
             and span a factor of 100 or more.
         """
-        return self._scores(participant, log).reliability()
+        return self._scores(participant, log).reliability().marked(self._marks)
 
     def correlations(
         self,
@@ -196,7 +206,9 @@ class Fit(Printable):
             As for `reliability`.
         """
         scores = self._scores(participant, log)
-        return scores.correlations(outside, outside_reliability or {}, all_pairs)
+        return scores.correlations(outside, outside_reliability or {}, all_pairs).marked(
+            self._marks
+        )
 
     def plot(self, kind: str | None = None, *, participant: str | None = None) -> "Figure":
         """Draw the fit: by default its "people" if it has a participant, and else its "cells".
@@ -226,16 +238,16 @@ class Fit(Printable):
         return convert(self.model, self.table if table is None else table, convention)
 
     def printout(self) -> Printout:
-        labels = self._labels | {"n": self._cells.n}
+        labels, timeouts = self._labels | {"n": self._cells.n}, self._cells.timeouts
         remarks: dict[str, Sequence[str]] = {
             "Units": [*estimates.units(self.model.parameters), self.distribution.conventions],
             "Terms": self._constraints.legend if self._constraints else [],
             "Read": self.reading,
             "Left out": self._cells.losses(),
+            "Deadline": [*timeouts.sentences(), *timeouts.hints()] if timeouts else [],
             "Fit": [],
-            "Trust": [*estimates.trust(self.flags, len(self._notes)), *self._hidden_flags()],
+            "Trust": [*self.verdict.lines(), *self._hidden_flags()],
         }
-        concerns = [f"{loss}: Check that you meant this." for loss in self._cells.concerns]
         grids = [estimates.cell_grid(labels, self._summary, self._notes)]
         if self._fitted.statistics:
             totals = self.statistics[["loglik", "aic", "bic", "g2", "df"]].sum(min_count=1).dropna()
@@ -243,15 +255,48 @@ class Fit(Printable):
                 ", ".join(f"{name} {value:.6g}" for name, value in totals.items()) + " (all cells)"
             ]
         if self._constraints:
-            grids += self._constraints.grids()
-            concerns += [f"{name}: {advice}" for name, advice in self._constraints.concerns.items()]
-        remarks["Trust"] = [*(remarks["Trust"] if self.flags or not concerns else ()), *concerns]
+            grids += self._constraints.grids(self.effects)
         return Printout(self._title, grids, remarks)
 
     def _people(self, participant: str | None) -> People:
-        if isinstance(self._constraints, Population):
-            participant = participant or self._constraints.participant
-        return People.of(self._cells.keys, participant)
+        return People.of(self._cells.keys, participant or self._participant)
+
+    @property
+    def _participant(self) -> str | None:
+        return self._constraints.participant if isinstance(self._constraints, Population) else None
+
+    @cached_property
+    def _marks(self) -> dict[str, str]:
+        """For each parameter, the verdict's concerns about it."""
+        about = self.verdict.about
+        return {
+            name: "; ".join(one.label for one in about(name)) for name in self.distribution.names
+        }
+
+    def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(notes=[self._marks[name] for name in table.parameter])
+
+    @property
+    def _wider(self) -> list[Concern]:
+        """The concerns about the cells' estimates that come from the study as a whole."""
+        own = {flag.name for flag in self.flags}
+        return [
+            c for c in self.verdict._concerns if c.parameters and c.of_cells and c.name not in own
+        ]
+
+    @property
+    def _row_notes(self) -> Array:
+        """(cells, parameters): the cell's flags, then the study's concerns about the parameter."""
+        found = []
+        for name in self.distribution.names:
+            wider = {
+                Flag(one.name, one.text): True if one.cells is None else one.cells
+                for one in self._wider
+                if name in one.parameters
+            }
+            shape = self.distribution.shape
+            found.append(notes({**self.flags, **wider}, shape) if wider else self._notes)
+        return np.column_stack(found)
 
     def _scores(self, participant: str | None, log: Sequence[str] | None) -> Scores:
         people = self._people(participant)

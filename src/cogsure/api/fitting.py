@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from cogsure import parallel
-from cogsure.api.cells import Cells, observe_cells, summarize_batches, summarize_cells
+from cogsure.api.cells import Cells, observe_cells, summarize_cells, summarize_stream
 from cogsure.api.constraints import Constraints
 from cogsure.api.designs import Formulas, build_designs, variables
 from cogsure.api.displayed import DisplayedDistribution
-from cogsure.api.experiments import Model
+from cogsure.api.experiments import Model, require_deadline
 from cogsure.api.fitted import Fit
 from cogsure.api.pooling import Pooled
 from cogsure.api.population import Population, find_participant, guessing
@@ -29,7 +29,6 @@ from cogsure.inference.likelihood_fit import fit_observations
 from cogsure.inference.screening import Screening
 from cogsure.models.ddm import DDM
 from cogsure.models.likelihood import LikelihoodModel
-from cogsure.report.printout import counted
 from cogsure.report.progress import progress
 from cogsure.tables.extract import Request, extract
 from cogsure.tables.read import LackingError, Table, read_table
@@ -55,6 +54,7 @@ def fit(
     coding: Mapping[str, object] | None = None,
     rt_unit: Literal["s", "ms"] | None = None,
     signed_rt: bool | None = None,
+    deadline: float | str | Literal[False] | None = None,
     screen: bool = True,
     min_rt: float | None = None,
     max_rt: float | None = None,
@@ -94,10 +94,15 @@ def fit(
         The unit of the times, where it cannot be told from their size.
     signed_rt
         Whether negative RTs are errors (True) or missing (False).
+    deadline
+        The time allowed for a response: seconds, or the name of a column. Needed only if the
+        time-outs' rows were removed. False says that there was none, so that no missing response
+        is taken for a slow one.
     screen
         Whether to leave out anticipations and gross lapses. Missing responses always are.
     min_rt, max_rt
-        Your own cut-offs in seconds, in place of the automatic ones.
+        Your own cut-offs in seconds, in place of the automatic ones. The fit allows for the part
+        of the model's RTs that they cut off.
     confidence_level
         The level of the intervals.
     method
@@ -109,8 +114,8 @@ def fit(
     Warns
     -----
     CogsureWarning
-        Once, if any cell is flagged, a file is left out or rows have no match in `join`.
-        A cell that cannot be estimated has NaN and a note.
+        Once, unless the result's `verdict` is that all checks passed. A cell that cannot be
+        estimated has NaN and a note.
 
     Examples
     --------
@@ -123,11 +128,14 @@ def fit(
     by = [by] if isinstance(by, str) else list(() if by is None else by)
     tails(confidence_level)
     parallel.check_workers(workers)
-    settings = Settings(
-        method, n_resamples, rng, workers, Screening(screen, min_rt, max_rt), confidence_level
-    )
+    column, seconds = (deadline, None) if isinstance(deadline, str) else (None, deadline)
+    screening = Screening(screen, min_rt, max_rt, seconds)
+    settings = Settings(method, n_resamples, rng, workers, screening, confidence_level)
+    if deadline:
+        require_deadline(model)
     terms, table, selection = variables(formula), read_table(data), Selection.of(where, join)
-    timing = {"rt_unit": rt_unit, "signed_rt": signed_rt}
+    timing = {"rt_unit": rt_unit, "signed_rt": signed_rt, "deadline": column}
+    stated = formula is not None or design is not None
     found: tuple[str, ...] = ()
     if participant is None and formula and (participant := find_participant(table, terms)):
         found = (f"participant: {participant!r}, so effects are those of the population",)
@@ -169,15 +177,10 @@ def fit(
         cells,
         constraints,
         fitted,
+        stated,
     )
-    concerns = [
-        f"{flag.name} ({counted(np.sum(mask), 'cell')})" for flag, mask in result.flags.items()
-    ]
-    concerns += constraints.concerns if constraints else []
-    concerns += cells.concerns
-    if concerns:
-        message = f"Flagged: {', '.join(concerns)}. Print the result for what to do."
-        warnings.warn(message, CogsureWarning, stacklevel=2)
+    if not result.verdict.passed:
+        warnings.warn(result.verdict.warning(), CogsureWarning, stacklevel=2)
     return result
 
 
@@ -193,7 +196,7 @@ def _fit_cells(
         request = Request(**reading, **timing)
         with stream(table, selection, model.layouts, request) as large:
             if large:
-                cells = summarize_batches(model, large, large.batches, settings.screening)
+                cells = summarize_stream(model, large, settings.screening)
             else:
                 table = selection.select(table)
                 rows = extract(table, model.layouts, **reading, **timing)

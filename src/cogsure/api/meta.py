@@ -65,7 +65,7 @@ class MetaAnalysis(Printable):
     @property
     def effects(self) -> pd.DataFrame:
         """A row a parameter and term: estimate, se, lower, upper and p."""
-        return self._population.effects
+        return self.studies._marked(self._population.effects)
 
     @cached_property
     def pooled(self) -> pd.DataFrame:
@@ -132,10 +132,10 @@ class MetaAnalysis(Printable):
         ]
         remarks = {**own.remarks, "Assumes": self._assumptions}
         if lost := [
-            f"{name}: It rests on rows that have no estimate, or on a single study."
-            for name in self._population.concerns
+            f"{one.name}: It rests on rows that have no estimate, or on a single study."
+            for one in self._population.concerns
         ]:
-            remarks["Trust"] = [*(remarks["Trust"] if self.studies.flags else ()), *lost]
+            remarks["Trust"] = [*(() if self.studies.verdict.passed else remarks["Trust"]), *lost]
         return Printout(self._title, grids, remarks)
 
     @property
@@ -237,7 +237,8 @@ def meta_analysis(
     designs = build_designs(measured.names, keys, formula or "~ 1", None)
     population = Population.of(measured, designs, keys, by[0], confidence_level)
     concerns = [f"{flag.name} ({counted(np.sum(at), 'row')})" for flag, at in studies.flags.items()]
-    if concerns := [*concerns, *population.concerns]:
+    concerns += [one.label for one in studies._wider]
+    if concerns := [*concerns, *(one.name for one in population.concerns)]:
         message = f"Flagged: {', '.join(concerns)}. Print the result for what to do."
         warnings.warn(message, CogsureWarning, stacklevel=2)
     spread = layout and any(column.kind == "time_variance" for column in layout.columns)

@@ -6,6 +6,7 @@ from cogsure import __version__
 from cogsure.api.constraints import Constraints
 from cogsure.api.displayed import DisplayedDistribution
 from cogsure.api.population import Population
+from cogsure.engines.learned import Learned
 from cogsure.inference.screening import Screening
 from cogsure.report.printout import counted
 
@@ -48,6 +49,11 @@ _INTERVALS = {
     (True, "resampling"): "were the central part of the sampling distribution at the estimate "
     f"({_KL}), found by refitting simulated data",
 }
+_LEARNED = {
+    "calibrated": "came from the learned distribution of the summary statistics, calibrated on "
+    "further simulations",
+    "published": "were the central part of the estimates' learned sampling distribution",
+}
 SAMPLING = {
     "kl": "computed from the Kullback–Leibler divergence between the model's predictions "
     f"({_KL}), with cogsure's own correction by the Fisher information",
@@ -69,6 +75,12 @@ def methods_paragraph(fit: "Fit") -> str:
     low, high = cells.n.min(), cells.n.max()
     each = f"{low:,}" if low == high else f"{low:,} to {high:,}"
     how = "by maximum likelihood" if likelihood else "in closed form from summary statistics"
+    intervals = _INTERVALS[likelihood, distribution.method]
+    if isinstance(fit.model, Learned):
+        how = "by matching summary statistics to those that were learned from simulations of it"
+        intervals = _LEARNED[distribution.method]
+    elif cells.timeouts and cells.timeouts.window:
+        how = "from summary statistics"
     sentences = [
         f"We estimated the parameters of {_model(fit.model.name, distribution.conventions)} {how}"
         f"{where}, using {counted(cells.n.sum(), 'trial')}{f' ({each} per cell)' * (size > 1)}.",
@@ -76,9 +88,10 @@ def methods_paragraph(fit: "Fit") -> str:
         *("We kept the rows {} ({}).".format(*line.rsplit(": ", 1)) for line in cells.filtered),
         *(f"There were {loss}." for loss in cells.dropped),
         _screening(fit),
+        *(cells.timeouts.sentences() if cells.timeouts else ()),
         f"The {100 * fit.confidence_level:g}% intervals"
         f"{' of single cells' * bool(fit._constraints)} "
-        f"{_INTERVALS[likelihood, distribution.method]} ({distribution.n_draws:,} draws per cell).",
+        f"{intervals} ({distribution.n_draws:,} draws per cell).",
     ]
     if fit.flags:
         flagged = (
@@ -86,6 +99,8 @@ def methods_paragraph(fit: "Fit") -> str:
         )
         kept = " Flagged cells that have an estimate were kept." * bool(fit._constraints)
         sentences.append(f"Checks flagged: {', '.join(flagged)}.{kept}")
+    if wider := [one.label for one in fit._wider]:
+        sentences.append(f"Checks of the study as a whole found: {', '.join(wider)}.")
     if fit._constraints:
         sentences.append(_group_model(fit._constraints, fit._fitted.sampling is not None))
     seed = seed_words(cells.settings.rng) if cells.settings else "seed not recorded"
@@ -117,6 +132,8 @@ def design_words(distribution: DisplayedDistribution) -> str:
     over = (
         f" on {stimuli:,} distinct {'stimulus' if stimuli == 1 else 'stimuli'}" if stimuli else ""
     )
+    if deadline := distribution.context.get("deadline"):
+        over += f" with a deadline of {deadline:g} s"
     return counted(distribution.context["trials"], "trial") + over
 
 
@@ -193,5 +210,5 @@ def _group_model(constraints: Constraints, corrected: bool) -> str:
         f"least squares on the cells' estimates and draws (terms {terms}). Their intervals reflect "
         "trial noise only, and do not extend to other participants."
     )
-    poor = [name for name in constraints.concerns if name.startswith("lack of fit") and corrected]
+    poor = [one.name for one in constraints.concerns if one.parameters and corrected]
     return text + "".join(f" Intervals were widened for {name}." for name in poor)

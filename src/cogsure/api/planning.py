@@ -32,6 +32,7 @@ def sampling_distribution(
     design: Any,
     at: Mapping[str, float],
     *,
+    deadline: float | None = None,
     method: str = "auto",
     columns: Mapping[str, str] | None = None,
     n_resamples: int | None = None,
@@ -47,6 +48,8 @@ def sampling_distribution(
         number of trials; for a tree model, a number for every tree or a dict by tree.
     at
         The true parameters.
+    deadline
+        The time allowed for a response, in seconds. Slower trials are kept as time-outs.
     method
         "auto" uses "kl" where that is accurate and "refit" where it is not; the result's `method`
         and `remarks` say which and why. "kl-plain" is the uncorrected density, and "fisher" the
@@ -66,10 +69,11 @@ def sampling_distribution(
     >>> d.method, round(d.sd()["b1"], 3)
     ('kl', 0.1)
     """
-    experiment = read_experiment(model, design, columns)
+    experiment = read_experiment(model, design, columns, deadline)
     with progress("Refits"):
         found = experiment.sampling(read_point(model, at), method, n_resamples, rng, workers)
-    context = {"model": model.name, "method": method, "seed": seed_words(rng)}
+    context: dict[str, Any] = {"model": model.name, "method": method, "seed": seed_words(rng)}
+    context |= {"deadline": float(deadline)} if deadline else {}
     return replace(DisplayedDistribution.of(found), context=context | _design_facts(experiment))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from cogsure.api.constraints import Constraints
+from cogsure.api.verdict import Concern
 from cogsure.arrays import Array
 from cogsure.inference.design import Design
 from cogsure.inference.effects import describe
@@ -56,20 +57,21 @@ class Pooled(Constraints):
         return pd.DataFrame(rows, columns=["parameter", "chi2", "df", "p"])
 
     @property
-    def concerns(self) -> dict[str, str]:
+    def concerns(self) -> list[Concern]:
         done = "were widened to match" if self.widen else "are too narrow"
         advice = (
             f"Cells differ more than the design allows, and the effects' intervals {done}. Add the "
             "terms that are missing or, if cells are different people, name the participant column."
         )
-        return (
-            {f"lack of fit in {', '.join(self._excess)}": advice} if self._excess else {}
-        ) | super().concerns
+        poor = Concern(
+            f"lack of fit in {', '.join(self._excess)}", advice, tuple(self._excess), of_cells=False
+        )
+        return [poor] * bool(self._excess) + super().concerns
 
-    def grids(self) -> list[Grid]:
+    def grids(self, effects: pd.DataFrame) -> list[Grid]:
         tested = self.lack_of_fit[self.lack_of_fit.df > 0]
-        effects = estimate_grid(self.effects, "Effects in these people (trial noise only)")
-        return [effects] + [frame_grid(tested, "Lack of fit")] * (not tested.empty)
+        shown = estimate_grid(effects, "Effects in these people (trial noise only)")
+        return [shown] + [frame_grid(tested, "Lack of fit")] * (not tested.empty)
 
     def describe(self, name: str, matrix: Array) -> dict[str, Array]:
         own = [parameter == name for parameter, _ in self.regression.terms]

@@ -8,9 +8,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtr
 
 from cogsure.api.constraints import Constraints
+from cogsure.api.people import conditions
+from cogsure.api.verdict import Concern
 from cogsure.arrays import Array
 from cogsure.distribution import Flag, Flags
 from cogsure.distribution.core import tails
@@ -147,11 +149,63 @@ class Population(Constraints):
             }
         return self.by_cell(found)
 
-    def grids(self) -> list[Grid]:
+    def reported(self, estimate: Mapping[str, Array]) -> dict[str, Array]:
+        """The formula gives the pattern over conditions, and each person keeps their own level."""
+        held = super().reported(estimate)
+        for name in self.designs:
+            quantity = self.parameters[name]
+            gap = quantity.wrap(estimate[name] - held[name])
+            held[name] = (held[name] + self._own_mean(gap)).clip(quantity.lower, quantity.upper)
+        return held
+
+    def misfit(self, measured: Measurements) -> list[Concern]:
+        """Differences between conditions that the formula leaves out, by t tests over people."""
+        columns = conditions(self.keys.drop(columns=self.participant))
+        masks = [mask for column in columns for mask in column.values()]
+        masks += [
+            a & b
+            for i, one in enumerate(columns)
+            for other in columns[:i]
+            for a in one.values()
+            for b in other.values()
+        ]
+        poor = []
+        for name, design in self.designs.items() if masks else ():
+            at, fitted = measured.names.index(name), design.matrix @ self.models[name].weights
+            gap = self.parameters[name].wrap(measured.values[:, at] - fitted)
+            gap -= self._own_mean(gap)
+            error = np.nanmedian(measured.covariance[:, at, at]) ** 0.5
+            for mask in masks:
+                known = mask & np.isfinite(gap)
+                cells = np.bincount(self._person[known])
+                means = np.bincount(self._person[known], gap[known])[cells > 0] / cells[cells > 0]
+                # As elsewhere in the verdict, a miss matters from half of a cell's error.
+                if len(means) > 2 and abs(means.mean()) > error / 2:
+                    t = abs(means.mean()) * len(means) ** 0.5 / max(means.std(ddof=1), 1e-300)
+                    if 2 * stdtr(len(means) - 1, -t) * len(masks) < 0.001:
+                        poor.append(name)
+                        break
+        advice = (
+            "People's conditions differ in a way that the formula leaves out, so the constrained "
+            "values miss them. Add the terms that are missing."
+        )
+        return [
+            Concern(f"lack of fit in {', '.join(poor)}", advice, tuple(poor), of_cells=False)
+        ] * bool(poor)
+
+    @cached_property
+    def _person(self) -> Array:
+        return pd.factorize(self.keys[self.participant])[0]
+
+    def _own_mean(self, values: Array) -> Array:
+        """For each cell, the mean over its person's cells that have a value."""
+        known = np.isfinite(values)
+        total, count = (np.bincount(self._person, w) for w in (np.where(known, values, 0), known))
+        return (total / np.where(count > 0, count, np.nan))[self._person]
+
+    def grids(self, effects: pd.DataFrame) -> list[Grid]:
         people = counted(max(model.people for model in self.models.values()), "participant")
         return [
-            estimate_grid(
-                self.effects, f"Effects in the population ({people} in {self.participant!r})"
-            ),
+            estimate_grid(effects, f"Effects in the population ({people} in {self.participant!r})"),
             frame_grid(self.between, "SDs between people, net of measurement error"),
         ]

@@ -10,7 +10,13 @@ import pandas as pd
 from scipy.special import ndtri
 
 from cogsure import parallel
-from cogsure.api.experiments import Model, read_experiment, read_hypothesis, read_point
+from cogsure.api.experiments import (
+    Model,
+    deadline_words,
+    read_experiment,
+    read_hypothesis,
+    read_point,
+)
 from cogsure.api.planning import read_grid
 from cogsure.arrays import Seed
 from cogsure.errors import InputError, require_choice
@@ -63,6 +69,7 @@ def power(
     significance_level: float = 0.05,
     resample: int | None = None,
     over: Mapping[str, Sequence[float]] | None = None,
+    deadline: float | None = None,
     method: str = "auto",
     columns: Mapping[str, str] | None = None,
     n_resamples: int | None = None,
@@ -80,7 +87,7 @@ def power(
     over
         Also give the power over a grid of true values. A parameter that is not tested changes in
         the null too.
-    design, at, method, columns, n_resamples, rng, workers
+    design, at, deadline, method, columns, n_resamples, rng, workers
         As for `sampling_distribution`.
 
     Examples
@@ -90,7 +97,7 @@ def power(
     >>> round(cs.power(cs.DDM(), 150, null={"drift": 0}, at=at).power, 1) >= 0.9
     True
     """
-    experiment, truth = read_experiment(model, design, columns), read_point(model, at)
+    experiment, truth = read_experiment(model, design, columns, deadline), read_point(model, at)
     hypothesis = read_hypothesis(model, null, parameters, alternative)
     sampler = analysis.Sampler(method, n_resamples, rng, workers)
     if resample is not None and over is not None:
@@ -140,7 +147,7 @@ def power(
     }
     title = (
         f"Power {whole.power:.3f} (Monte Carlo error {whole.se:.3f}) at level "
-        f"{significance_level:g}, {experiment.trials:,} trials"
+        f"{significance_level:g}, {experiment.trials:,} trials{deadline_words(deadline)}"
     )
     return Power(whole.power, whole.se, whole.null, table, title, remarks)
 
@@ -178,6 +185,7 @@ def trials_needed(
     alternative: str | Mapping[str, str] = "two-sided",
     significance_level: float = 0.05,
     confidence_level: float = 0.95,
+    deadline: float | None = None,
     method: str = "auto",
     columns: Mapping[str, str] | None = None,
     n_resamples: int | None = None,
@@ -197,7 +205,7 @@ def trials_needed(
     >>> 380 < cs.trials_needed(cs.SDT(), 100, at, width={"d_prime": 0.5}).trials < 470
     True
     """
-    experiment, truth = read_experiment(model, design, columns), read_point(model, at)
+    experiment, truth = read_experiment(model, design, columns, deadline), read_point(model, at)
     sampler = analysis.Sampler(method, n_resamples, rng, workers)
     hypothesis = None if null is None else read_hypothesis(model, null, parameters, alternative)
     goals = {"power": power} if hypothesis else {}

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cogsure.api.experiments import Model, read_experiment
+from cogsure.api.experiments import Model, deadline_words, read_experiment
 from cogsure.api.fitted import Fit
 from cogsure.api.scenarios import read_number, read_scenario
 from cogsure.arrays import Array, Seed
@@ -104,6 +104,7 @@ def sample_size(
     person_cost: float = 100,
     trial_cost: float = 1,
     significance_level: float = 0.05,
+    deadline: float | None = None,
     columns: Mapping[str, str] | None = None,
     rng: Seed = None,
     workers: int = -1,
@@ -134,6 +135,8 @@ def sample_size(
         In any one unit.
     significance_level
         Of the two-sided test. `width` is that of the matching interval: 95% for 0.05.
+    deadline
+        The time allowed for a response, in seconds. Slower trials are kept as time-outs.
 
     Examples
     --------
@@ -156,7 +159,7 @@ def sample_size(
         raise InputError("Power needs an effect other than 0; give one, or a width or reliability.")
     level = read_number("significance_level", significance_level, 1e-10, 0.5)
     costs = read_number("person_cost", person_cost, 0), read_number("trial_cost", trial_cost, 0)
-    experiment = read_experiment(model, design, columns)
+    experiment = read_experiment(model, design, columns, deadline)
     run = experiment.repeated(1).trials
     fewest = run * experiment.fewest_repetitions
     usual = (np.rint(experiment.trials * _SCALES / run) * run).clip(fewest, MAX_TRIALS // run * run)
@@ -184,6 +187,7 @@ def sample_size(
         axis=0,
     )
     title = f"{model.name}: sample size for {_EFFECTS[scenario.compare].format(parameter)}"
+    title += deadline_words(deadline)
     return SampleSize(
         table, goals, scenario, title, _assumptions(scenario, level, costs, isinstance(at, Fit))
     )
@@ -215,8 +219,8 @@ def _assumptions(
         else f"In the second {second}, {name} differs by {effect:.3g} (SD across people "
         f"{scenario.effect_sd:.3g}), and nothing else does.",
         f"A two-sided test at {level:g} and a {100 * (1 - level):g}% interval, from a mixed model "
-        "of each person's bias-corrected estimates. The model is true, and no trial or person is "
-        "lost.",
+        "of each person's bias-corrected estimates. The model is true, no person is lost, and "
+        "no trial is lost except to a deadline.",
         "Reliability is the test-retest correlation if people do not change between sessions.",
         f"A person costs {costs[0]:g} and a trial {costs[1]:g}.",
     ]

@@ -217,7 +217,10 @@ def _pack_distribution(d: Distribution) -> dict[str, Any]:
         "truth": d.truth and [d.truth[name] for name in d.names],
         "draws": draws,
         "weights": d.weights,
-        "flags": [[asdict(flag), np.array(mask)] for flag, mask in d.flags.items()],
+        "flags": [
+            [{"name": flag.name, "advice": flag.advice, "fatal": flag.fatal}, np.array(mask)]
+            for flag, mask in d.flags.items()
+        ],
         "method": d.method,
         "conventions": d.conventions,
         "remarks": list(d.remarks),

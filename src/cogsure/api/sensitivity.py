@@ -1,17 +1,20 @@
 """How far a fit's estimates and effects move under other rules for screening RTs."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from cogsure.api.people import conditions
 from cogsure.api.pooling import Pooled
 from cogsure.api.population import Population
 from cogsure.errors import InputError
 from cogsure.groups.measurements import Measurements
 from cogsure.inference.experiment import Fitted, Settings
-from cogsure.inference.ez_experiment import fit_summaries
+from cogsure.inference.ez_experiment import fit_trials
 from cogsure.inference.screening import Screening
+from cogsure.models.columns import DEADLINE
 from cogsure.models.ez import EZModel
 from cogsure.models.trials import Trials
 from cogsure.report.frames import frame_grid
@@ -26,27 +29,32 @@ _STRICT_SDS = 3
 _RULES = {"no screening": "no screening", "stricter": "the stricter rule"}
 
 
-def sensitivity(
-    fit: "Fit", model: EZModel, settings: Settings, raw: Trials, kept: Trials
-) -> Section:
-    deviation = kept["rt"] - kept.spread(kept.mean(kept["rt"]))
+def sensitivity(fit: "Fit", model: EZModel, settings: Settings, raw: Trials) -> Section:
+    """This is no test of the model, and so no part of the verdict."""
+    screening, kept = settings.screening, settings.screening.apply(raw, model.layouts[0]).kept
+    mean = kept.mean(kept["rt"])
+    limit = mean + _STRICT_SDS * kept.mean((kept["rt"] - kept.spread(mean)) ** 2) ** 0.5
+    # As a deadline of each cell's own, so that the fit allows for the tail that it cuts off.
+    limit = np.fmin(raw.spread(limit), raw.columns.get(DEADLINE, screening.deadline or np.nan))
     rules = {
-        "no screening": Screening(automatic=False).apply(raw, model.layouts[0])[0],
-        "stricter": kept.where(
-            deviation**2 <= _STRICT_SDS**2 * kept.spread(kept.mean(deviation**2))
+        "no screening": (raw, Screening(False, deadline=screening.deadline)),
+        "stricter": (
+            Trials({**raw.columns, DEADLINE: limit}, raw.counts),
+            replace(screening, deadline=None),
         ),
     }
-    fits = {
-        rule: fit_summaries(model, model.summarize(own), settings) for rule, own in rules.items()
-    }
-    restored, cut = (abs(own.counts.sum() - kept.counts.sum()) for own in rules.values())
+    masks = [mask for column in conditions(fit._cells.keys) for mask in column.values()]
+    fits = {rule: fit_trials(model, *own, settings, masks) for rule, own in rules.items()}
+    restored, cut = (
+        abs(rule.apply(trials, model.layouts[0]).kept.counts.sum() - kept.counts.sum())
+        for trials, rule in rules.values()
+    )
     moves = pd.DataFrame(row for rule in fits for row in _moves(fit, rule, fits[rule]))
     blocks: list[Block] = [
         f"The model was fitted twice more: with no screening, which restores "
-        f"{counted(restored, 'trial')}, and with a stricter rule, which leaves out a further "
-        f"{cut:,} that lie over {_STRICT_SDS} SDs from their cell's mean. The stricter rule also "
-        "cuts a tail that the model expects, so it shifts estimates even in clean data. What "
-        "matters is whether the conclusions hold."
+        f"{counted(restored, 'trial')}, and with a stricter rule, which treats as time-outs a "
+        f"further {cut:,} that lie over {_STRICT_SDS} SDs above their cell's mean. What matters is "
+        "whether the conclusions hold."
     ]
     if len(moves):
         worst = moves.loc[moves.groupby("rule", sort=False)["median"].idxmax()]
@@ -87,7 +95,7 @@ def sensitivity(
         concern if changed else "No rule changes whether an effect's interval excludes zero.",
         frame_grid(table, "How far effects move, in their SEs"),
     ]
-    return Section(HEADING, blocks, concern if changed else "")
+    return Section(HEADING, blocks)
 
 
 def _moves(fit: "Fit", rule: str, fitted: Fitted) -> list[dict[str, object]]:

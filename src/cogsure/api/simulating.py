@@ -17,6 +17,7 @@ def simulate(
     design: int,
     at: Mapping[str, Any],
     *,
+    deadline: float | None = None,
     columns: Mapping[str, str] | None = None,
     rng: Seed = None,
 ) -> pd.DataFrame:
@@ -30,6 +31,8 @@ def simulate(
         The parameters: a dict of numbers for one cell, or a dict of arrays or a data frame with a
         row a cell. Its other columns, such as a participant ID, label the trials; with many cells
         and no labels there is a `cell` column.
+    deadline
+        The time allowed for a response, in seconds. Slower trials have no RT and no response.
     rng
         A seed or generator. Without it, each call gives new trials.
 
@@ -42,7 +45,7 @@ def simulate(
     (['condition', 'rt', 'correct'], 200)
     """
     parameters, keys = read_cells(model, at)
-    experiment = read_experiment(model, design, columns)
+    experiment = read_experiment(model, design, columns, deadline)
     read_trial_count(experiment.trials, len(keys))
     cells = {name: values[:, None] for name, values in parameters.items()}
     trials = experiment.tabulate(experiment.simulate(generator(rng), cells))

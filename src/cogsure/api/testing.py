@@ -82,6 +82,7 @@ def test(
     *,
     parameters: str | Sequence[str] | None = None,
     alternative: str | Mapping[str, str] = "two-sided",
+    deadline: float | None = None,
     method: str = "auto",
     columns: Mapping[str, str] | None = None,
     n_resamples: int | None = None,
@@ -105,7 +106,7 @@ def test(
     alternative
         "two-sided", "less" or "greater": one for all, or a dict by parameter. Only estimates on
         the stated side of every parameter count against the null.
-    design, method, columns, n_resamples, rng, workers
+    design, deadline, method, columns, n_resamples, rng, workers
         As for `sampling_distribution`.
 
     Examples
@@ -116,7 +117,7 @@ def test(
     True
     """
     experiment, hypothesis = (
-        read_experiment(model, design, columns),
+        read_experiment(model, design, columns, deadline),
         read_hypothesis(model, null, parameters, alternative),
     )
     # A fit also reports parameters that follow from the free ones.

@@ -44,6 +44,7 @@ Columns = Annotated[
 TrueParameters = Annotated[
     list[str], Parameter(help="The true parameters, such as drift=1,boundary=1.2,ndt=0.3.")
 ]
+Deadline = Annotated[float | None, Parameter(help="The time allowed for a response, in seconds.")]
 Rng = Annotated[int | None, Parameter(alias="--seed", help="A seed that varies the draws.")]
 ConfidenceLevel = Annotated[float, Parameter(group=INTERVALS, help="The level of the intervals.")]
 SignificanceLevel = Annotated[float, Parameter(group=TEST, help="The level of the test.")]
@@ -319,6 +320,13 @@ def formulas(tokens: Sequence[str] | None) -> str | dict[str, str] | None:
                 raise cs.InputError(f"--formula gives {name} twice; join its terms with +.")
             named[name] = terms
     return named or (sides[0][2] if sides else None)
+
+
+def seconds_or_column(text: str | Literal[False] | None) -> float | str | Literal[False] | None:
+    try:
+        return float(text) if text else text
+    except ValueError:
+        return text
 
 
 def column_or_none(flag: str, column: str | None, none: bool) -> str | Literal[False] | None:

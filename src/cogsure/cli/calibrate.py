@@ -4,6 +4,7 @@ import cogsure as cs
 from cogsure.cli.arguments import (
     NO_OUTPUTS,
     Columns,
+    Deadline,
     Intervals,
     ModelName,
     ModelOptions,
@@ -24,6 +25,7 @@ def calibrate(
     /,
     *design: str,
     at: TrueParameters,
+    deadline: Deadline = None,
     column: Columns = None,
     contaminants: float = 0.0,
     contaminant_rt: str = "0.1:3",
@@ -58,6 +60,7 @@ def calibrate(
         build_model(model, options),
         [design_of(name) for name in names],
         numbers("--at", at),
+        deadline=deadline,
         columns=pairs("--column", column),
         contaminants=contaminants,
         contaminant_rt=ends("--contaminant-rt", contaminant_rt),

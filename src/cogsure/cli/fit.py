@@ -23,6 +23,7 @@ from cogsure.cli.arguments import (
     items,
     keywords,
     pairs,
+    seconds_or_column,
 )
 
 
@@ -41,6 +42,8 @@ def fit(
     coding: Annotated[list[str] | None, Parameter(group=READING)] = None,
     rt_unit: RtUnit = None,
     signed_rt: Annotated[bool | None, Parameter(group=READING)] = None,
+    deadline: Annotated[str | None, Parameter(group=SCREENING)] = None,
+    no_deadline: Annotated[bool, Parameter(group=SCREENING, negative="")] = False,
     screen: Annotated[bool, Parameter(group=SCREENING)] = True,
     min_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
     max_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
@@ -82,6 +85,11 @@ def fit(
         The value that means yes in a two-valued column, such as correct=2.
     signed_rt
         Whether negative RTs are errors, or missing.
+    deadline
+        The time allowed for a response, in seconds, or a column of them. Needed only if the
+        time-outs' rows were removed.
+    no_deadline
+        There was none: no missing response is taken for a slow one.
     screen
         Whether to leave out anticipations and gross lapses.
     min_rt
@@ -120,6 +128,7 @@ def fit(
         coding=pairs("--coding", coding),
         rt_unit=rt_unit,
         signed_rt=signed_rt,
+        deadline=seconds_or_column(column_or_none("deadline", deadline, no_deadline)),
         screen=screen,
         min_rt=min_rt,
         max_rt=max_rt,

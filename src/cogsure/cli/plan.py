@@ -4,6 +4,7 @@ import cogsure as cs
 from cogsure.cli.arguments import (
     NO_RECORDS,
     Columns,
+    Deadline,
     DesignName,
     Draws,
     ModelName,
@@ -24,6 +25,7 @@ def plan(
     /,
     *,
     at: TrueParameters,
+    deadline: Deadline = None,
     column: Columns = None,
     compare: bool = False,
     options: ModelOptions | None = None,
@@ -41,13 +43,15 @@ def plan(
 
     if compare and outputs.report:
         raise cs.InputError("--compare has no report; use --plot.")
+    if compare and deadline:
+        raise cs.InputError("--compare takes no --deadline; plan with --method refit instead.")
     given = (build_model(model, options), design_of(design), numbers("--at", at))
     common = {"columns": pairs("--column", column), **keywords(draws)}
     method = common.pop("method", "auto")
     result = (
         cs.compare_methods(*given, methods=None if method == "auto" else [method], **common)
         if compare
-        else cs.sampling_distribution(*given, method=method, **common)
+        else cs.sampling_distribution(*given, deadline=deadline, method=method, **common)
     )
     deliver(
         result,

@@ -6,6 +6,7 @@ import cogsure as cs
 from cogsure.cli.arguments import (
     NO_OUTPUTS,
     Columns,
+    Deadline,
     DesignName,
     ModelName,
     ModelOptions,
@@ -42,6 +43,7 @@ def sample_size(
     person_cost: float = 100,
     trial_cost: float = 1,
     significance_level: SignificanceLevel = 0.05,
+    deadline: Deadline = None,
     column: Columns = None,
     options: ModelOptions | None = None,
     run: Run | None = None,
@@ -103,6 +105,7 @@ def sample_size(
         person_cost=person_cost,
         trial_cost=trial_cost,
         significance_level=significance_level,
+        deadline=deadline,
         columns=pairs("--column", column),
         **grid,
         **keywords(run),

@@ -5,6 +5,7 @@ from pathlib import Path
 import cogsure as cs
 from cogsure.cli.arguments import (
     Columns,
+    Deadline,
     DesignName,
     ModelName,
     ModelOptions,
@@ -24,6 +25,7 @@ def simulate(
     *,
     at: TrueParameters,
     out: Path,
+    deadline: Deadline = None,
     column: Columns = None,
     rng: Rng = None,
     options: ModelOptions | None = None,
@@ -38,5 +40,5 @@ def simulate(
     from cogsure.cli.output import deliver
 
     given = (build_model(model, options), design_of(design), numbers("--at", at))
-    trials = cs.simulate(*given, columns=pairs("--column", column), rng=rng)
+    trials = cs.simulate(*given, deadline=deadline, columns=pairs("--column", column), rng=rng)
     deliver(f"Simulated {len(trials):,} rows.", tables=[(out, trials)], inputs=[model, design])

@@ -8,6 +8,7 @@ from cogsure.cli.arguments import (
     NO_OUTPUTS,
     Columns,
     ConfidenceLevel,
+    Deadline,
     DesignName,
     Draws,
     ModelName,
@@ -32,6 +33,7 @@ def run_test(
     *,
     estimate: list[str],
     hypothesis: NullOptions = NO_NULL,
+    deadline: Deadline = None,
     column: Columns = None,
     options: ModelOptions | None = None,
     draws: Draws | None = None,
@@ -45,7 +47,7 @@ def run_test(
         The estimate of every parameter, such as w=0.8,c=1.2.
     """
     given = {"estimate": numbers("--estimate", estimate), **hypothesis.read(), **keywords(draws)}
-    _run(cs.test, model, design, column, options, outputs, given)
+    _run(cs.test, model, design, column, options, outputs, given | {"deadline": deadline})
 
 
 def power(
@@ -58,6 +60,7 @@ def power(
     significance_level: SignificanceLevel = 0.05,
     resample: int | None = None,
     over: list[str] | None = None,
+    deadline: Deadline = None,
     column: Columns = None,
     options: ModelOptions | None = None,
     draws: Draws | None = None,
@@ -78,7 +81,7 @@ def power(
         "resample": resample,
     }
     given |= {"over": grid(over) or None, **hypothesis.read(), **keywords(draws)}
-    _run(cs.power, model, design, column, options, outputs, given)
+    _run(cs.power, model, design, column, options, outputs, given | {"deadline": deadline})
 
 
 def trials_needed(
@@ -92,6 +95,7 @@ def trials_needed(
     significance_level: SignificanceLevel = 0.05,
     width: list[str] | None = None,
     confidence_level: ConfidenceLevel = 0.95,
+    deadline: Deadline = None,
     column: Columns = None,
     options: ModelOptions | None = None,
     draws: Draws | None = None,
@@ -115,7 +119,7 @@ def trials_needed(
         column,
         options,
         outputs,
-        given | hypothesis.read() | keywords(draws),
+        given | hypothesis.read() | keywords(draws) | {"deadline": deadline},
     )
 
 

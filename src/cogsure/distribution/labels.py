@@ -79,6 +79,8 @@ class Flag:
     name: str
     advice: str
     fatal: bool = False
+    #: Those that it concerns, if not all.
+    parameters: tuple[str, ...] = ()
 
 
 #: For each flag, which cells have it.

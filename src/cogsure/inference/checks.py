@@ -13,7 +13,7 @@ from cogsure.models.likelihood import LikelihoodModel
 from cogsure.models.observations import Observations
 from cogsure.models.trials import Trials
 
-MAX_CELLS, MIN_TRIALS, MIN_ERRORS, SIMULATED = 300, 20, 5, 3000
+MAX_CELLS, MIN_TRIALS, MIN_ERRORS, SIMULATED = 100, 20, 5, 3000
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 #: A difference of this many standard errors has p = .001.
 CLEAR = 3.29
@@ -59,14 +59,23 @@ def choose_cells(estimate: Columns, enough: Array) -> Array:
     return np.sort(generator(0).permutation(usable)[:MAX_CELLS])
 
 
-def replicate(model: EZModel, trials: Trials, estimate: Columns, cells: Array) -> list[Replica]:
+def replicate(
+    model: EZModel, trials: Trials, estimate: Columns, cells: Array, window: Columns
+) -> list[Replica]:
+    """The simulated trials are cut off where the observed ones were, which `window` says."""
     at = {name: estimate[name][cells, None] for name in model.free}
     simulated = model.simulate(generator(0), SIMULATED, at)
+    seen = np.ones((len(cells), SIMULATED), bool)
+    for name, side in (("deadline", 1), ("slowest_rt", 1), ("min_rt", -1)):
+        if name in window:
+            seen &= ~(side * simulated["rt"] > side * window[name][cells, None])
+    # A model that puts nearly all of its trials outside is better shown as it is.
+    seen[seen.sum(1) < MIN_TRIALS] = True
     stops = trials.counts.cumsum()
     return [
         Replica(
             {name: values[stop - n : stop] for name, values in trials.columns.items()},
-            {name: values[row] for name, values in simulated.items()},
+            {name: values[row, seen[row]] for name, values in simulated.items()},
         )
         for row, (stop, n) in enumerate(zip(stops[cells], trials.counts[cells], strict=True))
     ]
@@ -76,9 +85,13 @@ def rt_quantiles(replicas: Sequence[Replica]) -> Gaps:
     """(cells, quantiles)."""
     rows = []
     for observed, simulated in ((one.observed["rt"], one.simulated["rt"]) for one in replicas):
+        # A model may have time-outs among its own trials.
+        observed, simulated = observed[~np.isnan(observed)], simulated[~np.isnan(simulated)]
+        if min(len(observed), len(simulated)) < MIN_TRIALS:
+            observed = simulated = np.zeros(1)
         # Samples of the cell's own size, whose quantiles have the same small-sample bias.
-        n = min(len(observed), SIMULATED)
-        samples = simulated[: SIMULATED // n * n].reshape(-1, n)
+        n = min(len(observed), len(simulated))
+        samples = simulated[: len(simulated) // n * n].reshape(-1, n)
         # The two are tied by the fit, so a gap varies less than an upper quantile does alone.
         # Twice the error of the mean bounds it at every quantile of a decision time.
         se = 2 * observed.std() * np.sqrt(1 / len(observed) + 1 / samples.size)

@@ -1,7 +1,7 @@
 """The `Experiment` of an EZ model: a number of trials."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -14,7 +14,12 @@ from cogsure.engines import bootstrap as engine
 from cogsure.engines.rivals import Rivals
 from cogsure.errors import InputError, require_choice
 from cogsure.inference.experiment import Fitted, Settings
+from cogsure.inference.imputation import impute
+from cogsure.inference.screening import Screening
+from cogsure.inference.timeouts import conclude, observe
+from cogsure.models.diffusion import Diffusion
 from cogsure.models.ez import EZModel, Named
+from cogsure.models.simulator_data import ORDER
 from cogsure.models.trials import Trials
 
 # Enough stratified draws for a bias and a variance.
@@ -39,10 +44,29 @@ def fit_summaries(model: EZModel, summaries: Named, settings: Settings) -> Fitte
     return Fitted(distribution, n, None if settings.method == "published" else sampling)
 
 
+def fit_trials(
+    model: EZModel,
+    trials: Trials,
+    screening: Screening,
+    settings: Settings,
+    conditions: Sequence[Array] = (),
+) -> Fitted:
+    """A study that the model would have to refuse has no estimates."""
+    kept, observed = observe(model, trials, screening, conditions)
+    found = conclude(model, observed, screening, conditions)
+    summaries = found.summaries
+    if found.window and not isinstance(model, Diffusion):
+        summaries, *_, refused = impute(model, found, kept.counts, kept)
+        summaries = {name: np.where(refused, np.nan, own) for name, own in summaries.items()}
+    return fit_summaries(model, summaries, settings)
+
+
 @dataclass(frozen=True)
 class EZExperiment:
     model: EZModel
     trials: int
+    #: In seconds. Trials that pass it are kept, as time-outs.
+    deadline: float | None = None
 
     methods: ClassVar[tuple[str, ...]] = ("auto", "bootstrap", "refit")
     # With fewer, estimates take so few values that their intervals can shrink by accident.
@@ -70,10 +94,14 @@ class EZExperiment:
         return self.model.guess(rng, size)
 
     def fit(self, columns: Mapping[str, Array], settings: Settings) -> Fitted:
-        kept, _ = settings.screening.apply(Trials.stacked(columns), self.model.layouts[0])
-        return fit_summaries(self.model, self.model.summarize(kept), settings)
+        screening = replace(settings.screening, deadline=self.deadline or False)
+        return fit_trials(self.model, Trials.stacked(columns), screening, settings)
 
     def tabulate(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+        if self.deadline:
+            late = columns["rt"] >= self.deadline
+            kept = {ORDER: columns[ORDER]} if ORDER in columns else {}
+            columns = {name: np.where(late, np.nan, own) for name, own in columns.items()} | kept
         # A model simulates a category as its index, and files hold its name.
         levels = {column.name: column.levels for column in self.model.layouts[0].columns}
         return {
@@ -91,9 +119,14 @@ class EZExperiment:
         tails: bool = False,
     ) -> Distribution:
         require_choice("method", method, self.methods)
+        if self.deadline and not isinstance(self.model, Diffusion):
+            raise InputError(
+                f"{self.model.name} has no sampling law for a deadline. Use calibrate, which "
+                "simulates and refits, or build the deadline into a SimulatorModel and learn that."
+            )
         size = engine.read_resamples(_SAMPLING_DRAWS if n_resamples is None else n_resamples)
         at = {name: np.float64(value) for name, value in at.items()}
-        law = engine.sampling(self.model, {"n": np.float64(self.trials)}, at, size, rng)
+        law = engine.sampling(self.model, self._like, at, size, rng)
         for flag in (flag for flag in law.flags if flag.fatal):
             raise InputError(f"{self.trials} trials give no estimate: {flag.name}. {flag.advice}")
         whole = self.truth(at)
@@ -125,9 +158,7 @@ class EZExperiment:
             name: np.full(shape, null.get(name, estimate[name]), float) for name in self.model.free
         }
         for _ in range(3 if others else 0):
-            law = engine.sampling(
-                self.model, {"n": np.float64(self.trials)}, point, _MOMENT_DRAWS, workers=1
-            )
+            law = engine.sampling(self.model, self._like, point, _MOMENT_DRAWS, workers=1)
             covariance = law.covariance()
             errors = np.stack(
                 [self.parameters[at].wrap(estimate[names[at]] - point[names[at]]) for at in given],
@@ -164,7 +195,7 @@ class EZExperiment:
         def loglik(nodes: Named, rows: slice) -> Array:
             with np.errstate(all="ignore"):
                 law = engine.sampling(
-                    self.model, {"n": np.float64(self.trials)}, nodes, _MOMENT_DRAWS, workers=1
+                    self.model, self._like, nodes, _MOMENT_DRAWS, workers=1
                 ).marginal(*(q.name for q in free))
                 means, covariance = law.mean(), law.covariance()
                 mean = np.stack([q.wrap(means[q.name] - at[q.name]) for q in free], -1)
@@ -180,10 +211,16 @@ class EZExperiment:
         return loglik
 
     def repeated(self, repetitions: int) -> "EZExperiment":
-        return EZExperiment(self.model, repetitions)
+        return replace(self, trials=repetitions)
 
     def resampled(self, rng: np.random.Generator) -> "EZExperiment":
         raise InputError(f"{self.model.name} has no stimuli to resample.")
+
+    @property
+    def _like(self) -> Named:
+        """The summaries that say how much data there will be."""
+        window = {"deadline": self.deadline, "n_missed": 0, "lapses": 0} if self.deadline else {}
+        return {name: np.float64(value) for name, value in {"n": self.trials, **window}.items()}
 
     def _refit(self, at: Named, size: int, rng: Seed, workers: int) -> dict[str, Array]:
         def work(job: tuple[slice, np.random.Generator]) -> Array:

@@ -102,6 +102,7 @@ class Verdict:
             Flag(
                 f"{name} not identified",
                 "Its intervals span most of its bounds, so its estimate says little.",
+                parameters=(name,),
             ): known
             for name in self.unidentified
         }

@@ -1,19 +1,23 @@
 """Which trials are left out before any summary: missing ones, anticipations and gross lapses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from math import inf
+from numbers import Real
 from operator import or_
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from cogsure.arrays import Array, Values
 from cogsure.distribution import Flag
 from cogsure.errors import InputError
-from cogsure.models.columns import Layout
+from cogsure.inference.piles import Piles
+from cogsure.models.columns import DEADLINE, Layout
 from cogsure.models.trials import Trials
 
 MISSING, ANTICIPATION, LAPSE = "missing response", "anticipation", "lapse"
+LATE, SHORT = "past the deadline", "shorter deadline"
 MANY = 0.1
 THINNED = Flag(
     "many trials left out",
@@ -27,6 +31,20 @@ _FASTEST = 0.1
 _PLAUSIBLE = 4.0
 # The share of clean trials that the rule for lapses may take.
 _FALSE_ALARMS = 5e-5
+# A deadline of so many seconds was meant in milliseconds.
+_LONGEST = 100
+
+
+class Screened(NamedTuple):
+    kept: Trials
+    #: For each reason, the number left out of each cell.
+    excluded: dict[str, Array]
+    #: Each cell's trials that may have been too slow to get a response, and how many of those were
+    #: logged as if they had one.
+    unanswered: Values = 0
+    logged: Values = 0
+    #: Each cell's deadline; NaN if none was stated.
+    deadline: Values = np.nan
 
 
 @dataclass(frozen=True)
@@ -36,6 +54,9 @@ class Screening:
     automatic: bool = True
     min_rt: float | None = None
     max_rt: float | None = None
+    #: In seconds; None if unknown or in the trials; False if there was none. A trial log knows its
+    #: run by the repr, so that holds only what every log has.
+    deadline: float | Literal[False] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         low, high = self.min_rt or 0, inf if self.max_rt is None else self.max_rt
@@ -46,25 +67,56 @@ class Screening:
             )
         if low >= 50:
             raise InputError(f"min_rt is {low:g}, but cut-offs are in seconds: use {low / 1000:g}.")
+        if self.deadline is not None and self.deadline is not False:
+            object.__setattr__(self, "deadline", read_deadline(self.deadline, low))
 
-    def apply(self, trials: Trials, layout: Layout) -> tuple[Trials, dict[str, Array]]:
-        """The trials kept, and for each reason the number left out of each cell."""
+    @property
+    def cuts(self) -> bool:
+        return self.min_rt is not None or self.max_rt is not None
+
+    def apply(self, trials: Trials, layout: Layout, piles: Piles | None = None) -> Screened:
+        """`piles` are those of the whole study, if these trials are only a part of it."""
         outcomes = {column.name for column in layout.columns if column.gaps}
-        gaps = (np.isnan(c) & (name not in outcomes) for name, c in trials.columns.items())
-        missing = reduce(or_, gaps)
-        excluded = {MISSING: trials.total(missing)}
-        trials = trials.where(~missing)
+        missing = reduce(or_, (np.isnan(trials[c.name]) & (not c.gaps) for c in layout.columns))
         if "rt" not in trials.columns:
-            return trials, excluded
+            return Screened(trials.where(~missing), {MISSING: trials.total(missing)})
+        if self.deadline is False or "rt" in outcomes:  # A model may have time-outs of its own.
+            timely = Screened(trials.where(~missing), {MISSING: trials.total(missing)})
+        else:
+            logged = (piles or Piles.of([trials], layout)).members(trials, layout)
+            timely = self._in_time(trials, missing, logged)
+        answered = timely.kept
         tail = max(column.tail for column in layout.columns)
         if tail == inf:
             low, high = self.min_rt or -inf, self.max_rt or inf
         else:
-            low, high = self._fastest(trials), self._slowest(trials, tail)
-        fast = trials["rt"] < trials.spread(low)
-        slow = ~fast & (trials["rt"] > trials.spread(high))
-        excluded |= {ANTICIPATION: trials.total(fast), LAPSE: trials.total(slow)}
-        return trials.where(~(fast | slow)), excluded
+            low, high = self._fastest(answered), self._slowest(answered, tail)
+        fast = answered["rt"] < answered.spread(low)
+        slow = ~fast & (answered["rt"] > answered.spread(high))
+        excluded = {ANTICIPATION: answered.total(fast), LAPSE: answered.total(slow)}
+        return timely._replace(
+            kept=answered.where(~(fast | slow)), excluded=timely.excluded | excluded
+        )
+
+    def _in_time(self, trials: Trials, missing: Array, logged: Array) -> Screened:
+        """The responses that came in time. `logged` marks time-outs that pose as responses."""
+        excluded, deadline = {}, np.full(trials.counts.shape, self.deadline or np.nan)
+        if DEADLINE in trials.columns:
+            deadline = _common_deadline(trials)
+            short = trials[DEADLINE] < trials.spread(np.nan_to_num(deadline, nan=inf))
+            excluded[SHORT], missing, logged = trials.total(short), missing[~short], logged[~short]
+            trials = trials.where(~short)
+        rt = trials["rt"]
+        late = rt >= trials.spread(deadline)
+        answered = trials.where(~(missing | late | logged))
+        unanswered = late | logged
+        if missing.any():
+            # A wrong key has an RT like any other, and so was not too slow.
+            slowest = answered.ranked_rt(answered.counts - 1)
+            unanswered |= missing & ~(rt <= trials.spread(slowest))
+        excluded |= {MISSING: trials.total((missing | logged) & ~late), LATE: trials.total(late)}
+        logged = trials.total(logged & ~missing & ~late)
+        return Screened(answered, excluded, trials.total(unanswered), logged, deadline)
 
     def _fastest(self, trials: Trials) -> Values:
         if self.min_rt is not None or not self.automatic:
@@ -81,6 +133,32 @@ class Screening:
         # again without them, at a price of one clean trial for ten of them.
         share = _FALSE_ALARMS + gross / np.maximum(trials.counts, 1) / 10
         return _lapse_cutoff(trials, trials.counts - gross, share, tail)
+
+
+def read_deadline(given: object, earliest: float = 0) -> float:
+    if isinstance(given, bool) or not isinstance(given, Real) or not float(given) > earliest:
+        raise InputError(f"deadline is {given!r:.60}; give a time in seconds, over {earliest:g}.")
+    if (seconds := float(given)) >= _LONGEST:
+        advice = f"use {seconds / 1000:g}" if seconds < inf else "for none, give False"
+        raise InputError(f"deadline is {seconds:g}, but it is in seconds: {advice}.")
+    return seconds
+
+
+def _common_deadline(trials: Trials) -> Array:
+    """One deadline for each cell; NaN for none.
+
+    Where they vary in a cell, a trial with a longer one can be cut short, and a trial with a
+    shorter one can be left out, both without bias. This is the choice that keeps most responses.
+    """
+    own = np.nan_to_num(trials[DEADLINE], nan=inf)
+    cell = trials.spread(np.arange(trials.counts.size).reshape(trials.counts.shape))
+    ordered = Trials({"rt": np.minimum(own, 1e30)[np.lexsort((own, cell))]}, trials.counts)
+    choices = [
+        ordered.ranked_rt(np.floor(q * (trials.counts - 1))) for q in np.linspace(0, 0.9, 10)
+    ]
+    kept = [trials.total((trials["rt"] < (d := trials.spread(c))) & (d <= own)) for c in choices]
+    best = np.take_along_axis(np.array(choices), np.argmax(kept, 0)[None], 0)[0]
+    return np.where(best < 1e30, best, np.nan)
 
 
 def _lapse_cutoff(trials: Trials, n: Array, share: Values, tail: float) -> Array:

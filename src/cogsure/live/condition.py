@@ -62,11 +62,13 @@ class Condition:
     @cached_property
     def _state(self) -> tuple[Distribution, Counter[str]]:
         found = self.tracker.distribution()
-        screened = self.tracker.screened if isinstance(self.tracker, EZTracker) else {}
-        excluded = self._unusable + Counter(screened)
+        excluded, slow = self._unusable.copy(), 0.0
+        if isinstance(self.tracker, EZTracker):
+            excluded.update(self.tracker.screened)
+            excluded, slow = +excluded, self.tracker.allowed_for
         own = {
             _IMPOSSIBLE: bool(self._unusable.keys() - {MISSING}),
-            THINNED: excluded.total() > MANY * self.trials,
+            THINNED: excluded.total() - slow > MANY * self.trials,
         }
 
         def check() -> Flags:

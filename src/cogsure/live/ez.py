@@ -2,25 +2,38 @@
 
 from array import array
 from collections.abc import Mapping
+from dataclasses import replace
 from math import isnan
 from typing import Any
 
 import numpy as np
 
-from cogsure.distribution import Distribution
+from cogsure.distribution import Distribution, Flag
 from cogsure.engines.bootstrap import bootstrap
 from cogsure.inference.screening import MISSING, Screening
+from cogsure.inference.timeouts import allowed_for, conclude, late_trials, observe
 from cogsure.live.tally import Tally
 from cogsure.models import custom_ez
 from cogsure.models.cdm import CDM
 from cogsure.models.custom_summaries import Statistic
 from cogsure.models.ddm import DDM
+from cogsure.models.diffusion import Diffusion
 from cogsure.models.ez import EZModel
 from cogsure.models.frequencies import FrequencyModel
 from cogsure.models.trials import Trials
 
 # Up to here, going through every trial costs no more than going through the tally.
 EXACT_TRIALS = 2500
+
+_ABRUPT = Flag(
+    "RTs end abruptly",
+    "They are fitted as cut off at a deadline. Add each time-out as rt=None, or give deadline=.",
+)
+_UNMODELLED = Flag(
+    "time-outs not allowed for",
+    "If these trials were too slow, this estimate is biased. Use fit on the trials afterwards. If "
+    "there is no deadline, give deadline=False.",
+)
 
 
 class EZTracker:
@@ -31,33 +44,44 @@ class EZTracker:
         self._layout = model.layouts[0]
         self._values = array("d")
         self._tally = Tally(self._layout.columns, screening) if _made_of_sums(model) else None
-        self._answered = self.trials = 0
+        self._missing = self.trials = 0
         #: What the screen left out of the latest distribution.
         self.screened: dict[str, int] = {}
+        #: How many of the trials left out the estimate allows for, as too slow.
+        self.allowed_for = 0.0
 
     def add(self, trial: Mapping[str, Any]) -> None:
         self.trials += 1
         values = [trial[column.name] for column in self._layout.columns]
-        if any(map(isnan, values)):
-            return
-        self._answered += 1
+        self._missing += any(map(isnan, values))
         if self._tally:
             self._tally.add(values)
         if not self._tallied:
             self._values.extend(values)
 
     def distribution(self) -> Distribution:
-        kept, lost = self._screening.apply(self._trials(), self._layout)
-        self.screened = {why: int(count[0]) for why, count in lost.items() if why != MISSING}
-        summaries = {name: value[0] for name, value in self._model.summarize(kept).items()}
-        return bootstrap(self._model, summaries, rng=self._seed)
+        observed = observe(self._model, self._trials(), self._screening)[1]
+        found = conclude(self._model, observed, self._screening)
+        self.screened = {why: int(count[0]) for why, count in observed.excluded.items()}
+        # The condition counts those for itself.
+        self.screened[MISSING] -= self._missing
+        summaries = {name: value[0] for name, value in found.summaries.items()}
+        result: Distribution = bootstrap(self._model, summaries, rng=self._seed)
+        missed = float(np.nansum(found.window.get("n_missed", 0)))
+        if isinstance(self._model, Diffusion):
+            late = late_trials(self._model, found.summaries)[0] if missed else 0
+            self.allowed_for = float(allowed_for(missed, late))
+            own = {_ABRUPT: bool(found.noticed[0]) and not missed}
+        else:
+            own = {_UNMODELLED: missed > 1 or bool(found.noticed[0])}
+        return replace(result, check=lambda: {**result.check(), **own})
 
     def fresh(self) -> "EZTracker":
         return EZTracker(self._model, self._screening, self._seed)
 
     @property
     def _tallied(self) -> bool:
-        return self._tally is not None and self._answered > EXACT_TRIALS
+        return self._tally is not None and self.trials > EXACT_TRIALS
 
     def _trials(self) -> Trials:
         if self._tally and self._tallied:

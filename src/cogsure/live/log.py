@@ -36,8 +36,8 @@ class TrialLog:
             found = content.partition(b"\n")[0].decode(errors="replace")
             changed = [name for name, mark in marks.items() if mark not in found]
             cause = "is not a trial log of this version of cogsure"
-            if _VERSION + " " in found and changed:
-                cause = f"is from a run that differs in its {' and '.join(changed)}"
+            if _VERSION + " " in found:
+                cause = f"is from a run that differs in its {' and '.join(changed) or 'settings'}"
             raise InputError(f"{path} {cause}, and was left as it is. Give this run a new file.")
         # A line without its end was cut off by a crash, so `add` never returned for it.
         whole = content[: content.rfind(b"\n") + 1]

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from cogsure.live.log import TrialLog
 from cogsure.live.stopping import FIRST_LOOK, Cap, Rule, Stop
 from cogsure.live.tracker import Tracker
 from cogsure.models.columns import Column
+from cogsure.models.diffusion import Diffusion
 from cogsure.models.ez import EZModel
 from cogsure.models.likelihood import LikelihoodModel
 
@@ -41,8 +43,8 @@ class Live:
         A `Width`, `Threshold` or `Cap`, or several. The first to be met stops a condition.
     log
         A CSV file that gets a line a trial. If it holds trials of this run, the run resumes.
-    screen, min_rt, max_rt
-        As for `fit`.
+    deadline, screen, min_rt, max_rt
+        As for `fit`; the deadline is in seconds. Add a time-out with `rt=None`.
 
     Examples
     --------
@@ -62,6 +64,7 @@ class Live:
         parameters: str | Sequence[str] | None = None,
         stop: Rule | Sequence[Rule] = (),
         log: str | PathLike[str] | None = None,
+        deadline: float | Literal[False] | None = None,
         screen: bool = True,
         min_rt: float | None = None,
         max_rt: float | None = None,
@@ -78,7 +81,7 @@ class Live:
             require_choice("parameters", name, names)
         self._rules = _read_rules(stop, names)
         self._offered = _read_conditions(conditions)
-        self._screening = Screening(screen, min_rt, max_rt)
+        self._screening = Screening(screen, min_rt, max_rt, deadline)
         seed = _read_seed(rng)
         self._empty, self._columns, stimuli = _choose_tracker(
             model, candidates, chosen, self._screening, seed
@@ -103,7 +106,7 @@ class Live:
                 "conditions": list(self._offered),
                 "rules": self._rules,
                 "options": (self._parameters, self._screening, seed),
-            }
+            } | ({} if deadline is None else {"deadline": self._screening.deadline})
             self._log = TrialLog(log, ["trial", "condition", *self._names, "problem"], settings)
             for _, key, *cells, problem in self._log.rows:
                 values, damage = self._read(dict(zip(self._names, cells, strict=True)))
@@ -231,13 +234,18 @@ def _choose_tracker(
     seed: int,
 ) -> tuple[Tracker, tuple[Column, ...], object]:
     """An empty tracker, the columns of a trial, and the stimuli as a log identifies them."""
+    if screening.deadline and not isinstance(model, Diffusion):
+        raise InputError(
+            f"Live can allow for a deadline only with DDM and CDM. For {model.name}, build it into "
+            "a SimulatorModel and learn that, or use fit on the trials afterwards."
+        )
     if not isinstance(model, LikelihoodModel):
         if candidates is not None:
             raise InputError(f"{model.name} takes no candidates; give conditions=[...] instead.")
         return EZTracker(model, screening, seed), model.layouts[0].columns, None
     if candidates is None:
         raise InputError(f"{model.name} needs candidates: a table with a row a stimulus.")
-    if screening != Screening():
+    if replace(screening, deadline=None) != Screening():
         raise InputError(f"screen, min_rt and max_rt apply to RTs, which {model.name} has not.")
     tracker = LikelihoodTracker(model, candidates, parameters=parameters, seed=seed)
     names = candidates if isinstance(candidates, Mapping) else candidates.columns

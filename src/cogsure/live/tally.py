@@ -7,7 +7,7 @@ a set of sums for each narrow band of RT and each kind of response.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import cos, floor, log, sin, tau
+from math import cos, floor, inf, isnan, log, sin, tau
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class Weighted(Trials):
     def total(self, values: Array) -> Array:
         return (self.weights * values).sum(keepdims=True)
 
+    def histogram(self, bins: Array, chosen: Array | slice, size: int) -> Array:
+        return np.bincount(bins[chosen], self.weights[chosen], size)
+
     def spread(self, values: Values) -> Array:
         return np.asarray(values)
 
@@ -37,6 +40,10 @@ class Weighted(Trials):
 
     def ranked_sum(self, start: Array, stop: Array) -> Array:
         return np.asarray(np.interp(stop, *self._running) - np.interp(start, *self._running))
+
+    def ordered_rt(self, cells: Array) -> Array:
+        """The slowest, which are all that is needed."""
+        return np.sort(self.ranked_rt(np.arange(max(self.counts[0] - 1000, 0), self.counts[0])))
 
     def where(self, keep: Array) -> "Weighted":
         kept = {name: values[keep] for name, values in self.columns.items()}
@@ -63,11 +70,14 @@ class Tally:
         key: list[float] = []
         terms = [1.0]
         for column, value in zip(self._columns, values, strict=True):
-            if column.kind == "time":
-                low, high = self._screening.min_rt or 0, self._screening.max_rt or np.inf
-                key += [floor(log(value / _EDGE) / _BAND), value < low, value > high]
-            elif column.kind in ("binary", "category"):
-                key.append(value)
+            if isnan(value):
+                key.append(inf)
+            elif column.kind == "time":
+                rule = self._screening
+                key += [floor(log(value / _EDGE) / _BAND), value < (rule.min_rt or 0)]
+                key += [value > (rule.max_rt or inf), value >= (rule.deadline or inf)]
+            else:
+                key.append(value if column.kind in ("binary", "category") else 0)
             if column.kind == "angle":
                 radians = value * tau / (column.period or tau)
                 terms += [cos(radians), sin(radians)]

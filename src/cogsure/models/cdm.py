@@ -21,8 +21,10 @@ from cogsure.models.columns import Column, Derived, Layout
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import MISSING_SUMMARY, Law, Named, any_missing, require
 from cogsure.models.moments import Moments
+from cogsure.models.outcomes import Circle
 from cogsure.models.quantiles import choose_timing
 from cogsure.models.trials import Trials
+from cogsure.models.window import Timing, check_window
 
 _IDENTICAL = Flag(
     "identical angles",
@@ -45,16 +47,17 @@ _GRAIN = 2.0**-32
 class _NormalMoments(Moments):
     """For this model the paper draws the variance of RT from a Normal, with variance 2V²/n."""
 
-    def law(self, n: Values, observed: Named, strength: Values, method: str) -> Law:
+    def law(
+        self, n: Values, observed: Named, strength: Values, method: str, late: Values = None
+    ) -> Law:
         if method == "published":
-            return Law(2, self._draw_published, (n, *self.extent(observed)))
-        return super().law(n, observed, strength, method)
+            return Law(2, _draw_published, (n, *self.extent(observed)))
+        return super().law(n, observed, strength, method, late)
 
-    def _draw_published(
-        self, normal: Array, strength: Array, n: Values, mean: Values, sd: Values
-    ) -> tuple[Array, Array]:
-        ratio = np.sqrt(np.maximum(1 + np.sqrt(2 / n) * normal[0], 1e-3))
-        return self._solve(strength, mean + sd / np.sqrt(n) * normal[1], sd * ratio)
+
+def _draw_published(normal: Array, n: Values, mean: Values, sd: Values) -> tuple[Array, Array]:
+    ratio = np.sqrt(np.maximum(1 + np.sqrt(2 / n) * normal[0], 1e-3))
+    return mean + sd / np.sqrt(n) * normal[1], sd * ratio
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class CDM:
     free: ClassVar[tuple[str, ...]] = ("angle", "drift", "boundary", "ndt")
 
     def __post_init__(self) -> None:
-        self._timing  # noqa: B018  Checks `robust` now, not at first use.
+        self.timing  # noqa: B018  Checks `robust` now, not at first use.
         if self.period is None:
             return
         if not (isinstance(self.period, Real) and 0 < float(self.period) < inf):
@@ -97,7 +100,7 @@ class CDM:
     @cached_property
     def conventions(self) -> str:
         text = f"CDM with noise 1, boundary as the radius, angles with period {self._turn:g}"
-        names = " and ".join(column.name for column in self._timing.columns)
+        names = " and ".join(column.name for column in self.timing.measure.columns)
         return f"{text}; robust: fitted to {names}" if self.robust else text
 
     @cached_property
@@ -116,7 +119,7 @@ class CDM:
             Quantity("n", "the number of trials", lower=0, whole=True),
             Quantity("mean_angle", "the circular mean of the errors", period=self._turn),
             Quantity("resultant", "the mean resultant length", lower=0, upper=1),
-            *self._timing.summaries,
+            *self.timing.summaries,
         )
 
     @cached_property
@@ -130,19 +133,15 @@ class CDM:
         )
         return (
             Layout("trials", (timing.RT, Column("angle", "angle", aliases, derived, self.period))),
-            Layout("summaries", (*summaries, *self._timing.columns)),
+            Layout("summaries", (*summaries, *self.timing.measure.columns)),
         )
 
     def forward(
         self, angle: Values, drift: Values, boundary: Values, ndt: Values
     ) -> dict[str, Values]:
         """The angle and RT summaries that these parameters imply."""
-        kappa = np.multiply(boundary, drift, dtype=float)
-        return {
-            "mean_angle": self._wrap(floats(angle)),
-            "resultant": von_mises.resultant(kappa),
-            **self._timing.forward(kappa, np.square(boundary), ndt),
-        }
+        at = {"angle": angle, "drift": drift, "boundary": boundary, "ndt": ndt}
+        return {name: value for name, value in self.expect({"n": 1}, at).items() if name != "n"}
 
     def inverse(
         self,
@@ -155,7 +154,7 @@ class CDM:
         """The parameters that imply these summaries. A resultant of 1 counts as 0.999999."""
         rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
         given = {name: floats(value) for name, value in rt.items() if value is not None}
-        require(self, given, Layout("summaries", self._timing.columns))
+        require(self, given, Layout("summaries", self.timing.measure.columns))
         kappa = von_mises.concentration(floats(resultant))
         return self.estimate({"mean_angle": floats(mean_angle), "kappa": kappa, **given})
 
@@ -172,7 +171,12 @@ class CDM:
         return {"angle": rng.uniform(-self._turn / 2, self._turn / 2, size)}
 
     def expect(self, like: Named, parameters: Named) -> dict[str, Values]:
-        return {"n": like["n"], **self.forward(**parameters)}
+        kappa, area = self.scaled(parameters)
+        return {
+            "mean_angle": self._wrap(floats(parameters["angle"])),
+            "resultant": von_mises.resultant(kappa),
+            **self.timing.expect(like, kappa, area, parameters["ndt"]),
+        }
 
     def summarize(self, trials: Trials) -> dict[str, Array]:
         radians = trials["angle"] * (tau / self._turn)
@@ -181,40 +185,42 @@ class CDM:
             "n": trials.counts,
             "mean_angle": np.arctan2(sine, cosine) * (self._turn / tau),
             "resultant": np.minimum(np.hypot(cosine, sine) * _GRAIN, 1),
-            **self._timing.summarize(trials),
+            **self.timing.measure.summarize(trials),
         }
 
     def complete(self, given: Named) -> Named:
         require(self, given, self.layouts[1])
-        return {**given, "kappa": von_mises.concentration(given["resultant"])}
+        check_window(given)
+        return {**given, "kappa": von_mises.concentration(given["resultant"]), "n_rt": given["n"]}
 
     def obstacles(self, observed: Named) -> Flags:
         n, length = observed["n"], observed["resultant"]
-        location, spread = self._timing.extent(observed)
+        location, spread = self.timing.measure.extent(observed)
         missing = any_missing(n, observed["mean_angle"], length, location, spread)
         return {
             MISSING_SUMMARY: missing & (n != 0),
             **timing.obstacles(n, spread),
+            **self.timing.obstacles(observed),
             _IDENTICAL: (length > von_mises.MAX_RESULTANT) & (n >= timing.MIN_TRIALS),
         }
 
     def estimate(self, observed: Named) -> dict[str, Values]:
-        kappa = observed["kappa"]
-        drift, boundary, ndt = _parameters(kappa, *self._timing.solve(kappa, observed))
+        kappa, n = observed["kappa"], observed.get("n")
+        drift, boundary, ndt = self.unscaled(kappa, *self.timing.solve(n, observed, kappa))
         angle = self._wrap(observed["mean_angle"])
         return {"angle": angle, "drift": drift, "boundary": boundary, "ndt": ndt}
 
     def law(self, observed: Named, method: str) -> Law:
         n, kappa = observed["n"], observed["kappa"]
         angles = angle_laws.law(n, observed["resultant"], kappa, method)
-        rt = self._timing.law(n, observed, kappa, method)
+        rt = self.timing.law(n, observed, kappa, method)
         split, unit = len(angles.constants), np.array(self._turn / tau, np.float32)
 
         def draw(normal: Array, direction: Values, *constants: Values) -> tuple[Array, ...]:
             kappa, angle = angles.draw(normal, *constants[:split])
             angle *= unit
             angle += direction
-            return angle, *_parameters(kappa, *rt.draw(normal[2:], kappa, *constants[split:]))
+            return angle, *self.unscaled(kappa, *rt.draw(normal[2:], kappa, *constants[split:]))
 
         direction = self._wrap(observed["mean_angle"])
         return Law(2 + rt.dimensions, draw, (direction, *angles.constants, *rt.constants))
@@ -222,11 +228,32 @@ class CDM:
     def cautions(self, observed: Named, estimate: Named) -> Flags:
         return {
             _UNIFORM: angle_laws.near_uniform(observed["n"], observed["resultant"]),
-            **timing.cautions(observed["n"], self._timing.extent(observed)[0], estimate["ndt"]),
+            **timing.cautions(
+                observed["n"], self.timing.measure.extent(observed)[0], estimate["ndt"]
+            ),
+            **self.timing.cautions(observed["n"], observed, observed["kappa"]),
         }
 
+    def strength(self, observed: Named) -> Values:
+        return observed["kappa"]
+
+    def scaled(self, parameters: Named) -> tuple[Values, Values]:
+        radius = parameters["boundary"]
+        return np.multiply(radius, parameters["drift"], dtype=float), np.square(radius)
+
+    def unscaled(self, strength: Values, area: Values, ndt: Values) -> tuple[Values, ...]:
+        radius = np.sqrt(area)
+        return strength / radius, radius, ndt
+
+    @property
+    def outcomes(self) -> Circle:
+        return Circle(self._turn)
+
+    def timed(self, trials: Trials) -> Trials:
+        return trials
+
     @cached_property
-    def _timing(self) -> timing.Timing:
+    def timing(self) -> Timing:
         return choose_timing(_NormalMoments(_TIME), self.robust)
 
     @cached_property
@@ -235,8 +262,3 @@ class CDM:
 
     def _wrap(self, angle: Values) -> Values:
         return angle - self._turn * np.rint(angle / self._turn)
-
-
-def _parameters(kappa: Values, area: Values, ndt: Values) -> tuple[Values, Values, Values]:
-    radius = np.sqrt(area)
-    return kappa / radius, radius, ndt

@@ -12,7 +12,13 @@ Kind = Literal[
     "number",
     "angle",  # in the unit of the column's `period`
     "category",  # the index of one of the column's `levels`
+    # No model asks for the rest; they are read beside its columns where a table has them.
+    "deadline",
+    "timed_out",
+    "side",
 ]
+#: Among the columns of trials: each one's deadline, and which of two responses it got.
+DEADLINE, SIDE = "deadline", "response side"
 
 
 @dataclass(frozen=True)

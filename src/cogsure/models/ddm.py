@@ -20,8 +20,10 @@ from cogsure.models.columns import Column, Derived, Layout
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import MISSING_SUMMARY, Law, Named, any_missing, require
 from cogsure.models.moments import Moments
+from cogsure.models.outcomes import TwoChoices
 from cogsure.models.quantiles import choose_timing
 from cogsure.models.trials import Trials
+from cogsure.models.window import Timing, check_window
 
 _CORRECT = Column(
     "correct",
@@ -39,6 +41,7 @@ _PERFECT = Flag(
     "perfect accuracy",
     "With no errors the data bound drift and boundary from one side only. The estimate assumes "
     "half an error; report the interval with it.",
+    parameters=("drift", "boundary"),
 )
 _NONE_CORRECT = Flag(
     "no correct responses",
@@ -47,6 +50,7 @@ _NONE_CORRECT = Flag(
 _CHANCE = Flag(
     "accuracy at or below chance",
     "Drift is zero or negative. The intervals hold, but check that the task was understood.",
+    parameters=("drift",),
 )
 
 # For each precision: the h² under which the series is the more accurate (about ε^⅓), the slopes
@@ -108,6 +112,7 @@ class DDM:
     robust: bool | tuple[float, float] = False
 
     name: ClassVar[str] = "DDM"
+    outcomes: ClassVar[TwoChoices] = TwoChoices()
     free: ClassVar[tuple[str, ...]] = ("drift", "boundary", "ndt")
     parameters: ClassVar[tuple[Quantity, ...]] = (
         Quantity("drift", "rate of evidence toward the correct response", "evidence/s"),
@@ -121,13 +126,13 @@ class DDM:
         # A NumPy float would promote every draw to double precision.
         object.__setattr__(self, "noise", float(self.noise))
         require_choice("rt_moments", self.rt_moments, ("all", "correct"))
-        self._timing  # noqa: B018  Checks `robust` now, not at first use.
+        self.timing  # noqa: B018  Checks `robust` now, not at first use.
 
     @cached_property
     def conventions(self) -> str:
         text = f"DDM with noise {self.noise:g}, unbiased start, RTs of {self.rt_moments} trials"
         if self.robust:
-            names = " and ".join(column.name for column in self._timing.columns)
+            names = " and ".join(column.name for column in self.timing.measure.columns)
             text += (
                 f"; robust: fitted to {names}, and from trials accuracy leaves out the fastest "
                 f"{_CORE[0]:.0%} and slowest {1 - _CORE[1]:.0%}"
@@ -139,7 +144,7 @@ class DDM:
         return (
             Quantity("n", "the number of trials", lower=0, whole=True),
             Quantity("accuracy", "a proportion", lower=0, upper=1),
-            *self._timing.summaries,
+            *self.timing.summaries,
             *([_N_ACCURACY] if self.robust else []),
         )
 
@@ -149,14 +154,13 @@ class DDM:
         summaries = (timing.N, Column("accuracy", "proportion", ("acc", "pc"), counted))
         return (
             Layout("trials", (timing.RT, _CORRECT)),
-            Layout("summaries", (*summaries, *self._timing.columns)),
+            Layout("summaries", (*summaries, *self.timing.measure.columns)),
         )
 
     def forward(self, drift: Values, boundary: Values, ndt: Values) -> dict[str, Values]:
         """The accuracy and RT summaries that these parameters imply."""
-        radius = np.divide(boundary, 2 * self.noise)
-        strength = radius * drift / self.noise
-        return {"accuracy": expit(2 * strength), **self._timing.forward(strength, radius**2, ndt)}
+        strength, area = self.scaled({"drift": drift, "boundary": boundary})
+        return {"accuracy": expit(2 * strength), **self.timing.forward(strength, area, ndt)}
 
     def inverse(
         self, accuracy: Values, mean_rt: Values = None, var_rt: Values = None, **rt: Values
@@ -169,8 +173,8 @@ class DDM:
         odds = logit(np.clip(np.asarray(accuracy, float), 2.0**-53, 1 - 2.0**-53))
         rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
         given = {name: floats(value) for name, value in rt.items() if value is not None}
-        require(self, given, Layout("summaries", self._timing.columns))
-        return self._invert(odds / 2, given)
+        require(self, given, Layout("summaries", self.timing.measure.columns))
+        return self._invert(np.nan, given, odds / 2)
 
     def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:
         radius, drift = parameters["boundary"] / (2 * self.noise), parameters["drift"] / self.noise
@@ -184,24 +188,26 @@ class DDM:
         return {"correct": rng.integers(2, size=size)}
 
     def expect(self, like: Named, parameters: Named) -> dict[str, Values]:
-        expected = {"n": like["n"], **self.forward(**parameters)}
+        strength, area = self.scaled(parameters)
+        rt = self.timing.expect(like, strength, area, parameters["ndt"])
+        expected = {"n": rt["n"], "accuracy": expit(2 * strength), **rt}
         if self.robust:
-            first, last = _core_ranks(like["n"])
+            first, last = _core_ranks(rt["n"])
             expected["n_accuracy"] = like.get("n_accuracy", last - first + 1)
         return expected
 
     def summarize(self, trials: Trials) -> dict[str, Array]:
-        timed = trials if self.rt_moments == "all" else trials.where(trials["correct"] == 1)
-        sizes = {"n": trials.counts}
+        timed, sizes = self.timed(trials), {"n": trials.counts}
         if self.robust:
             low, high = (trials.spread(trials.ranked_rt(at)) for at in _core_ranks(trials.counts))
             trials = trials.where((low <= trials["rt"]) & (trials["rt"] <= high))
             sizes["n_accuracy"] = trials.counts
         accuracy = trials.mean(trials["correct"])
-        return {**sizes, "accuracy": accuracy, **self._timing.summarize(timed)}
+        return {**sizes, "accuracy": accuracy, **self.timing.measure.summarize(timed)}
 
     def complete(self, given: Named) -> Named:
         require(self, given, self.layouts[1])
+        check_window(given)
         n = given["n"]
         counted, accuracy = given.get("n_accuracy", n), given["accuracy"]
         correct = counted * accuracy
@@ -209,17 +215,20 @@ class DDM:
         return {**given, "n_correct": correct, "n_errors": counted - correct, "n_rt": timed}
 
     def obstacles(self, observed: Named) -> Flags:
-        n, (location, spread) = observed["n_rt"], self._timing.extent(observed)
+        n, (location, spread) = observed["n_rt"], self.timing.measure.extent(observed)
         missing = any_missing(observed["n_correct"], location, spread)
-        return {MISSING_SUMMARY: missing & (n != 0), **timing.obstacles(n, spread)}
+        return {
+            MISSING_SUMMARY: missing & (n != 0),
+            **timing.obstacles(n, spread),
+            **self.timing.obstacles(observed),
+        }
 
     def estimate(self, observed: Named) -> dict[str, Values]:
-        odds = counts.log_odds(observed["n_correct"], observed["n_errors"])
-        return self._invert(odds / 2, observed)
+        return self._invert(observed["n_rt"], observed, self.strength(observed))
 
     def law(self, observed: Named, method: str) -> Law:
         shift, scale, bend = counts.log_odds_law(observed["n_correct"], observed["n_errors"])
-        rt = self._timing.law(observed["n_rt"], observed, (shift + scale) / 2, method)
+        rt = self.timing.law(observed["n_rt"], observed, (shift + scale) / 2, method)
         if method == "calibrated":
             choice = Law(1, counts.draw_log_odds, (shift / 2, scale / 2, bend))
         else:
@@ -229,7 +238,7 @@ class DDM:
 
         def draw(normal: Array, *constants: Values) -> tuple[Array, ...]:
             strength = choice.draw(normal[0], *constants[:split])
-            return self._parameters(strength, *rt.draw(normal[1:], strength, *constants[split:]))
+            return self.unscaled(strength, *rt.draw(normal[1:], strength, *constants[split:]))
 
         return Law(1 + rt.dimensions, draw, (*choice.constants, *rt.constants))
 
@@ -239,23 +248,36 @@ class DDM:
             _PERFECT: observed["n_errors"] < counts.EMPTY,
             _NONE_CORRECT: none_correct,
             _CHANCE: (observed["accuracy"] <= 0.5) & ~none_correct,
-            **timing.cautions(observed["n_rt"], self._timing.extent(observed)[0], estimate["ndt"]),
+            **timing.cautions(
+                observed["n_rt"], self.timing.measure.extent(observed)[0], estimate["ndt"]
+            ),
+            **self.timing.cautions(observed["n_rt"], observed, self.strength(observed)),
         }
 
-    @cached_property
-    def _timing(self) -> timing.Timing:
-        return choose_timing(Moments(_TIME), self.robust)
+    def strength(self, observed: Named) -> Values:
+        return counts.log_odds(observed["n_correct"], observed["n_errors"]) / 2
 
-    def _invert(self, strength: Values, rt: Named) -> dict[str, Values]:
-        drift, boundary, ndt = self._parameters(strength, *self._timing.solve(strength, rt))
-        return {"drift": drift, "boundary": boundary, "ndt": ndt}
+    def scaled(self, parameters: Named) -> tuple[Values, Values]:
+        radius = np.divide(parameters["boundary"], 2 * self.noise)
+        return radius * parameters["drift"] / self.noise, radius**2
 
-    def _parameters(self, strength: Values, area: Values, ndt: Values) -> tuple[Values, ...]:
+    def unscaled(self, strength: Values, area: Values, ndt: Values) -> tuple[Values, ...]:
         radius = np.sqrt(area)
         drift, boundary = strength / radius, radius + radius
         if self.noise != 1:
             drift, boundary = drift * self.noise, boundary * self.noise
         return drift, boundary, ndt
+
+    def timed(self, trials: Trials) -> Trials:
+        return trials if self.rt_moments == "all" else trials.where(trials["correct"] == 1)
+
+    @cached_property
+    def timing(self) -> Timing:
+        return choose_timing(Moments(_TIME), self.robust)
+
+    def _invert(self, n: Values, rt: Named, strength: Values) -> dict[str, Values]:
+        drift, boundary, ndt = self.unscaled(strength, *self.timing.solve(n, rt, strength))
+        return {"drift": drift, "boundary": boundary, "ndt": ndt}
 
 
 def _core_ranks(n: Values) -> tuple[Values, Values]:

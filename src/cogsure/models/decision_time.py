@@ -15,7 +15,9 @@ from cogsure.errors import InputError
 
 _EXACT_TERMS = 10
 _SERIES_TERMS = 2000
-_FREQUENCIES = 400
+_FREQUENCIES, _TIMES = 400, 3072
+# So many SDs hold all of the distribution.
+_PERIOD = 32
 _NEWTON_STEPS = 10
 
 
@@ -72,18 +74,29 @@ class DecisionTime:
         """
         centre, sd = self.moments(strength)
         sd = np.sqrt(sd)
-        scales, mean, variance = self._terms(strength)
-        # Midpoints whose period, 32 SDs, holds all of the distribution.
         order = np.arange(_FREQUENCIES)[:, None] + 0.5
-        s = 2j * np.pi * order / (32 * sd)
-        terms = np.exp(mean**2 / variance * (1 - np.sqrt(1 - 2 * s * variance / mean)))
-        terms /= np.pi * order * np.prod([1 - s * scale for scale in scales], axis=0)
+        s = 2j * np.pi * order / (_PERIOD * sd)
+        terms = self._transform(strength, s) / (np.pi * order)
         time = centre
         for _ in range(_NEWTON_STEPS):
             waves = terms * np.exp(-s * time)
             excess, density = 0.5 - waves.imag.sum(0) - probability, (s * waves).imag.sum(0)
             time = time - np.clip(excess / density, -0.3 * sd, 0.3 * sd)
         return time, 1 / density, (s * s * waves).imag.sum(0) / density**3
+
+    def standard_density(self, strength: Array, start: float) -> tuple[Array, Array]:
+        """Even times from `start`, in SDs from the mean, and their (strengths, times) densities."""
+        centre, variance = self.moments(strength)
+        s = 2j * np.pi * np.arange(_TIMES // 2 + 1)[:, None] / (_PERIOD * variance**0.5)
+        terms = self._transform(strength, s) * np.exp(-s * (centre + start * variance**0.5))
+        density = np.fft.irfft(terms.conj().T) * _TIMES / _PERIOD
+        return start + np.arange(_TIMES) * _PERIOD / _TIMES, np.maximum(density, 1e-15)
+
+    def _transform(self, strength: Array, s: Array) -> Array:
+        """The mean of exp(s·T) at radius 1."""
+        scales, mean, variance = self._terms(strength)
+        terms = np.exp(mean**2 / variance * (1 - np.sqrt(1 - 2 * s * variance / mean)))
+        return terms / np.prod([1 - s * scale for scale in scales], axis=0)
 
     def _terms(self, strength: Array) -> tuple[list[Array], Array, Array]:
         """The means of the leading exponentials, and the mean and variance of the rest."""

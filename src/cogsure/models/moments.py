@@ -1,7 +1,7 @@
 """The mean and variance of RT as summaries, and their sampling laws."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +12,8 @@ from cogsure.distribution import Quantity
 from cogsure.models.columns import Column, Derived
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import Law, Named
-from cogsure.models.rt_shape import blend_shape
+from cogsure.models.rt_shape import Shape, blend_shape
+from cogsure.models.time_tables import POSITIONS, ROWS, Table, row_of, standard
 from cogsure.models.trials import Trials
 
 _KNOTS = np.linspace(-6, 6, 97)
@@ -20,7 +21,7 @@ _KNOTS = np.linspace(-6, 6, 97)
 
 @dataclass(frozen=True)
 class Moments:
-    """The `Timing` of the EZ papers."""
+    """The `Measure` of the EZ papers."""
 
     family: DecisionTime
 
@@ -42,28 +43,71 @@ class Moments:
     def extent(self, observed: Named) -> tuple[Values, Values]:
         return observed["mean_rt"], observed["var_rt"] ** 0.5
 
-    def forward(self, strength: Values, area: Values, ndt: Values) -> dict[str, Values]:
+    def named(self, location: Values, spread: Values) -> dict[str, Values]:
+        return {"mean_rt": location, "var_rt": spread * spread}
+
+    def unit(self, strength: Values) -> tuple[Values, Values]:
         mean, variance = self.family.moments(strength)
-        return {"mean_rt": ndt + area * mean, "var_rt": area**2 * variance}
+        return mean, np.sqrt(variance)
 
-    def solve(self, strength: Values, observed: Named) -> tuple[Values, Values]:
-        return self._solve(strength, *self.extent(observed))
+    def between(self, row: Values, early: Values, late: Values) -> tuple[Values, Values]:
+        mean, square = standard(self.family).powers(row, early, late, 2)
+        return mean, np.sqrt(square - mean * mean)
 
-    def law(self, n: Values, observed: Named, strength: Values, method: str) -> Law:
+    def without(
+        self, n: Values, location: Values, spread: Values, slowest: Values
+    ) -> tuple[Values, Values]:
+        gap = slowest - location
+        squares = (n - 1) * spread * spread - n / (n - 1) * gap * gap
+        return location - gap / (n - 1), np.sqrt(np.maximum(squares, 0) / (n - 2))
+
+    def filled(
+        self, row: Values, share: Values, location: Values, spread: Values, deadline: Values
+    ) -> tuple[Values, Values]:
+        """The late trials pass the deadline by `excess` whole SDs on average, with `scatter` times
+        the whole variance. So that variance, as a mixture's, is the root of a quadratic."""
+        position, rest, gap = np.cbrt(share), 1 - share, deadline - location
+        excess, scatter = (table.at(row, position) for table in _tail(self.family))
+        both = share * rest
+        lead, half = 1 - share * scatter - both * excess * excess, both * excess * gap
+        fixed = rest * spread * spread + both * gap * gap
+        sd = (half + np.sqrt(half * half + lead * fixed)) / lead
+        return location + share * (gap + excess * sd), sd
+
+    def shape(self, strength: Values, late: Values = None) -> tuple[Values, Values]:
+        """The skewness and excess kurtosis of the responses, if a share is `late`."""
+        if late is None:
+            return self.family.shape(strength)
+        row, position = row_of(strength), np.cbrt(late)
+        skew, kurtosis = (table.at(row, position) for table in _shapes(self.family))
+        return skew, kurtosis
+
+    def law(
+        self, n: Values, observed: Named, strength: Values, method: str, late: Values = None
+    ) -> Law:
         sample = observed.get("skew_rt"), observed.get("kurtosis_rt")
-        dimensions, draw_moments, constants = moments_law(
-            n, *self.extent(observed), self.family.shape(strength), sample, method
-        )
+        return moments_law(n, *self.extent(observed), self.shape(strength, late), sample, method)
 
-        def draw(normal: Array, strength: Array, *constants: Values) -> tuple[Array, Array]:
-            return self._solve(strength, *draw_moments(normal, *constants))
 
-        return Law(dimensions, draw, constants)
+@cache
+def _tail(family: DecisionTime) -> tuple[Table, Table]:
+    """Past each position: the mean excess of a standard time, and its variance."""
+    times = standard(family)
+    mean, square = (table.values for table in times.beyond[:2])
+    return Table(mean - times.cut.values), Table(square - mean * mean)
 
-    def _solve(self, strength: Values, mean: Values, sd: Values) -> tuple[Values, Values]:
-        time, variance = self.family.moments(strength)
-        area = sd / np.sqrt(variance)
-        return area, mean - time * area
+
+@cache
+def _shapes(family: DecisionTime) -> tuple[Table, Table]:
+    """Up to each position: the skewness and excess kurtosis."""
+    # Further in, they hardly change and are lost in rounding.
+    mean, second, third, fourth = standard(family).powers(
+        ROWS, 0.0, POSITIONS.clip(0, 0.85) ** 3, 4
+    )
+    variance = second - mean**2
+    skew = (third - 3 * mean * second + 2 * mean**3) / variance**1.5
+    kurtosis = (fourth - 4 * mean * third + 6 * mean**2 * second - 3 * mean**4) / variance**2
+    return Table(skew), Table(kurtosis - 3)
 
 
 def sample_moments(trials: Trials, column: str) -> tuple[Array, Array, Array, Array]:
@@ -100,20 +144,32 @@ def moments_law(
     if method == "published":
         return Law(2, _draw_published, (n, mean, sd))
     skew, kurtosis = shape
-    correlation = skew / (kurtosis + 2) ** 0.5
+    correlation, upper = skew / (kurtosis + 2) ** 0.5, None
     if sample_shape[0] is not None and sample_shape[1] is not None:
-        correlation, kurtosis = blend_shape(
-            n, correlation, kurtosis, *sample_shape, shared=method == "sampling"
-        )
-    # Both tend to the textbook values, (kurtosis + 2)/n and the correlation above. The terms
-    # in n make them hold for log W down to n = 5.
-    variance = 2 / (n - 2) + kurtosis / (n + 2 + 0.65 * n**0.5)
+        own = Shape(correlation, kurtosis + 2, kurtosis + 2)
+        correlation, tail, upper = blend_shape(n, own, *sample_shape, shared=method == "sampling")
+        kurtosis = tail - 2
+    variance = log_variance_error(n, kurtosis)
+    # It tends to the correlation above. The term in n makes it hold for log W down to n = 5.
     correlation = correlation + (1 - correlation) * kurtosis / (kurtosis + n + 14)
     shift, spread = variance / 4, variance**0.5 / 2
     shared, own = correlation / n**0.5, ((1 - correlation**2) / n) ** 0.5
     if method == "sampling":
         return Law(2, _draw_sampling, (mean, sd, np.log(sd) - shift, spread, shared, own))
-    return Law(2, _draw_calibrated, (mean, np.log(sd) + shift, -spread, -shared, own))
+    constants = mean, np.log(sd) + shift, -spread, -shared, own
+    if upper is None:
+        return Law(2, _draw_calibrated, constants)
+    # The wider law's 97.5th percentile, with the same median.
+    wider = log_variance_error(n, upper - 2)
+    extra = wider**0.5 / 2 - spread + (wider / 4 - shift) / 1.96
+    return Law(2, _draw_guarded, (extra, *constants))
+
+
+def log_variance_error(n: Values, kurtosis: Values) -> Values:
+    """The variance of log W. It tends to the textbook (kurtosis + 2)/n, and holds down to n = 5."""
+    # Only a heavy tail is slow to show in full.
+    heavy = (kurtosis + abs(kurtosis)) / 2
+    return (2 + kurtosis - heavy) / (n - 2) + heavy / (n + 2 + 0.65 * n**0.5)
 
 
 def _draw_calibrated(normal: Array, mean: Values, *pivots: Values) -> tuple[Array, Array]:
@@ -121,6 +177,12 @@ def _draw_calibrated(normal: Array, mean: Values, *pivots: Values) -> tuple[Arra
     error *= sd
     error += mean
     return error, sd
+
+
+def _draw_guarded(
+    normal: Array, extra: Values, mean: Values, log_sd: Values, *pivots: Values
+) -> tuple[Array, Array]:
+    return _draw_calibrated(normal, mean, log_sd - extra * np.minimum(normal[0], 0), *pivots)
 
 
 def _draw_sampling(

@@ -12,22 +12,23 @@ from cogsure.models.columns import Column
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import Law, Named
 from cogsure.models.moments import Moments
-from cogsure.models.rt_shape import pool
-from cogsure.models.timing import Timing
+from cogsure.models.rt_shape import average, chances, study_mean
+from cogsure.models.time_tables import row_of, standard
 from cogsure.models.trials import Trials
+from cogsure.models.window import Timing, rescaled
 
 _NODES, _DEGREE = 20, 5
 # Contaminants still shift the ranks of the other trials. This much more error in the gap spends
 # about one point of coverage on clean data (96%) to keep over 90% when 5% of trials are slow.
 _ALLOWANCE = 1.08
-# Prior variances of a slope's departure from the model's: common to a study, and between cells.
-_SLOPE_PRIOR = (0.05, 0.01)
+# How many times the model's a slope may be, if it is not the model's.
+_RATIOS = 2 ** np.linspace(-1, 2, 19)
 _SLOPES = ("low_slope_rt", "high_slope_rt")
 
 
 @dataclass(frozen=True)
 class Quantiles:
-    """The robust `Timing`: the lower quantile locates RT, and the gap to the upper scales it.
+    """The robust `Measure`: the lower quantile locates RT, and the gap to the upper scales it.
 
     The default pair lies where RTs are densest, so that a contaminant moves it least.
     """
@@ -70,20 +71,41 @@ class Quantiles:
         before, quantiles, after = _untied_rt(trials, ranks - 1)
         span = (ranks[2] - ranks[0]) * (quantiles[1] - quantiles[0])
         slopes = (after - before) * (n + 1) / np.where(span > 0, span, np.nan)
-        return self._named(*quantiles) | dict(zip(_SLOPES, slopes, strict=True))
+        return self.named(quantiles[0], quantiles[1] - quantiles[0]) | dict(
+            zip(_SLOPES, slopes, strict=True)
+        )
 
     def extent(self, observed: Named) -> tuple[Values, Values]:
         low, high = self.columns
         return observed[low.name], observed[high.name] - observed[low.name]
 
-    def forward(self, strength: Values, area: Values, ndt: Values) -> dict[str, Values]:
-        low, gap = self._curves.unit(strength)
-        return self._named(ndt + area * low, ndt + area * (low + gap))
+    def named(self, location: Values, spread: Values) -> dict[str, Values]:
+        return {self.columns[0].name: location, self.columns[1].name: location + spread}
 
-    def solve(self, strength: Values, observed: Named) -> tuple[Values, Values]:
-        return self._solve(strength, *self.extent(observed))
+    def unit(self, strength: Values) -> tuple[Values, Values]:
+        return self._curves.unit(strength)
 
-    def law(self, n: Values, observed: Named, strength: Values, method: str) -> Law:
+    def between(self, row: Values, early: Values, late: Values) -> tuple[Values, Values]:
+        times = standard(self.family)
+        low, high = (
+            times.quantile(row, early + p * (1 - early - late)) for p in self.probabilities
+        )
+        return low, high - low
+
+    def without(
+        self, n: Values, location: Values, spread: Values, slowest: Values
+    ) -> tuple[Values, Values]:
+        # One trial moves a quantile by a small part of its error.
+        return location, spread
+
+    def filled(
+        self, row: Values, share: Values, location: Values, spread: Values, deadline: Values
+    ) -> tuple[Values, Values]:
+        return rescaled(self, row, share, location, spread)
+
+    def law(
+        self, n: Values, observed: Named, strength: Values, method: str, late: Values = None
+    ) -> Law:
         """In units of the true gap, the sample gap W and the lower quantile's error Z are pivots.
 
         A sample quantile is the model's quantile function at a Beta variate, which gives their
@@ -94,8 +116,10 @@ class Quantiles:
                 'Robust summaries have no published law. Leave out method="published", or robust.'
             )
         slopes, bends = self._curves.derivatives(strength)
+        if late is not None:
+            slopes, bends = self._within(row_of(strength), late, slopes, bends)
         if all(name in observed for name in _SLOPES):
-            slopes = self._blend(n, observed, slopes)
+            slopes = self._blend(n, observed, slopes, method)
         at = [_rank(n, p) / (n + 1) for p in self.probabilities]
         bias, variance = [], []
         for p, u, slope, bend in zip(self.probabilities, at, slopes, bends, strict=True):
@@ -113,11 +137,32 @@ class Quantiles:
             gap_variance = gap_variance * _ALLOWANCE**2
         ninth, root = gap_variance / mean**2 / 9, mean ** (1 / 3)
         pivots = root * (1 - ninth), root * ninth**0.5, bias[0] - shared * mean, shared, own
-        draw = self._draw_sampling if method == "sampling" else self._draw
+        draw = _draw_sampling if method == "sampling" else _draw_calibrated
         return Law(2, draw, (*self.extent(observed), *pivots))
 
-    def _blend(self, n: Values, observed: Named, slopes: list[Values]) -> list[Values]:
-        """The model's slopes, moved as far as the study's cells give reason to.
+    def _within(
+        self, row: Values, late: Values, slopes: list[Values], bends: list[Values]
+    ) -> tuple[list[Values], list[Values]]:
+        """The slopes and bends of the responses' quantiles, if a share of the trials is `late`."""
+        times, step = standard(self.family), 0.03
+
+        def derivatives(late: Values) -> Array:
+            gap, found = self.between(row, 0.0, late)[1], []
+            for p in self.probabilities:
+                low, at, high = (
+                    times.quantile(row, (p + s * step) * (1 - late)) for s in (-1, 0, 1)
+                )
+                found.append(
+                    [(high - low) / (2 * step) / gap, (high - 2 * at + low) / step**2 / gap]
+                )
+            return np.array(found)
+
+        # As changes from the exact ones, so that the error of the differences cancels.
+        change = derivatives(late) - derivatives(0 * late)
+        return list(slopes + change[:, 0]), list(bends + change[:, 1])
+
+    def _blend(self, n: Values, observed: Named, slopes: list[Values], method: str) -> list[Values]:
+        """The model's slopes, moved as far as the study's cells give reason to, as in `rt_shape`.
 
         Real RTs rise less steeply than a diffusion's, so their low quantiles are less precise.
         """
@@ -126,31 +171,19 @@ class Quantiles:
         for name, p, slope in zip(_SLOPES, self.probabilities, slopes, strict=True):
             # Dividing by a noisy gap inflates a ratio by about that gap's relative variance.
             ratio = observed[name] / slope / (1 + 1 / (n * (high - low)))
-            departure, _, _ = pool(ratio - 1, 1 / (2 * _reach(p) * n), *_SLOPE_PRIOR)
-            blended.append(slope * (1 + departure))
+            # A slope is a sum of so many spacings, and so is Gamma about its true value.
+            spacings = np.asarray(2 * _reach(p) * n)[..., None]
+            scaled = np.maximum(ratio, 1e-3)[..., None] / np.append(1, _RATIOS)
+            log = np.nan_to_num(spacings * (np.log(scaled) - scaled))
+            found = chances(np.exp(np.maximum(log - log.max(-1, keepdims=True), -200)))
+            usual, guarded = (average(chance, 1, _RATIOS) for chance in found)
+            factor = (
+                study_mean(usual + 0 * ratio)
+                if method == "sampling"
+                else np.maximum(usual, guarded)
+            )
+            blended.append(slope * factor)
         return blended
-
-    def _draw(
-        self, normal: Array, strength: Array, low: Values, gap: Values, *pivots: Values
-    ) -> tuple[Array, Array]:
-        ratio, error = _draw_pivots(normal, *pivots)
-        gap = gap / ratio
-        error *= gap
-        return self._solve(strength, low - error, gap)
-
-    def _draw_sampling(
-        self, normal: Array, strength: Array, low: Values, gap: Values, *pivots: Values
-    ) -> tuple[Array, Array]:
-        ratio, error = _draw_pivots(normal, *pivots)
-        return self._solve(strength, low + gap * error, gap * ratio)
-
-    def _solve(self, strength: Values, low: Values, gap: Values) -> tuple[Values, Values]:
-        unit_low, unit_gap = self._curves.unit(strength)
-        area = gap / unit_gap
-        return area, low - area * unit_low
-
-    def _named(self, low: Values, high: Values) -> dict[str, Values]:
-        return {self.columns[0].name: low, self.columns[1].name: high}
 
     @cached_property
     def _curves(self) -> "_Curves":
@@ -210,6 +243,20 @@ def _polynomial(x: Values, coefficients: list[float]) -> Values:
     return total
 
 
+def _draw_calibrated(
+    normal: Array, low: Values, gap: Values, *pivots: Values
+) -> tuple[Array, Array]:
+    ratio, error = _draw_pivots(normal, *pivots)
+    gap = gap / ratio
+    error *= gap
+    return low - error, gap
+
+
+def _draw_sampling(normal: Array, low: Values, gap: Values, *pivots: Values) -> tuple[Array, Array]:
+    ratio, error = _draw_pivots(normal, *pivots)
+    return low + gap * error, gap * ratio
+
+
 def _draw_pivots(
     normal: Array, centre: Values, spread: Values, offset: Values, shared: Values, own: Values
 ) -> tuple[Array, Array]:
@@ -260,5 +307,5 @@ def _untied_rt(trials: Trials, ranks: Array) -> Array:
 def choose_timing(usual: Moments, robust: bool | tuple[float, float]) -> Timing:
     """A model's `Timing` for its `robust` option."""
     if isinstance(robust, bool | np.bool_):
-        return Quantiles(usual.family) if robust else usual
-    return Quantiles(usual.family, robust)
+        return Timing(Quantiles(usual.family) if robust else usual)
+    return Timing(Quantiles(usual.family, robust))

@@ -40,6 +40,7 @@ _NO_GUESSES = Flag(
     "g not identified",
     "No new item was called old, so nothing measures source guessing. The estimates assume "
     "g = ½; the intervals do not.",
+    parameters=("g",),
 )
 _CLIPPED = Flag(
     "estimate clipped",
@@ -50,11 +51,13 @@ _UNDETECTED = Flag(
     "d not identified",
     "Old items were not clearly detected, so the data say little about memory for their source. "
     "Report the interval, not the estimate.",
+    parameters=("d", "d1", "d2"),
 )
 _EVEN_GUESSING = Flag(
     "D and d not identified",
     "g cannot be told from ½, where this tree gives only the product D(2d − 1). Do not report "
     'D or d. If old items can be called "new", use the six-parameter model.',
+    parameters=("D", "d"),
 )
 _OLD_CALLED_NEW = Flag(
     "old items called new",

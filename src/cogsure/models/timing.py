@@ -4,11 +4,13 @@ The responses give the strength r·v. With that known, RT is a fixed distributio
 shifted by ndt, so any measure of spread and location solves for the two.
 """
 
+from collections.abc import Hashable
 from typing import Protocol
 
 from cogsure.arrays import Array, Values
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.columns import Column
+from cogsure.models.decision_time import DecisionTime
 from cogsure.models.ez import Law, Named
 from cogsure.models.trials import Trials
 
@@ -24,12 +26,19 @@ _NEGATIVE_NDT = Flag(
     "negative ndt",
     "RTs vary more than the model allows for their mean. Look for slow outliers (max_rt), or "
     "conditions mixed in one cell.",
+    parameters=("boundary", "ndt"),
 )
 _SLOW = Flag("RTs over a minute", "Times must be in seconds; these look like milliseconds.")
 
 
-class Timing(Protocol):
-    """One way to summarise the RTs of one family of decision times."""
+class Measure(Hashable, Protocol):
+    """One way to measure the location and spread of one family's decision times.
+
+    `row` and `position` are those of `time_tables`.
+    """
+
+    @property
+    def family(self) -> DecisionTime: ...
 
     @property
     def summaries(self) -> tuple[Quantity, ...]: ...
@@ -43,14 +52,29 @@ class Timing(Protocol):
     def extent(self, observed: Named) -> tuple[Values, Values]:
         """The location and spread of RT, both in seconds; NaN if a summary is missing."""
 
-    def forward(self, strength: Values, area: Values, ndt: Values) -> dict[str, Values]:
-        """The summaries that r·v, r² and ndt imply."""
+    def named(self, location: Values, spread: Values) -> dict[str, Values]:
+        """The summaries with this `extent`."""
 
-    def solve(self, strength: Values, observed: Named) -> tuple[Values, Values]:
-        """r² and ndt."""
+    def unit(self, strength: Values) -> tuple[Values, Values]:
+        """The location and spread of decision time at radius 1."""
 
-    def law(self, n: Values, observed: Named, strength: Values, method: str) -> Law:
-        """Its `draw(normal, strength draws, *constants)` gives draws of r² and ndt."""
+    def between(self, row: Values, early: Values, late: Values) -> tuple[Values, Values]:
+        """Those of standard times, without the fastest and slowest of these shares."""
+
+    def without(
+        self, n: Values, location: Values, spread: Values, slowest: Values
+    ) -> tuple[Values, Values]:
+        """Those of a sample, without its slowest RT."""
+
+    def filled(
+        self, row: Values, share: Values, location: Values, spread: Values, deadline: Values
+    ) -> tuple[Values, Values]:
+        """Those of all trials, from those of the responses and the share past the deadline."""
+
+    def law(
+        self, n: Values, observed: Named, strength: Values, method: str, late: Values = None
+    ) -> Law:
+        """Its draws are a location and a spread. `late` is the share past a deadline, if any."""
 
 
 def obstacles(n: Values, spread: Values) -> Flags:

@@ -53,6 +53,10 @@ class Trials:
     def _starts(self) -> Array:
         return (self.counts.cumsum() - self.counts.ravel()).reshape(self.counts.shape)
 
+    def histogram(self, bins: Array, chosen: Array | slice, size: int) -> Array:
+        """How many of the `chosen` trials, of all cells, have each of these whole numbers."""
+        return np.bincount(bins[chosen], minlength=size)
+
     def total(self, values: Array) -> Array:
         """Each cell's sum of a value a trial."""
         totals = np.zeros(self.counts.shape)
@@ -84,6 +88,10 @@ class Trials:
         edges = np.stack([self._starts + start, self._starts + stop], axis=-1).astype(int)
         sums = np.add.reduceat(np.append(self["rt"], 0), edges.ravel())[::2]
         return np.where(stop > start, sums.reshape(self.counts.shape), 0)
+
+    def ordered_rt(self, cells: Array) -> Array:
+        """The RTs of these cells together, rising."""
+        return np.sort(self["rt"] if cells.all() else self["rt"][self.spread(cells)])
 
     def where(self, keep: Array) -> "Trials":
         if keep.all():

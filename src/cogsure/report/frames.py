@@ -32,5 +32,7 @@ def frame_grid(frame: Any, caption: str = "", errors: Mapping[str, str] | None =
 
 
 def estimate_grid(frame: Any, caption: str = "") -> Grid:
-    """A table with estimate, se, lower and upper."""
+    """A table with estimate, se, lower and upper, and notes, which show if there are any."""
+    if "notes" in frame and not frame["notes"].any():
+        frame = frame.drop(columns="notes")
     return frame_grid(frame, caption, dict.fromkeys(("estimate", "se", "lower", "upper"), "se"))

@@ -1,6 +1,7 @@
 """Estimates with their intervals: a panel a parameter, a line a cell or effect."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 from cogsure.arrays import Array
 from cogsure.distribution import Quantity
 from cogsure.report.estimates import Summary
-from cogsure.report.style import COLOURS, MARKERS, canvas
+from cogsure.report.style import CAUTION, COLOURS, MARKERS, canvas
 
 MAX_LABELLED, MAX_DRAWN = 80, 2000
 
@@ -75,6 +76,16 @@ def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: s
         axes[0].set_ylim(len(terms) - 0.4, -0.6)
         figure.suptitle(title)
     return figure
+
+
+def mark(figure: Figure, concerns: Mapping[Quantity, Sequence[str]]) -> None:
+    """Name each parameter's concerns wherever the figure has its label."""
+    marks = {axis_label(quantity): names for quantity, names in concerns.items() if names}
+    for panel in figure.axes:
+        for label in (panel.xaxis.label, panel.yaxis.label, panel.title):
+            if names := marks.get(label.get_text()):
+                caution = fill(f"Caution: {', '.join(names)}", 36)
+                label.set(text=f"{label.get_text()}\n{caution}", color=CAUTION)
 
 
 def axis_label(quantity: Quantity) -> str:

@@ -26,8 +26,9 @@ def people_plot(
 ) -> Figure:
     """A column a parameter: a row by condition, then a row a covariate.
 
-    `cells` has each cell's person, condition and group. `tables` are in the form of a fit's: the
-    cells' estimates, their populations' means, and their values on a covariate's curve, if any.
+    `cells` has each cell's person, condition, series of conditions and group. `tables` are in the
+    form of a fit's: the cells' estimates, the same at the covariates' means, their populations'
+    means there, and their values on a covariate's curve, if any.
     """
     conditions, rows = cells.condition.cat.categories, 1 + covariates.shape[1]
     crowded = sum(map(len, conditions)) > 30
@@ -35,14 +36,14 @@ def people_plot(
     with canvas(max(width, 5), 0.7 + 2.9 * rows + crowded) as figure:
         axes = figure.subplots(rows, len(parameters), squeeze=False)
         for panels, quantity in zip(axes.T, parameters, strict=True):
-            own, means, curves = (
+            own, level, means, curves = (
                 table.loc[table.parameter == quantity.name, ["estimate", "lower", "upper"]]
                 .to_numpy(float)
                 .T
                 for table in tables
             )
             values = quantity.wrap(own[0], np.nan_to_num(means[0]))
-            _by_condition(panels[0], cells, np.asarray(values), means)
+            _by_condition(panels[0], cells, np.asarray(values) + level[0] - own[0], means)
             panels[0].set_xticks(range(len(conditions)), conditions, rotation=90 * crowded)
             panels[0].set(xlabel=labels["condition"], xlim=(-0.5, len(conditions) - 0.5))
             for panel, (name, x) in zip(panels[1:], covariates.items(), strict=True):
@@ -79,7 +80,13 @@ def shrinkage_plot(cells: pd.DataFrame, parameters: Sequence[Quantity], title: s
 
 
 def _by_condition(panel: Axes, cells: pd.DataFrame, values: Array, means: Array) -> None:
+    # A person's cells at several values of a covariate make one point.
+    unit = cells.groupby(["person", "condition"], observed=True).ngroup().to_numpy()
+    first = np.unique(unit, return_index=True)[1]
+    values = pd.Series(values).groupby(unit).mean().to_numpy()
+    cells, means = cells.iloc[first], means[:, first]
     person, condition = cells.person.to_numpy(), cells.condition.cat.codes.to_numpy()
+    series = cells.series.to_numpy()
     groups, faint = len(cells.group.cat.categories), _faint(person.max() + 1)
     for group in range(groups):
         own = np.flatnonzero(cells.group.cat.codes == group)
@@ -87,7 +94,7 @@ def _by_condition(panel: Axes, cells: pd.DataFrame, values: Array, means: Array)
         x = condition[own] + (group - (groups - 1) / 2) * 0.5 / groups
         # Steps of the golden ratio spread people evenly, and the same way each time.
         points = np.column_stack([x + (person[own] * 0.618 % 1 - 0.5) * 0.25 / groups, values[own]])
-        paths = np.split(points, np.flatnonzero(np.diff(person[own])) + 1)
+        paths = np.split(points, np.flatnonzero(np.diff(person[own]) | np.diff(series[own])) + 1)
         colour = COLOURS[group]
         panel.add_collection(LineCollection(paths, colors=colour, alpha=faint, linewidths=0.6))
         panel.scatter(points[:, 0], points[:, 1], 7, colour, alpha=faint, linewidths=0)
@@ -95,7 +102,9 @@ def _by_condition(panel: Axes, cells: pd.DataFrame, values: Array, means: Array)
         mean, lower, upper = means[:, own[first]]
         panel.vlines(x[first], lower, upper, color="black", linewidth=1.5, zorder=4)
         style = {"marker": MARKERS[group], "markersize": 4.5, "markeredgecolor": "black"}
-        panel.plot(x[first], mean, color=colour, linewidth=2, zorder=5, gid="mean", **style)  # type: ignore[arg-type]
+        breaks = np.flatnonzero(np.diff(series[own[first]])) + 1
+        line = (np.insert(part, breaks, np.nan) for part in (x[first], mean))
+        panel.plot(*line, color=colour, linewidth=2, zorder=5, gid="mean", **style)  # type: ignore[arg-type]
 
 
 def _by_covariate(panel: Axes, cells: pd.DataFrame, x: Array, values: Array, curves: Array) -> None:

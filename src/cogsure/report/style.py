@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct with any common colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+CAUTION = "#9C4400"
 MARKERS = "osD^vPX*"
 
 

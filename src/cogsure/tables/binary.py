@@ -9,6 +9,7 @@ from cogsure.errors import InputError
 from cogsure.models.columns import Column
 from cogsure.tables.fields import NO_LABEL, Labels, canonical, column_option, is_missing, listing
 from cogsure.tables.read import Table
+from cogsure.tables.times import NO_RESPONSE_CODES
 
 Key = float | str
 _BOOLEANS: dict[Key, Key] = {"true": 1.0, "false": 0.0}
@@ -44,12 +45,19 @@ def names_bounds(labels: Labels) -> bool:
     return bool(present) and any(present <= bounds for bounds in _BOUNDS)
 
 
+def is_flag(labels: Labels) -> bool:
+    """Whether a column holds both 0 and 1, or False and True, and nothing else."""
+    return _present(labels) == {0.0, 1.0}
+
+
 def read_binary(table: Table, header: str, column: Column, coding: object) -> tuple[Array, str]:
     """Return 1.0, 0.0 or NaN for each row, and how. `coding` is the value that means 1."""
     role, labels = column.name, table.labels(header)
     yes_words, no_words = column.words or _ACCURACY
     yes, either = _YES.union(yes_words), _YES.union(yes_words, _NO, no_words)
     present = _present(labels)
+    if len(present) > 2:
+        present -= set(NO_RESPONSE_CODES)
     title = f"Column {header!r} of {table.title}"
     one, zero = ("yes", "no") if column.words else (role, f"not {role}")
     other = f"If another column holds {role!r}, name it with {column_option(role)}."

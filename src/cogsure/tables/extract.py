@@ -10,8 +10,9 @@ import pandas as pd
 
 from cogsure.arrays import Array
 from cogsure.errors import InputError, require_choice
-from cogsure.models.columns import Layout
+from cogsure.models.columns import SIDE, Layout
 from cogsure.tables.cells import key_headers, lookalikes, read_cells
+from cogsure.tables.extras import match_extras, read_side, read_timed_out
 from cogsure.tables.fields import listing
 from cogsure.tables.kinds import READERS, Context, Reading
 from cogsure.tables.match import Match, match_layout, signed_error
@@ -47,14 +48,20 @@ class Request:
     coding: Mapping[str, object]
     rt_unit: Unit | None
     signed_rt: bool | None
+    #: The column of deadlines, if any.
+    deadline: str | None = None
 
     def __post_init__(self) -> None:
         require_choice("rt_unit (--rt-unit)", self.rt_unit, ("s", "ms", None))
 
+    def match(self, table: Table, layouts: Sequence[Layout]) -> tuple[Layout, list[Match]]:
+        layout, matches = match_layout(table, layouts, self.columns, self.signed_rt)
+        return layout, [*matches, *match_extras(table, layout, matches, self.deadline)]
+
     def read(
         self, table: Table, layout: Layout, matches: Sequence[Match], groups: Sequence[Grouping]
     ) -> dict[str, Reading]:
-        """Each of the layout's columns, and how it was read."""
+        """Each of the layout's columns and then any extras, and how it was read."""
         coding = _coding_by_role(self.coding, matches)
         context = Context(table, layout, matches, groups, self.rt_unit, self.signed_rt, coding)
         read = {
@@ -65,14 +72,25 @@ class Request:
         }
         if self.signed_rt is None and layout.rows == "trials":
             _refuse_signed(context, {name: values for name, (values, _) in read.items()})
-        return {column.name: read[column.name] for column in layout.columns}
+        correct = read["correct"][0] if "correct" in read else None
+        for match in matches:
+            if match.column.kind == "timed_out":
+                rt, how = read["rt"]
+                marked = read_timed_out(table, match, correct) & ~np.isnan(rt)
+                if marked.any():
+                    how = [*how, f"{marked.sum():,} marked as time-outs taken as no response"]
+                    read["rt"] = np.where(marked, np.nan, rt), how
+            elif match.column.kind == "side" and correct is not None:
+                read[SIDE] = read_side(table, match, correct), []
+        return {column.name: read[column.name] for column in layout.columns} | read
 
 
 def headers_of(matches: Sequence[Match]) -> tuple[list[str], list[str]]:
     """The headers to load as numbers, and those to load as labels."""
+    numeric = [kind for kind, reader in READERS.items() if not reader.labels]
     return (
-        [h for m in matches if not READERS[m.column.kind].labels for h in m.headers],
-        [h for m in matches if READERS[m.column.kind].labels for h in m.headers],
+        [h for m in matches if m.column.kind in numeric for h in m.headers],
+        [*dict.fromkeys(h for m in matches if m.column.kind not in numeric for h in m.headers)],
     )
 
 
@@ -85,6 +103,7 @@ def extract(
     rt_unit: Unit | None = None,
     signed_rt: bool | None = None,
     coding: Mapping[str, object] | None = None,
+    deadline: str | None = None,
 ) -> Extracted:
     """Read the first of `layouts` that `source` has the columns for.
 
@@ -92,9 +111,9 @@ def extract(
     or a category to its labels in the order of the levels.
     `rt_unit` and `signed_rt` are needed only where the data leave them in doubt.
     """
-    request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt)
+    request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt, deadline)
     table = read_table(source)
-    layout, matches = match_layout(table, layouts, request.columns, signed_rt)
+    layout, matches = request.match(table, layouts)
     headers = key_headers(table, by)
     numbers, labels = headers_of(matches)
     table.load(numbers, labels + list(filter(None, headers.values())))
@@ -103,7 +122,7 @@ def extract(
     values = {name: column for name, (column, _) in read.items()}
     reading = (
         *table.account(layout.rows),
-        *(f"{name}: {', '.join(read[name][1])}" for name in values),
+        *(f"{name}: {', '.join(read[name][1])}" for name in values if read[name][1]),
         *lookalikes(keys),
     )
     if layout.rows != "counts":
@@ -122,7 +141,7 @@ def _coding_by_role(coding: Mapping[str, object], matches: Sequence[Match]) -> d
     roles = {
         name: match.column.name
         for match in matches
-        if READERS[match.column.kind].labels and match.rule in ("direct", "bound")
+        if match.column.kind in ("binary", "category") and match.rule in ("direct", "bound")
         for name in (match.column.name, *match.headers)
     }
     for name in coding.keys() - roles.keys():

@@ -11,6 +11,7 @@ from cogsure.models.columns import Column, Kind, Layout
 from cogsure.tables.angles import TURN, settle_period
 from cogsure.tables.binary import read_binary, read_equal
 from cogsure.tables.categories import read_category
+from cogsure.tables.extras import read_deadlines
 from cogsure.tables.fields import MISSING_CODE, column_option
 from cogsure.tables.match import Match
 from cogsure.tables.read import Table
@@ -20,6 +21,7 @@ from cogsure.tables.times import (
     Grouping,
     Unit,
     check_spread,
+    no_response_codes,
     settle_unit,
     unsigned,
 )
@@ -117,6 +119,9 @@ def _time(match: Match, context: Context) -> Reading:
             )
         if dropped := np.isnan(values).sum() - np.isnan(raw.values).sum():
             notes.append(f"{dropped:,} zero or negative taken as missing")
+        for code in () if raw.durations else no_response_codes(values):
+            notes.append(f"{(values == code).sum():,} coded {code:g} taken as no response")
+            values = np.where(values == code, np.nan, values)
     unit: Unit = "s"
     if not raw.durations:
         column = f"column {header!r} of {table.title}"
@@ -173,6 +178,9 @@ def _binary(match: Match, context: Context) -> Reading:
     if match.rule == "equal":
         values, how = read_equal(table, match.headers[0], match.headers[1], role)
         return values, [how]
+    if match.rule == "error":
+        values, how = read_binary(table, match.headers[0], match.column, 0)
+        return values, [f"column {match.headers[0]!r}", how]
     values, how = read_binary(table, match.headers[0], match.column, context.coding.get(role))
     phrases = [f"column {match.headers[0]!r}", how]
     if match.rule == "bound":
@@ -221,6 +229,7 @@ READERS: dict[Kind, Reader] = {
     "proportion": Reader(_proportion),
     "number": Reader(_number),
     "angle": Reader(_angle),
+    "deadline": Reader(lambda match, context: read_deadlines(context.table, match.headers[0])),
 }
 
 

@@ -6,14 +6,14 @@ from typing import Literal
 
 from cogsure.errors import InputError
 from cogsure.models.columns import Column, Layout
-from cogsure.tables.binary import has_values, names_bounds
+from cogsure.tables.binary import has_values, is_flag, names_bounds
 from cogsure.tables.components import siblings, trial_times
 from cogsure.tables.fields import column_option, listing
 from cogsure.tables.read import Table
 from cogsure.tables.times import looks_signed
 
 #: Headers for the right answer, which is a better match for a response than the stimulus is.
-_ANSWERS = {"stimulus": ("corrAns", "correctAns", "correct_answer", "correct_response")}
+ANSWERS = {"stimulus": ("corrAns", "correctAns", "correct_answer", "correct_response")}
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Match:
     """Where one column of a layout comes from.
 
     Besides the rules of `Derived`, "direct" reads a header, "bound" takes a response that is
-    already 0 or 1, and "sign" takes the sign of the times.
+    already 0 or 1, "sign" takes the sign of the times, and "error" reads a column of errors.
     """
 
     column: Column
-    rule: Literal["direct", "equal", "square", "ratio", "difference", "bound", "sign"]
+    rule: Literal["direct", "equal", "square", "ratio", "difference", "bound", "sign", "error"]
     headers: tuple[str, ...] = ()
 
 
@@ -76,7 +76,7 @@ def _match(
     def header(role: str, aliases: Sequence[str] = ()) -> str | None:
         if role in named:
             return named[role]
-        scored = (*siblings(time, role), *_ANSWERS.get(role, ())) if column.kind == "binary" else ()
+        scored = (*siblings(time, role), *ANSWERS.get(role, ())) if column.kind == "binary" else ()
         names = map(table.find, (*scored, role, *aliases))
         # A header given to one role is not also taken for another.
         found = [name for name in dict.fromkeys(names) if name and name not in named.values()]
@@ -98,6 +98,8 @@ def _match(
     sources = [header(role) for role in derived.sources]
     if all(sources):
         return Match(column, derived.rule, tuple(filter(None, sources)))
+    if column.name == "correct" and (errors := header("error")) and is_flag(table.labels(errors)):
+        return Match(column, "error", (errors,))
     if derived.rule == "equal" and sources[0] and names_bounds(table.labels(sources[0])):
         return Match(column, "bound", (sources[0],))
     return None

@@ -154,6 +154,10 @@ class Table:
         has = {names: bool(_matches(names, name)) for names in {part.names for part in self.parts}}
         return [part for part in self.parts if not has[part.names]]
 
+    def everywhere(self, name: str) -> bool:
+        """Whether every part has exactly one such column."""
+        return all(len(_matches(names, name)) == 1 for names in {part.names for part in self.parts})
+
     def require(self, names: Sequence[str]) -> None:
         """Raise unless every part has each of these columns."""
         for name in names:

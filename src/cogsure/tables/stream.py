@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,14 +19,13 @@ from cogsure.tables import pieces
 from cogsure.tables.cells import key_headers, lookalikes, read_cells
 from cogsure.tables.extract import Request, groupings, headers_of
 from cogsure.tables.kinds import Reading
-from cogsure.tables.match import match_layout
 from cogsure.tables.read import Table
 from cogsure.tables.selection import Selection, Selector
 from cogsure.tables.spill import Spill, Stored
 from cogsure.tables.times import Grouping
 
 # The counts of rows in a reader's account, which add up over pieces.
-_COUNT = re.compile(r"\d[\d,]*(?= zero or negative| responses that name)")
+_COUNT = re.compile(r"\d[\d,]*(?= zero or negative| responses that name| coded \d| marked as)")
 _UNITS = {"seconds", "milliseconds", "radians", "degrees, converted to radians"}
 
 
@@ -36,6 +35,8 @@ class Streamed:
     keys: pd.DataFrame
     #: Successive runs of the cells in `keys`. It can be gone through once.
     batches: Iterator[Trials]
+    #: The trials of the cells in a mask, in parts and in no order.
+    unordered: Callable[[Array], Iterator[Trials]]
     reading: tuple[str, ...]
     paths: tuple[Path, ...]
     concerns: tuple[str, ...]
@@ -66,7 +67,7 @@ def _stream(
         if not len(piece):
             continue
         if spill is None:
-            layout, matches = match_layout(piece, layouts, request.columns, request.signed_rt)
+            layout, matches = request.match(piece, layouts)
             if layout.rows != "trials":
                 return None
             numbers, labels = headers_of(matches)
@@ -77,7 +78,6 @@ def _stream(
     assert spill is not None  # The account objects if no row is left.
     combined, counts, sample = spill.close()
     cell_of, keys = read_cells(combined, keys_in)
-    batches = _Batches(layout, np.bincount(cell_of, counts), folder)
 
     def read(rows: Array, own: int) -> dict[str, Reading]:
         """Each piece is read with the sample, so that units and signs are judged on the whole."""
@@ -85,7 +85,9 @@ def _stream(
         groups = groupings(stored, layout, cell_of[rows["labels"]], keys)
         return request.read(stored, layout, matches, [_apart(group, own) for group in groups])
 
-    account = _Account(read(sample, 0), table.title)
+    sampled = read(sample, 0)
+    account = _Account(sampled, table.title)
+    batches = _Batches(list(sampled), np.bincount(cell_of, counts), folder)
     for rows in spill.drain():
         found = read(np.concatenate([rows, sample]), len(rows))
         account.add(found)
@@ -99,7 +101,9 @@ def _stream(
         *account.lines(),
         *lookalikes(keys),
     )
-    return Streamed(layout, keys, batches.drain(), reading, table.paths, concerns)
+    return Streamed(
+        layout, keys, batches.drain(), batches.unordered, reading, table.paths, concerns
+    )
 
 
 def _apart(grouping: Grouping, own: int) -> Grouping:
@@ -132,6 +136,7 @@ class _Account:
         return [
             f"{name}: {', '.join(p.replace(chr(0), f'{n:,}') for p, n in totals.items())}"
             for name, totals in self._totals.items()
+            if totals
         ]
 
 
@@ -144,8 +149,8 @@ def _counted(phrases: Sequence[str]) -> dict[str, int]:
 class _Batches:
     """A file for each run of cells that together have about a piece's rows."""
 
-    def __init__(self, layout: Layout, sizes: Array, folder: Path) -> None:
-        self._names, self._folder = [column.name for column in layout.columns], folder
+    def __init__(self, names: Sequence[str], sizes: Array, folder: Path) -> None:
+        self._names, self._folder = names, folder
         run = (sizes.cumsum() - sizes) // pieces.PIECE_ROWS
         # A huge cell is a batch by itself.
         starts = (np.diff(run, prepend=-1) > 0) | (sizes > pieces.PIECE_ROWS)
@@ -166,8 +171,15 @@ class _Batches:
     def drain(self) -> Iterator[Trials]:
         return map(self._trials, range(len(self._edges) - 1))
 
+    def unordered(self, cells: Array) -> Iterator[Trials]:
+        for i, first in enumerate(self._edges[:-1]):
+            columns, cell = self._load(i)
+            yield Trials(columns, np.array([len(cell)])).where(cells[first + cell])
+
     def _trials(self, i: int) -> Trials:
+        return Trials.grouped(*self._load(i), int(self._edges[i + 1] - self._edges[i]))
+
+    def _load(self, i: int) -> tuple[dict[str, Array], Array]:
         stem = self._folder / f"batch{i}"
         columns = {name: np.fromfile(f"{stem}.{j}") for j, name in enumerate(self._names, 1)}
-        cells = int(self._edges[i + 1] - self._edges[i])
-        return Trials.grouped(columns, np.fromfile(f"{stem}.0", np.int32), cells)
+        return columns, np.fromfile(f"{stem}.0", np.int32)

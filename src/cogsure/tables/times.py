@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import pdtrc
 
 from cogsure.arrays import Array
 from cogsure.errors import InputError
@@ -15,6 +16,8 @@ UNIT_NAMES = {"s": "seconds", "ms": "milliseconds"}
 #: The medians that leave no doubt about the unit.
 TYPICAL: dict[Unit, tuple[float, float]] = {"s": (0.02, 15.0), "ms": (100.0, 60_000.0)}
 SENTINELS = (-1.0, -9.0, -99.0, -999.0, -9999.0, -99999.0)
+#: What people type for no response where a number must be positive.
+NO_RESPONSE_CODES = (99.0, 999.0, 9999.0, 99999.0)
 UNIT_OPTION = 'rt_unit="s" or "ms" (--rt-unit s or --rt-unit ms)'
 
 
@@ -63,6 +66,24 @@ def unsigned(times: Array) -> Array:
         if not usual or rows.sum() > 2 * counts.max():
             sizes[rows] = np.nan
     return sizes
+
+
+def no_response_codes(times: Array) -> list[float]:
+    """The codes among these times: values of nines that are far slower than any response, or far
+    commoner than the times around them."""
+    nines = np.isin(times, NO_RESPONSE_CODES)
+    if not nines.any() or not len(real := times[~nines & (times > 0)]):
+        return []
+    found = []
+    for code, count in zip(*np.unique(times[nines], return_counts=True), strict=True):
+        near = real[abs(real - code) < code / 10]
+        # How often a time repeats nearby, or else how many fall in one step of a whole number.
+        repeats = len(near) / max(len(np.unique(near)), 1) - 1
+        rate = max(repeats, (len(near) + 1) / (code / 5))
+        common = count > 3 * rate and pdtrc(count - 1, rate) < 1e-3 < count - 1
+        if common or code > max(2 * real.max(), 10 * _median(real)):
+            found.append(float(code))
+    return found
 
 
 def settle_unit(

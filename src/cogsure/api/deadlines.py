@@ -1,0 +1,118 @@
+"""How a fit treated time-outs and cut-offs, in words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogsure.api.verdict import Concern
+from cogsure.arrays import Array
+from cogsure.models.ez import Named
+from cogsure.report.printout import counted
+
+# With less than this share of the trials unseen, it hardly matters where the RTs end.
+_SLIGHT = 0.002
+
+
+@dataclass(frozen=True)
+class Timeouts:
+    """Each array has a value a cell."""
+
+    #: The summaries in `window.SUMMARIES`; none if nothing was cut off.
+    window: Named
+    n: Array
+    #: The number of trials that the fit puts past the deadline.
+    late: Array
+    #: Those with no response that were logged with one, and those that cannot have been slow.
+    logged: Array
+    random: Array
+    #: Whether the deadline was found from the RTs.
+    noticed: Array
+    #: Whether the model has no equations for a deadline, so that late trials were filled in.
+    imputed: bool = False
+
+    def sentences(self) -> list[str]:
+        """What was done, for the printout and the methods paragraph."""
+        found = []
+        if logged := self.logged.sum():
+            found.append(
+                f"{counted(logged, 'trial')} that piled up at one RT were taken as time-outs."
+            )
+        if random := self.random.sum():
+            found.append(
+                f"{counted(random, 'trial')} with no response {'was' if random == 1 else 'were'} "
+                "taken as missing at random, since the RTs show that no deadline applied."
+            )
+        if self.limited.any():
+            found.append(self._treatment())
+        if not self.imputed and (early := np.sum(self.window.get("n_early", 0))):
+            found.append(
+                f"Of the {counted(early, 'trial')} under {np.nanmax(self.window['min_rt']):g} s, "
+                "as many were allowed for as the model expects there."
+            )
+        return found
+
+    def hints(self) -> list[str]:
+        if not np.isfinite(self.window.get("slowest_rt", np.nan)).any():
+            return []
+        return [
+            "State the deadline (--deadline), or deadline=False (--no-deadline) if there was none."
+        ]
+
+    def concerns(self) -> list[Concern]:
+        found = []
+        if (self.noticed & self._removed).any() and self._share(self._removed) > _SLIGHT:
+            text = (
+                f"The RTs stop at {self._limit}, as if slower trials had been removed. The fit "
+                "allows for that, at a cost in precision. Keep those rows if you have them, or "
+                "state the deadline (--deadline). If nothing was removed, give deadline=False "
+                "(--no-deadline)."
+            )
+            found.append(Concern("RTs end abruptly", text, ("drift", "boundary", "ndt")))
+        if self.imputed and self.late.any():
+            text = (
+                "They were filled in from the model's simulator, as if all had been slow. This "
+                "model cannot tell a few lapses of attention from slow trials, and they would "
+                "make RTs seem more variable. If there was no deadline, give deadline=False "
+                "(--no-deadline)."
+            )
+            found.append(Concern("time-outs taken as slow", text))
+        return found
+
+    @property
+    def limited(self) -> Array:
+        limit = np.fmin(self.window.get("deadline", np.nan), self.window.get("slowest_rt", np.nan))
+        return np.isfinite(limit) & (self.n > 0)
+
+    @property
+    def _removed(self) -> Array:
+        return self.limited & np.isnan(self.window.get("n_missed", np.nan))
+
+    @property
+    def _limit(self) -> str:
+        known = self.window["deadline"][np.isfinite(self.window["deadline"])]
+        if not len(known):
+            return "each cell's slowest RT"
+        ends = dict.fromkeys(f"{end:.4g}" for end in (known.min(), known.max()))
+        return f"{'about ' * bool(self.noticed.any())}{' to '.join(ends)} s"
+
+    def _share(self, cells: Array) -> float:
+        return float(self.late[cells].sum() / max((self.late + self.n)[cells].sum(), 1))
+
+    def _treatment(self) -> str:
+        missed, late = np.nansum(self.window.get("n_missed", 0) * self.limited), self.late.sum()
+        if self.imputed and not late:
+            return f"The model has next to no trials past {self._limit}, so none was allowed for."
+        if self._removed.any():
+            return (
+                f"The RTs were fitted as cut off at {self._limit} (truncated), with an estimated "
+                f"{self._share(self._removed):.1%} of trials beyond."
+            )
+        trials = f"{counted(missed, 'trial')} with no response by {self._limit}"
+        if late > missed - 0.5:
+            verb = "was" if missed == 1 else "were"
+            return f"The {trials} {verb} fitted as slower than that (censored)."
+        number = f"about {late:,.0f}" if late >= 1 else "under one"
+        return (
+            f"Of the {trials}, the other RTs account for {number} as slower than that "
+            "(censored). The rest were taken as lapses of attention."
+        )

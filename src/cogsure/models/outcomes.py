@@ -1,0 +1,71 @@
+"""A diffusion's responses as scores, so that one set of checks serves two choices and a circle.
+
+A response's agreement is 1 in the direction of the drift and −1 against it. Guesses average 0.
+"""
+
+from dataclasses import dataclass
+from math import tau
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+from scipy.special import ive
+
+from cogsure.arrays import Array, Values
+from cogsure.models import von_mises
+from cogsure.models.trials import Trials
+
+
+@dataclass(frozen=True)
+class TwoChoices:
+    #: The strengths at which departures from the model are worked out.
+    nodes: ClassVar[tuple[float, ...]] = (0.02, 0.3, 0.6, 0.9, 1.2, 1.6, 2.1, 2.8)
+
+    def scores(self, trials: Trials) -> tuple[Array, Array]:
+        """Each trial's agreement, and each cell's `excess`."""
+        side = np.where(trials.mean(trials["correct"]) < 0.5, -1, 1)
+        return (2 * trials["correct"] - 1) * trials.spread(side), np.zeros(side.shape)
+
+    def expected(self, strength: Values) -> tuple[Values, Values]:
+        """The mean agreement, and the mean of a second score."""
+        return np.tanh(strength), 0 * strength
+
+    def excess(self, first: Values, second: Values) -> Values:
+        """By how many SDs of one trial the second mean passes what the first implies."""
+        return 0 * first
+
+    def columns(self, agreement: Array) -> dict[str, Array]:
+        """Responses whose running agreement follows this one."""
+        return {"correct": np.diff(np.rint(np.cumsum(agreement + 1) / 2), prepend=0)}
+
+
+@dataclass(frozen=True)
+class Circle:
+    """The scores are the cosines of the error and of twice the error."""
+
+    turn: float
+
+    nodes: ClassVar[tuple[float, ...]] = (0.05, 0.6, 1.2, 2, 3, 4.5, 7, 11, 18, 30)
+
+    def scores(self, trials: Trials) -> tuple[Array, Array]:
+        radians = trials["angle"] * (tau / self.turn)
+        centre = np.arctan2(trials.mean(np.sin(radians)), trials.mean(np.cos(radians)))
+        cosine = np.cos(radians - trials.spread(centre))
+        return cosine, self.excess(trials.mean(cosine), trials.mean(2 * cosine * cosine - 1))
+
+    def expected(self, strength: Values) -> tuple[Values, Values]:
+        return ive(1, strength) / ive(0, strength), ive(2, strength) / ive(0, strength)
+
+    def excess(self, first: Values, second: Values) -> Values:
+        # Beyond this, the variances below are lost in rounding.
+        kappa = von_mises.concentration(np.clip(first, 0, 0.998))
+        one, two, three, four = (ive(order, kappa) / ive(0, kappa) for order in range(1, 5))
+        shared = (one + three) / 2 - one * two
+        own = (1 + four) / 2 - two * two - shared**2 / ((1 + two) / 2 - one * one)
+        return np.where(first < 0.998, (second - two) / np.sqrt(own), 0)
+
+    def columns(self, agreement: Array) -> dict[str, Array]:
+        sides = np.resize([1, -1], len(agreement))
+        return {"angle": sides * np.arccos(agreement.clip(-1, 1)) * (self.turn / tau)}
+
+
+Outcomes: TypeAlias = TwoChoices | Circle
