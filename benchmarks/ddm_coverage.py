@@ -72,6 +72,27 @@ def lapses():
     print(pd.Series(rows).unstack().round(1), "\n")
 
 
+def neighbours(folder):
+    """People who follow the model, each among nine who do not."""
+    others = {"near-normal RTs": lambda size: rng.normal(1, 0.15, size)}
+    if folder:
+        values = pd.read_csv(folder / "cavanagh2011" / "trials.csv").groupby("subj_idx").rt
+        own = [rt.to_numpy() for _, rt in values]
+        others["cavanagh2011"] = lambda size: np.array(
+            [rng.choice(own[cell % len(own)], size[1]) for cell in range(size[0])]
+        )
+    rows = {}
+    for (name, draw), n in product(others.items(), (20, 50, 200)):
+        trials, truth = simulate(n, 1, 1.3, 40_000)
+        other = trials.cell % 10 > 0
+        trials.loc[other, "rt"] = draw((36_000, n)).ravel()
+        table = cs.fit(model, trials, by="cell", n_resamples=400).table.query("cell % 10 == 0")
+        true = table.parameter.map(truth)
+        held = (table.lower <= true) & (true <= table.upper)
+        rows[name, n] = 100 * held.groupby(table.parameter).mean()
+    print(pd.DataFrame(rows).T.round(1), "\n")
+
+
 def real(folder):
     words = pd.read_csv(folder / "speed_acc" / "trials.csv").query("~censor")
     values = pd.read_csv(folder / "cavanagh2011" / "trials.csv")
@@ -99,5 +120,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", cs.CogsureWarning)
     clean()
     lapses()
+    neighbours(folder)
     if folder:
         real(folder)

@@ -11,10 +11,9 @@ import pandas as pd
 from cogsure.api.deadlines import Timeouts
 from cogsure.api.people import conditions
 from cogsure.arrays import Array
-from cogsure.distribution import Flag, Flags
+from cogsure.distribution import Flags
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Settings
-from cogsure.inference.imputation import impute
 from cogsure.inference.piles import Piles
 from cogsure.inference.screening import MANY, MISSING, THINNED, Screening
 from cogsure.inference.signs import read_signs
@@ -26,8 +25,10 @@ from cogsure.inference.timeouts import (
     joined,
     late_trials,
     observe,
+    own_deadline,
     takes_deadline,
 )
+from cogsure.inference.unseen import UNSEEN, count_unseen
 from cogsure.models.columns import DEADLINE
 from cogsure.models.diffusion import Diffusion
 from cogsure.models.ez import EZModel, Named
@@ -40,10 +41,6 @@ from cogsure.tables.responded import Responded
 from cogsure.tables.stream import Streamed
 
 _UNLABELLED = "no cell label"
-_CUT = Flag(
-    "cut-off not allowed for",
-    "The model expects some trials where these were cut off, and cannot put them back.",
-)
 
 
 @dataclass(frozen=True)
@@ -129,7 +126,7 @@ def summarize_batches(
     """Screen and summarize trials that come as successive runs of the cells."""
     labelled, start = _labelled(data.keys), 0
     masks = [mask for column in conditions(data.keys) for mask in column.values()]
-    totals, parts, signs, whole = [], [], [], None
+    totals, parts, signs = [], [], []
     for trials in batches:
         own = slice(start, start := start + len(trials.counts))
         totals.append(trials.counts)
@@ -139,7 +136,6 @@ def summarize_batches(
         trials, part = observe(model, trials, screening, [mask[own] for mask in masks], piles)
         parts.append(part)
         signs.append(read_signs(model.outcomes, trials) if isinstance(model, Diffusion) else {})
-        whole = trials if len(trials.counts) == len(labelled) else None
         del trials
     observed = Observed.joined(parts)
     excluded, n = observed.excluded, observed.facts["n"]
@@ -147,9 +143,9 @@ def summarize_batches(
         counts = ", ".join(f"{why}: {n.sum():,.0f}" for why, n in excluded.items() if n.any())
         raise InputError(f"Every trial was left out ({counts}). Check the columns and cut-offs.")
     found = conclude(model, observed, screening, masks)
-    summaries, late, lost = _allow_for_window(model, found, n, whole)
-    slow = allowed_for(found.window.get("n_missed", 0), late)
-    cells = _account(data, labelled, summaries, np.concatenate(totals), excluded, slow)
+    late, doubtful = _allow_for_window(model, found, n)
+    slow = allowed_for(found.window.get("n_missed", 0), np.inf if own_deadline(model) else late)
+    cells = _account(data, labelled, found.summaries, np.concatenate(totals), excluded, slow)
     timeouts = Timeouts(
         {name: values[labelled] for name, values in found.window.items()},
         n[labelled],
@@ -157,35 +153,32 @@ def summarize_batches(
         observed.facts["logged"][labelled],
         found.random[labelled],
         found.noticed[labelled],
-        imputed=not isinstance(model, Diffusion),
+        modelled=isinstance(model, Diffusion),
     )
     return replace(
         cells,
         timeouts=timeouts,
         signs={name: values[labelled] for name, values in joined(signs).items()} or None,
-        flags={**cells.flags, _CUT: lost[labelled] > 2} if (lost > 2).any() else cells.flags,
+        flags={**cells.flags, UNSEEN: doubtful[labelled]} if doubtful.any() else cells.flags,
     )
 
 
-def _allow_for_window(
-    model: EZModel, found: Summarized, n: Array, kept: Trials | None
-) -> tuple[dict[str, Array], Array, Array]:
-    """The summaries to fit, and each cell's trials put past the deadline, and lost beyond repair."""
+def _allow_for_window(model: EZModel, found: Summarized, n: Array) -> tuple[Array, Array]:
+    """Each cell's trials that the fit puts past the deadline, and whether it may lack others."""
     none = np.zeros(len(n))
     if not found.window:
-        return found.summaries, none, none
+        return none, none > 0
     if isinstance(model, Diffusion):
-        return found.summaries, late_trials(model, found.summaries), none
-    summaries, late, lost, refused = impute(model, found, n, kept)
+        return late_trials(model, found.summaries), none > 0
+    doubtful, refused = count_unseen(model, found, n)
     if refused.any():
         raise InputError(
-            f"About {lost[refused].mean():.0f} trials a cell that {model.name} expects were cut off "
-            "by a deadline, min_rt or max_rt, or had no response. It can put back only time-outs "
-            "whose rows are kept, with no lapses among them, so its estimates would be biased. "
-            "Loosen the cut-offs, or build the deadline into a SimulatorModel and learn that. If "
-            "there was no deadline, give deadline=False (--no-deadline)."
+            f"A deadline, min_rt or max_rt has cut off trials that {model.name} expects, and it "
+            "has no way to put them back, so its estimates would be biased. Loosen the cut-offs, "
+            "or learn the model with the deadline: cs.learn(model, n, deadline=SECONDS). If there "
+            "was no deadline, give deadline=False (--no-deadline)."
         )
-    return summaries, late, lost
+    return none, doubtful
 
 
 def summarize_stream(model: EZModel, data: Streamed, screening: Screening) -> Cells:

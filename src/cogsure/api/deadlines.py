@@ -27,8 +27,8 @@ class Timeouts:
     random: Array
     #: Whether the deadline was found from the RTs.
     noticed: Array
-    #: Whether the model has no equations for a deadline, so that late trials were filled in.
-    imputed: bool = False
+    #: Whether the model has equations for a deadline. If not, it expects no trials past this one.
+    modelled: bool = True
 
     def sentences(self) -> list[str]:
         """What was done, for the printout and the methods paragraph."""
@@ -44,10 +44,10 @@ class Timeouts:
             )
         if self.limited.any():
             found.append(self._treatment())
-        if not self.imputed and (early := np.sum(self.window.get("n_early", 0))):
+        if self.modelled and (early := np.sum(self.window.get("n_early", 0))):
             found.append(
-                f"Of the {counted(early, 'trial')} under {np.nanmax(self.window['min_rt']):g} s, "
-                "as many were allowed for as the model expects there."
+                f"About {early:,.0f} of the trials under {np.nanmax(self.window['min_rt']):g} s "
+                "were as accurate as decisions, and were allowed for as far as the model expects."
             )
         return found
 
@@ -59,24 +59,14 @@ class Timeouts:
         ]
 
     def concerns(self) -> list[Concern]:
-        found = []
-        if (self.noticed & self._removed).any() and self._share(self._removed) > _SLIGHT:
-            text = (
-                f"The RTs stop at {self._limit}, as if slower trials had been removed. The fit "
-                "allows for that, at a cost in precision. Keep those rows if you have them, or "
-                "state the deadline (--deadline). If nothing was removed, give deadline=False "
-                "(--no-deadline)."
-            )
-            found.append(Concern("RTs end abruptly", text, ("drift", "boundary", "ndt")))
-        if self.imputed and self.late.any():
-            text = (
-                "They were filled in from the model's simulator, as if all had been slow. This "
-                "model cannot tell a few lapses of attention from slow trials, and they would "
-                "make RTs seem more variable. If there was no deadline, give deadline=False "
-                "(--no-deadline)."
-            )
-            found.append(Concern("time-outs taken as slow", text))
-        return found
+        if not (self.noticed & self._removed).any() or self._share(self._removed) <= _SLIGHT:
+            return []
+        text = (
+            f"The RTs stop at {self._limit}, as if slower trials had been removed. The fit allows "
+            "for that, at a cost in precision. Keep those rows if you have them, or state the "
+            "deadline (--deadline). If nothing was removed, give deadline=False (--no-deadline)."
+        )
+        return [Concern("RTs end abruptly", text, ("drift", "boundary", "ndt"))]
 
     @property
     def limited(self) -> Array:
@@ -100,8 +90,8 @@ class Timeouts:
 
     def _treatment(self) -> str:
         missed, late = np.nansum(self.window.get("n_missed", 0) * self.limited), self.late.sum()
-        if self.imputed and not late:
-            return f"The model has next to no trials past {self._limit}, so none was allowed for."
+        if not self.modelled:
+            return f"The model expects next to no trials past {self._limit}, so none was put back."
         if self._removed.any():
             return (
                 f"The RTs were fitted as cut off at {self._limit} (truncated), with an estimated "

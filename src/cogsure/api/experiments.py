@@ -17,6 +17,7 @@ from cogsure.inference.hypothesis import Hypothesis
 from cogsure.inference.likelihood_experiment import LikelihoodExperiment
 from cogsure.inference.screening import read_deadline
 from cogsure.inference.timeouts import takes_deadline
+from cogsure.models.diffusion import Diffusion
 from cogsure.models.likelihood import LikelihoodModel
 from cogsure.tables.planned import read_design
 
@@ -26,10 +27,17 @@ def read_experiment(
     design: Any,
     columns: Mapping[str, str] | None = None,
     deadline: float | None = None,
+    simulating: bool = False,
 ) -> Experiment:
+    """`simulating` says that it will only make trials, and fit none."""
     if deadline is not None and deadline is not False:
         require_deadline(model)
         deadline = read_deadline(deadline)
+        if not (isinstance(model, Diffusion) or simulating):
+            raise InputError(
+                f"{model.name} has no equations for a deadline. Learn it with one, and plan with "
+                "that: cs.learn(model, n, deadline=SECONDS)."
+            )
     if not isinstance(model, LikelihoodModel):
         return EZExperiment(model, read_trial_count(design), deadline or None)
     planned = read_design(model, design, columns)

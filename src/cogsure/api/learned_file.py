@@ -24,6 +24,7 @@ def pack_learned(model: LearnedModel) -> dict[str, Any]:
     return {
         "built_in": kind.__name__ if kind in _BUILT_IN.values() else None,
         "bounds": model.simulator.bounds,
+        "deadline": model.simulator.deadline,
         "trials": model.box.trials,
         "summaries": model.pilot.names,
         "law": asdict(model.summary_law),
@@ -46,6 +47,8 @@ def unpack_learned(simulator: SimulatorModel | None, content: Mapping[str, Any])
             f"This was learned with the bounds {bounds}, not {simulator.bounds}. Give the same "
             "model, or learn again."
         )
+    if deadline := content.get("deadline"):
+        simulator = simulator.within(deadline)
     lower, upper = np.array(list(bounds.values())).T
     box, law = Box(lower, upper, content["trials"]), _surfaces(content["law"])
     found = pilot(simulator, box)

@@ -18,6 +18,7 @@ from cogsure.engines.learned_law import Box
 from cogsure.errors import CogsureWarning, InputError
 from cogsure.inference import learning
 from cogsure.inference.learned_checks import Verdict
+from cogsure.inference.screening import read_deadline
 from cogsure.models.ez import Named
 from cogsure.models.simulator import SimulatorModel
 from cogsure.report.printout import Printable, Printout
@@ -99,6 +100,7 @@ def learn(
     model: SimulatorModel,
     n: int | tuple[int, int],
     *,
+    deadline: float | None = None,
     n_simulations: int = 40_000,
     rng: Seed = None,
     workers: int = -1,
@@ -109,6 +111,9 @@ def learn(
     ----------
     n
         The number of trials in a data set, or the (fewest, most).
+    deadline
+        The time allowed for a response, in seconds. The model is then one of the responses that
+        come in time, and `n` counts those. Its trials must be independent of each other.
     n_simulations
         Data sets to simulate: 60% to learn from, 28% to calibrate and 12% to validate.
     rng
@@ -143,10 +148,17 @@ def learn(
     parallel.check_workers(workers)
     if not find_spec("sklearn"):
         raise InputError("learn needs scikit-learn: pip install 'cogsure[learn]'.")
+    if deadline is not None:
+        model = model.within(read_deadline(deadline))
     lower, upper = np.array(list(model.bounds.values())).T
     box = Box(lower, upper, trials.tolist())
     with progress("Learning"):
         learned, held = learning.learn(model, box, int(n_simulations), generator(rng, 0), workers)
+    if deadline and learned.pilot.form and learned.pilot.form.ordered:
+        raise InputError(
+            f"The summaries of {model.name} depend on the order of its trials, so time-outs cannot "
+            "just be left out. Have its simulator give NaN for them, and leave out deadline."
+        )
     result = LearnedModel(model, learned.pilot, box, learned.summary_law, learned.calibration, held)
     if concerns := result._verdict.concerns:
         message = f"{' '.join(concerns)} Print the model for its validation."

@@ -45,7 +45,7 @@ def simulate(
     (['condition', 'rt', 'correct'], 200)
     """
     parameters, keys = read_cells(model, at)
-    experiment = read_experiment(model, design, columns, deadline)
+    experiment = read_experiment(model, design, columns, deadline, simulating=True)
     read_trial_count(experiment.trials, len(keys))
     cells = {name: values[:, None] for name, values in parameters.items()}
     trials = experiment.tabulate(experiment.simulate(generator(rng), cells))

@@ -47,6 +47,7 @@ _BAR, _DRIFT_BAR, _HIGH_BAR, _FEW_CELLS = 8.0, 3.4, 12.0, 10
 _MOST_TRIALS = 20_000
 # Nor is a departure's mark taken to be right to better than this share of its size.
 _ROUGHNESS = 0.1
+_THIRDS = np.array([1, 3, 5]) / 6
 _SAMPLE, _REFERENCE_TRIALS = 2000, 200
 _MIDDLES = (EDGES[1:] + EDGES[:-1]) / 2
 _WEIGHTS = np.array(signs.weightings(_MIDDLES))
@@ -78,8 +79,8 @@ class _Evidence(NamedTuple):
 
     observed: Array
     expected: Array
-    #: The share of their trials at each of the model's nodes, and the share past the deadline.
-    nodes: Array
+    #: The model's nodes that stand for them, and the share of their trials past the deadline.
+    nodes: list[int]
     late: float
 
 
@@ -151,14 +152,16 @@ class Study:
                 best, least = levels, chance
         return best
 
-    def _pooled(self, cells: Array) -> tuple[Array, Array, Array, float]:
+    def _pooled(self, cells: Array) -> tuple[Array, Array, list[int], float]:
         """The mean signs of these cells, their covariance in the model, `nodes` and `late`."""
         n, nodes = self.signs["n"][cells], self.model.outcomes.nodes
         share, place = n / n.sum(), np.interp(self.strength[cells], nodes, range(len(nodes)))
-        weights = share @ np.maximum(1 - abs(place[:, None] - np.arange(len(nodes))), 0)
+        # Each third of the trials is taken at the node nearest its middle.
+        order = place.argsort()
+        thirds = np.rint(place[order][share[order].cumsum().searchsorted(_THIRDS)]).astype(int)
         # On a coarse grid, so that the tables for a deadline are made once.
         late = (round(20 * float(share @ self.late[cells]) ** 0.5) / 20) ** 2
-        _, scatter, bias = _signatures(self.model, int(weights.argmax()), late)
+        _, scatter, bias = _signatures(self.model, int(thirds[1]), late)
         mean = np.array([self.signs[name][cells] for name in (*ERRORS, *SHAPE, EXCESS)]) @ share
         each = n.mean()
         mean[len(ERRORS) : -1] -= bias / each
@@ -174,17 +177,11 @@ class Study:
         covariance /= min(n.sum(), _MOST_TRIALS)
         doubt = self.doubt[:, cells] @ share
         covariance[len(ERRORS) : -1, len(ERRORS) : -1] += np.outer(doubt, doubt)
-        return mean, covariance, weights, late
+        return mean, covariance, thirds.tolist(), late
 
     def _explain(self, cells: Array, strict: bool) -> list[Finding]:
         mean, covariance, nodes, late = self._pooled(cells)
-        signatures: Array = np.sum(
-            [
-                nodes[at] * _signatures(self.model, at, late)[0]
-                for at in np.flatnonzero(nodes).tolist()
-            ],
-            0,
-        )
+        signatures = np.mean([_signatures(self.model, node, late)[0] for node in nodes], 0)
         whiten, listed = (
             np.linalg.inv(np.linalg.cholesky(covariance)),
             departures(self.model.outcomes),
@@ -223,12 +220,12 @@ class Study:
     def _finding(
         self, name: str, choice: _Choice, first: bool, cells: Array, evidence: _Evidence
     ) -> Finding:
-        # The middle half of the trials, since harms can be extreme near the ceiling.
-        middle = np.diff(evidence.nodes.cumsum().clip(0.25, 0.75), prepend=0.25)
-        used, (at, others) = np.flatnonzero(middle).tolist(), choice
-        harms = [_harm(self.model, at, node, evidence.late, self.removed) for node in used]
+        at, others = choice
+        harms = [
+            _harm(self.model, at, node, evidence.late, self.removed) for node in evidence.nodes
+        ]
         scale = float(np.median(self.signs["scale"][cells]))
-        true, bias, se = np.average(harms, 0, middle[used]) * scale ** np.array([-0.5, 0.5, 1])
+        true, bias, se = np.median(harms, 0) * scale ** np.array([-0.5, 0.5, 1])
         se *= (_REFERENCE_TRIALS / np.median(self.signs["n"][cells])) ** 0.5
         area = self.model.scaled({"drift": true[0], "boundary": true[1]})[1]
         # What a bias is a share of. A drift near zero has no size of its own, and nor has ndt.

@@ -75,8 +75,8 @@ def find_ends(cells: Mapping[str, Array], groups: Sequence[tuple[Array, Tail]]) 
         lead, size = _lead(tail.times)
         if _abrupt(lead, size, len(groups)) and _without_repeats(tail.distinct):
             common[own] = np.fmin(common[own], tail.times[-1])
-        if missed := np.count_nonzero(cells["unanswered"][own] * cells["n"][own]):
-            mean, sd = _lead_law(size, missed / 2)
+        if cut := np.count_nonzero(cells["unanswered"][own] * cells["n"][own]):
+            mean, sd = _lead_law(size, cut / 2)
             fading &= bool(lead > mean + 2.5 * sd)
     usable = np.isfinite(cells["lead"])
     if not np.isnan(common).all() or not usable.any():

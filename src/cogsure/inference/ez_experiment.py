@@ -14,9 +14,9 @@ from cogsure.engines import bootstrap as engine
 from cogsure.engines.rivals import Rivals
 from cogsure.errors import InputError, require_choice
 from cogsure.inference.experiment import Fitted, Settings
-from cogsure.inference.imputation import impute
 from cogsure.inference.screening import Screening
 from cogsure.inference.timeouts import conclude, observe
+from cogsure.inference.unseen import count_unseen
 from cogsure.models.diffusion import Diffusion
 from cogsure.models.ez import EZModel, Named
 from cogsure.models.simulator_data import ORDER
@@ -56,7 +56,7 @@ def fit_trials(
     found = conclude(model, observed, screening, conditions)
     summaries = found.summaries
     if found.window and not isinstance(model, Diffusion):
-        summaries, *_, refused = impute(model, found, kept.counts, kept)
+        refused = count_unseen(model, found, kept.counts).refused
         summaries = {name: np.where(refused, np.nan, own) for name, own in summaries.items()}
     return fit_summaries(model, summaries, settings)
 
@@ -119,11 +119,6 @@ class EZExperiment:
         tails: bool = False,
     ) -> Distribution:
         require_choice("method", method, self.methods)
-        if self.deadline and not isinstance(self.model, Diffusion):
-            raise InputError(
-                f"{self.model.name} has no sampling law for a deadline. Use calibrate, which "
-                "simulates and refits, or build the deadline into a SimulatorModel and learn that."
-            )
         size = engine.read_resamples(_SAMPLING_DRAWS if n_resamples is None else n_resamples)
         at = {name: np.float64(value) for name, value in at.items()}
         law = engine.sampling(self.model, self._like, at, size, rng)

@@ -45,6 +45,8 @@ class Screened(NamedTuple):
     logged: Values = 0
     #: Each cell's deadline; NaN if none was stated.
     deadline: Values = np.nan
+    #: The trials under `min_rt`, if that was given.
+    early: Trials | None = None
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,15 @@ class Screening:
         missing = reduce(or_, (np.isnan(trials[c.name]) & (not c.gaps) for c in layout.columns))
         if "rt" not in trials.columns:
             return Screened(trials.where(~missing), {MISSING: trials.total(missing)})
-        if self.deadline is False or "rt" in outcomes:  # A model may have time-outs of its own.
+        stated = min(
+            (d for d in (self.deadline, *(c.deadline for c in layout.columns)) if d), default=np.nan
+        )
+        # A model may have time-outs of its own.
+        if (self.deadline is False and np.isnan(stated)) or "rt" in outcomes:
             timely = Screened(trials.where(~missing), {MISSING: trials.total(missing)})
         else:
             logged = (piles or Piles.of([trials], layout)).members(trials, layout)
-            timely = self._in_time(trials, missing, logged)
+            timely = _in_time(trials, missing, logged, stated)
         answered = timely.kept
         tail = max(column.tail for column in layout.columns)
         if tail == inf:
@@ -95,28 +101,10 @@ class Screening:
         slow = ~fast & (answered["rt"] > answered.spread(high))
         excluded = {ANTICIPATION: answered.total(fast), LAPSE: answered.total(slow)}
         return timely._replace(
-            kept=answered.where(~(fast | slow)), excluded=timely.excluded | excluded
+            kept=answered.where(~(fast | slow)),
+            excluded=timely.excluded | excluded,
+            early=answered.where(fast) if self.min_rt else None,
         )
-
-    def _in_time(self, trials: Trials, missing: Array, logged: Array) -> Screened:
-        """The responses that came in time. `logged` marks time-outs that pose as responses."""
-        excluded, deadline = {}, np.full(trials.counts.shape, self.deadline or np.nan)
-        if DEADLINE in trials.columns:
-            deadline = _common_deadline(trials)
-            short = trials[DEADLINE] < trials.spread(np.nan_to_num(deadline, nan=inf))
-            excluded[SHORT], missing, logged = trials.total(short), missing[~short], logged[~short]
-            trials = trials.where(~short)
-        rt = trials["rt"]
-        late = rt >= trials.spread(deadline)
-        answered = trials.where(~(missing | late | logged))
-        unanswered = late | logged
-        if missing.any():
-            # A wrong key has an RT like any other, and so was not too slow.
-            slowest = answered.ranked_rt(answered.counts - 1)
-            unanswered |= missing & ~(rt <= trials.spread(slowest))
-        excluded |= {MISSING: trials.total((missing | logged) & ~late), LATE: trials.total(late)}
-        logged = trials.total(logged & ~missing & ~late)
-        return Screened(answered, excluded, trials.total(unanswered), logged, deadline)
 
     def _fastest(self, trials: Trials) -> Values:
         if self.min_rt is not None or not self.automatic:
@@ -142,6 +130,27 @@ def read_deadline(given: object, earliest: float = 0) -> float:
         advice = f"use {seconds / 1000:g}" if seconds < inf else "for none, give False"
         raise InputError(f"deadline is {seconds:g}, but it is in seconds: {advice}.")
     return seconds
+
+
+def _in_time(trials: Trials, missing: Array, logged: Array, stated: float) -> Screened:
+    """The responses that came in time. `logged` marks time-outs that pose as responses."""
+    excluded, deadline = {}, np.full(trials.counts.shape, stated)
+    if DEADLINE in trials.columns:
+        deadline = _common_deadline(trials)
+        short = trials[DEADLINE] < trials.spread(np.nan_to_num(deadline, nan=inf))
+        excluded[SHORT], missing, logged = trials.total(short), missing[~short], logged[~short]
+        trials = trials.where(~short)
+    rt, deadline = trials["rt"], np.fmin(deadline, stated)
+    late = rt >= trials.spread(deadline)
+    answered = trials.where(~(missing | late | logged))
+    unanswered = late | logged
+    if missing.any():
+        # A wrong key has an RT like any other, and so was not too slow.
+        slowest = answered.ranked_rt(answered.counts - 1)
+        unanswered |= missing & ~(rt <= trials.spread(slowest))
+    excluded |= {MISSING: trials.total((missing | logged) & ~late), LATE: trials.total(late)}
+    logged = trials.total(logged & ~missing & ~late)
+    return Screened(answered, excluded, trials.total(unanswered), logged, deadline)
 
 
 def _common_deadline(trials: Trials) -> Array:

@@ -87,7 +87,8 @@ def _shape_tables(family: DecisionTime) -> list[Table]:
     # By parts, an L-moment is a weighted integral of the gaps between quantiles.
     gaps, early = -np.diff(standard(family).cut.at(ROWS, POSITIONS)), 1 - POSITIONS**3
     share = np.minimum((early[1:] + early[:-1])[:, None] / 2 / np.maximum(early, 0.05), 1)
-    powers = np.array([gaps @ share ** (k + 1) / (k + 1) for k in range(5)])
+    raised = np.multiply.accumulate(np.broadcast_to(share, (5, *share.shape)))
+    powers = gaps @ raised / np.arange(1, 6)[:, None, None]
     scale, *higher = np.tensordot(_LEGENDRE, powers, 1)
     return [Table(moment / scale) for moment in higher]
 

@@ -62,6 +62,10 @@ def takes_deadline(model: EZModel) -> bool:
     return any(column.name == "rt" and not column.gaps for column in model.layouts[0].columns)
 
 
+def own_deadline(model: EZModel) -> bool:
+    return any(column.deadline for column in model.layouts[0].columns)
+
+
 def late_trials(model: Diffusion, summaries: Named) -> Array:
     """How many of each cell's trials its estimate puts past the deadline."""
     with np.errstate(all="ignore"):
@@ -95,9 +99,15 @@ def observe(
         timed = model.timed(kept) if isinstance(model, Diffusion) else kept
         facts |= {"unanswered": screened.unanswered + none, "stated": screened.deadline + none}
         facts["slowest"] = timed.ranked_rt(timed.counts - 1)
+        if screened.early is not None:
+            facts["early"], facts["early weight"] = _accuracy_of(model, screened.early, kept)
         if isinstance(model, Diffusion) and "var_rt" not in summaries:
             facts |= Moments(model.timing.measure.family).summarize(timed)
-        if screening.deadline is None and DEADLINE not in trials.columns:
+        if (
+            screening.deadline is None
+            and DEADLINE not in trials.columns
+            and not own_deadline(model)
+        ):
             facts["lead"] = own_leads(kept)
             tails = [Tail.of(kept, cells) for cells in (none == 0, *conditions)]
     return kept, Observed(summaries, screened.excluded, facts, tails)
@@ -112,16 +122,18 @@ def conclude(
     if "slowest" not in facts:
         return Summarized(summaries, {}, none, none > 0)
     cut = excluded[LAPSE] * (screening.max_rt is not None)
-    lapses, ends = excluded[LAPSE] - cut, Ends()
-    if tails and not cut.any():
+    ends = Ends()
+    if tails:
         groups = list(zip((none == 0, *conditions), tails, strict=True))
-        ends = find_ends({**facts, "lapses": lapses}, groups)
+        ends = find_ends({**facts, "lapses": excluded[LAPSE]}, groups)
+        ends = ends._replace(own=ends.own and not cut.any())
     known = np.fmin(facts["stated"], ends.common)
-    # No deadline held a person who has gross lapses.
-    random = facts["unanswered"] * (np.isnan(known) & (ends.fading | (lapses > 0)))
+    # No deadline held a person who has RTs past the screen. With max_rt, none came before that.
+    unlimited = np.isnan(known) & (ends.fading | (excluded[LAPSE] > 0))
+    random = facts["unanswered"] * (unlimited & (screening.max_rt is None))
     unanswered = facts["unanswered"] - random
-    # An unstated deadline may be anywhere past the slowest response, and so before max_rt.
-    unknown = np.isnan(known) & ((unanswered > 0) | ends.own) & (facts["n"] > 0)
+    # Otherwise an unstated deadline may be anywhere past the slowest response.
+    unknown = np.isnan(known) & ~unlimited & ((unanswered > 0) | ends.own) & (facts["n"] > 0)
     missed = (unanswered + cut) * (facts["n"] > 0)
     window = {
         "deadline": np.where(unknown, np.nan, np.fmin(known, screening.max_rt or np.nan)),
@@ -131,7 +143,8 @@ def conclude(
     if unknown.any():
         window["slowest_rt"] = np.where(unknown, facts["slowest"], np.nan)
     if screening.min_rt and excluded[ANTICIPATION].any():
-        window |= {"min_rt": none + screening.min_rt, "n_early": excluded[ANTICIPATION]}
+        early = _decisions(excluded[ANTICIPATION], facts["early"], facts["early weight"])
+        window |= {"min_rt": none + screening.min_rt, "n_early": early}
     if len(window) == 2 and np.isnan(window["deadline"]).all():
         window = {}
     if isinstance(model, Diffusion):
@@ -141,6 +154,26 @@ def conclude(
             )
         summaries = summaries | window
     return Summarized(summaries, window, random, ~np.isnan(ends.common + none) | ends.own)
+
+
+def _accuracy_of(model: EZModel, early: Trials, kept: Trials) -> tuple[Array, Array]:
+    """How accurate the `early` trials are, from 0 for chance to 1 for as the rest; and the
+    precision of that."""
+    if not isinstance(model, Diffusion):
+        return np.ones(early.counts.shape), np.zeros(early.counts.shape)
+    own, usual = (model.outcomes.direction(trials) for trials in (early, kept))
+    share = (own * usual.conj()).real / np.maximum(abs(usual) ** 2, 1e-9)
+    weight = early.counts * abs(usual) ** 2 / np.maximum(1 - abs(usual) ** 2, 0.05)
+    return np.nan_to_num(share), np.nan_to_num(weight)
+
+
+def _decisions(n: Array, share: Array, weight: Array) -> Array:
+    """How many of each cell's `n` early trials were decisions and not guesses.
+
+    A few responses tell little, so a cell has the study's share unless its own is clearly other.
+    """
+    usual = ((share * weight).sum(-1, keepdims=True) + 1) / (weight.sum(-1, keepdims=True) + 1)
+    return n * np.where(abs(share - usual) * weight**0.5 > 3, share, usual).clip(0, 1)
 
 
 def _weigh_count(

@@ -11,7 +11,8 @@ import numpy as np
 from cogsure.distribution import Distribution, Flag
 from cogsure.engines.bootstrap import bootstrap
 from cogsure.inference.screening import MISSING, Screening
-from cogsure.inference.timeouts import allowed_for, conclude, late_trials, observe
+from cogsure.inference.timeouts import allowed_for, conclude, late_trials, observe, own_deadline
+from cogsure.inference.unseen import UNSEEN
 from cogsure.live.tally import Tally
 from cogsure.models import custom_ez
 from cogsure.models.cdm import CDM
@@ -28,11 +29,6 @@ EXACT_TRIALS = 2500
 _ABRUPT = Flag(
     "RTs end abruptly",
     "They are fitted as cut off at a deadline. Add each time-out as rt=None, or give deadline=.",
-)
-_UNMODELLED = Flag(
-    "time-outs not allowed for",
-    "If these trials were too slow, this estimate is biased. Use fit on the trials afterwards. If "
-    "there is no deadline, give deadline=False.",
 )
 
 
@@ -72,8 +68,10 @@ class EZTracker:
             late = late_trials(self._model, found.summaries)[0] if missed else 0
             self.allowed_for = float(allowed_for(missed, late))
             own = {_ABRUPT: bool(found.noticed[0]) and not missed}
+        elif own_deadline(self._model):
+            self.allowed_for, own = missed, {}
         else:
-            own = {_UNMODELLED: missed > 1 or bool(found.noticed[0])}
+            own = {UNSEEN: missed > 1 or bool(found.noticed[0])}
         return replace(result, check=lambda: {**result.check(), **own})
 
     def fresh(self) -> "EZTracker":

@@ -236,8 +236,8 @@ def _choose_tracker(
     """An empty tracker, the columns of a trial, and the stimuli as a log identifies them."""
     if screening.deadline and not isinstance(model, Diffusion):
         raise InputError(
-            f"Live can allow for a deadline only with DDM and CDM. For {model.name}, build it into "
-            "a SimulatorModel and learn that, or use fit on the trials afterwards."
+            f"Live can allow for a deadline only with DDM and CDM. Learn {model.name} with it, "
+            "and leave it out here: cs.learn(model, n, deadline=SECONDS)."
         )
     if not isinstance(model, LikelihoodModel):
         if candidates is not None:

@@ -40,9 +40,6 @@ _UNIFORM = Flag(
 
 _TIME = DecisionTime(cache(lambda count: jn_zeros(0, count)), von_mises.unit_moments)
 
-# Sines and cosines rounded to this add exactly, so the order of tied RTs cannot change a sum.
-_GRAIN = 2.0**-32
-
 
 class _NormalMoments(Moments):
     """For this model the paper draws the variance of RT from a Normal, with variance 2V²/n."""
@@ -179,12 +176,11 @@ class CDM:
         }
 
     def summarize(self, trials: Trials) -> dict[str, Array]:
-        radians = trials["angle"] * (tau / self._turn)
-        cosine, sine = (trials.mean(np.rint(part(radians) / _GRAIN)) for part in (np.cos, np.sin))
+        direction = self.outcomes.direction(trials)
         return {
             "n": trials.counts,
-            "mean_angle": np.arctan2(sine, cosine) * (self._turn / tau),
-            "resultant": np.minimum(np.hypot(cosine, sine) * _GRAIN, 1),
+            "mean_angle": np.angle(direction) * (self._turn / tau),
+            "resultant": np.minimum(abs(direction), 1),
             **self.timing.measure.summarize(trials),
         }
 

@@ -53,6 +53,8 @@ class Column:
     tail: float = 1.0
     #: Whether a missing value is one of the model's outcomes, so that its trial is kept.
     gaps: bool = False
+    #: For RT, a deadline that is built into the model, so that later trials are none of its own.
+    deadline: float | None = None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ Each departure is worked out at radius 1, with whatever true strength makes its 
 those of a given strength. So departures differ from the plain model only in what EZ does not fit.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
@@ -22,7 +22,7 @@ EDGES = np.linspace(0, 1, BANDS + 1)
 
 _TIMES = np.geomspace(2e-3, 14, 240)
 _NORMAL, _EVEN = np.polynomial.hermite_e.hermegauss(9), np.polynomial.legendre.leggauss(6)
-_STEPS = (np.arange(12) + 0.5) / 12
+_STEPS, _BOUNDS = (np.arange(8) + 0.5) / 8, np.array([1.0, -1.0])[:, None, None]
 
 
 class Cause(StrEnum):
@@ -97,14 +97,14 @@ def profiles(family: DecisionTime, outcomes: Outcomes, apparent: float) -> Profi
     strengths, totals = [], []
     for departure in departures(outcomes):
         make = _from_starts if departure.cause in _STARTS else _from_drifts
-        strength, (weight, *values) = make(family, outcomes, departure, apparent)
+        strength, atoms = make(family, outcomes, departure, apparent)
+        running = np.zeros((4, atoms.shape[1] + 1))
+        atoms = atoms[:, atoms[1].argsort(kind="stable")]
+        atoms[1:] *= atoms[0]
+        atoms.cumsum(1, out=running[:, 1:])
+        kept = running[0, -1] * (1 - departure.size * (departure.cause == Cause.CUT))
+        totals.append([np.interp(EDGES * kept, running[0], row) / kept for row in running[1:]])
         strengths.append(strength)
-        order = values[0].argsort()
-        weight = weight[order] / weight.sum()
-        ranks = np.append(0, weight.cumsum())
-        running = (np.append(0, np.cumsum(weight * value[order])) for value in values)
-        kept = 1 - departure.size * (departure.cause == Cause.CUT)
-        totals.append([np.interp(EDGES * kept, ranks, total) / kept for total in running])
     return Profiles(np.array(strengths), np.array(totals))
 
 
@@ -113,70 +113,71 @@ def _from_drifts(
 ) -> tuple[float, Array]:
     """The true strength, and the trials as (4, atoms) weights, times and the two scores."""
     cause, size = departure.cause, departure.size
-    shifts, weights = np.zeros(1), np.ones(1)
-    if cause == Cause.DRIFT_SD:
-        shifts, weights = size * _NORMAL[0], _NORMAL[1] / _NORMAL[1].sum()
-    guessed = size * (cause in _GUESSES)
+    spread, guessed = size * (cause == Cause.DRIFT_SD), size * (cause in _GUESSES)
+    strength, atoms = _diffusion(family, outcomes, apparent, spread, guessed)
+    if cause == Cause.GUESSES:
+        return strength, atoms * np.array([[1], [1], [1 - size], [1 - size]])
+    if cause == Cause.NDT_RANGE:
+        atoms, sd = np.tile(atoms, len(_STEPS)), atoms[1].std()
+        atoms[1] += size * sd * (_STEPS - 0.5).repeat(BANDS)
+    elif guessed or cause == Cause.SLOW_LAPSES:
+        extra, (first, last) = atoms[:, : len(_STEPS)] * (not guessed), departure.times
+        extra[0] = BANDS * size / (1 - size) / len(_STEPS)
+        extra[1] = atoms[1].std() * (first + (last - first) * _STEPS)
+        atoms = np.hstack([atoms, extra])
+    return strength, atoms
 
-    def agreement(strengths: Array) -> Array:
-        return (1 - guessed) * outcomes.expected(strengths[:, None] + shifts)[0] @ weights
 
-    # Guesses may be more than enough to explain the errors. Some are still left to the diffusion.
-    most = outcomes.expected(apparent)[0] * 0.1 + 0.9 if guessed else 1
-    strength = min(
-        _solve(agreement, outcomes.expected(apparent)[0], apparent),
-        _solve(lambda own: outcomes.expected(own)[0], most, apparent),
-    )
+@lru_cache(maxsize=64)
+def _diffusion(
+    family: DecisionTime, outcomes: Outcomes, apparent: float, spread: float, guessed: float
+) -> tuple[float, Array]:
+    """The same for the trials that are no guesses, if this is the SD of their strengths."""
+    shifts, weights = (spread * _NORMAL[0], _NORMAL[1]) if spread else (np.zeros(1), np.ones(1))
+    weights, grid, target = weights / weights.sum(), _grid(apparent), outcomes.expected(apparent)[0]
+    # Guesses may be more than enough to explain the errors. A tenth is still left to the diffusion.
+    target = min(target / (1 - guessed), 0.9 + target / 10)
+    strength = np.interp(target, outcomes.expected(grid[:, None] + shifts)[0] @ weights, grid)
     own = (strength + shifts)[:, None]
     mean, variance = family.moments(own)
     beyond = (1 - EDGES) * standard(family).beyond[0].at(row_of(own), np.cbrt(1 - EDGES))
-    times, sd = mean - variance**0.5 * np.diff(beyond) * BANDS, variance[0, 0] ** 0.5
-    atoms = np.reshape(
-        np.broadcast_arrays(weights[:, None], times, *outcomes.expected(own)), (4, -1)
-    )
-    if cause == Cause.NDT_RANGE:
-        atoms = atoms.repeat(len(_STEPS), 1)
-        atoms[1] += np.tile(size * sd * (_STEPS - 0.5), BANDS)
-    elif cause == Cause.GUESSES:
-        atoms[2:] *= 1 - size
-    elif guessed or cause == Cause.SLOW_LAPSES:
-        extra = atoms[:, : len(_STEPS)] * (not guessed)
-        extra[0] = BANDS * size / (1 - size) / len(_STEPS)
-        extra[1] = sd * np.interp(_STEPS, (0, 1), departure.times)
-        atoms = np.hstack([atoms, extra])
-    return strength, atoms
+    times = mean - variance**0.5 * np.diff(beyond) * BANDS
+    atoms = np.broadcast_arrays(weights[:, None], times, *outcomes.expected(own))
+    return float(strength), np.reshape(atoms, (4, -1))
 
 
 def _from_starts(
     family: DecisionTime, outcomes: Outcomes, departure: Departure, apparent: float
 ) -> tuple[float, Array]:
-    """The same for two choices and any start, by the method of images. The second score is 1 for
-    the response that the start favours."""
+    """The same for two choices and any start. The second score is 1 for the response that the start
+    favours."""
+    starts, weights, driftless = _driftless(departure)
+    grid = _grid(apparent)
+    upper = weights @ (np.expm1(-4 * starts[:, None] * grid) / np.expm1(-4 * grid))
+    strength = float(np.interp(outcomes.expected(apparent)[0], 2 * upper - 1, grid))
+    mass = driftless * np.exp(strength * (_BOUNDS + 1 - 2 * starts[:, None]))
+    total = mass.sum((0, 1))
+    sides = _BOUNDS, _BOUNDS * np.sign(starts - 0.5)[:, None]
+    scores = ((mass * side).sum((0, 1)) / total for side in sides)
+    return strength, np.array([total * np.exp(-(strength**2) * _TIMES / 2), _TIMES, *scores])
+
+
+@cache
+def _driftless(departure: Departure) -> tuple[Array, Array, Array]:
+    """The starts and their weights, and with no drift the (bounds, starts, times) masses, by the
+    method of images."""
     starts, weights = np.array([departure.size]), np.ones(1)
     if departure.cause == Cause.BIAS:
         starts, weights = np.array([departure.size, 1 - departure.size]), np.full(2, 0.5)
     elif departure.cause == Cause.START_RANGE:
         starts, weights = 0.5 + departure.size * _EVEN[0] / 2, _EVEN[1] / 2
-
-    def agreement(strengths: Array) -> Array:
-        return (
-            2 * weights @ (np.expm1(-4 * np.outer(starts, strengths)) / np.expm1(-4 * strengths))
-            - 1
-        )
-
-    strength = _solve(agreement, outcomes.expected(apparent)[0], apparent)
-    bound, start = np.array([1.0, -1.0])[:, None, None], (2 * starts - 1)[:, None]
-    images = 1 - bound * start + 4 * np.arange(-5, 6)[:, None, None, None]
+    images = 1 - _BOUNDS * (2 * starts - 1)[:, None] + 4 * np.arange(-5, 6)[:, None, None, None]
     # The times are even in their logarithm, so each stands for a span in proportion to it.
-    mass = (images * np.exp(-(images**2) / (2 * _TIMES))).sum(0) / np.sqrt(_TIMES)
-    mass *= weights[:, None] * np.exp(strength * (bound - start) - strength**2 * _TIMES / 2)
-    mass = np.maximum(mass, 1e-300)
-    total = mass.sum((0, 1))
-    scores = ((mass * score).sum((0, 1)) / total for score in (bound, bound * np.sign(start)))
-    return strength, np.array([total, _TIMES, *scores])
+    mass = (images * np.exp(-np.minimum(images**2 / (2 * _TIMES), 300))).sum(0) / np.sqrt(_TIMES)
+    return starts, weights, np.maximum(mass * weights[:, None], 1e-100)
 
 
-def _solve(agreement: Callable[[Array], Array], target: float, near: float) -> float:
-    """The strength with this mean agreement, within a range wide enough for any departure."""
-    grid = np.sinh(np.linspace(-1.5, np.arcsinh(4 * near + 5), 160))
-    return float(np.interp(target, agreement(grid), grid))
+@cache
+def _grid(apparent: float) -> Array:
+    """Wide enough for the true strength behind any departure."""
+    return np.sinh(np.linspace(-1.5, np.arcsinh(4 * apparent + 5), 160))

@@ -14,15 +14,21 @@ from cogsure.arrays import Array, Values
 from cogsure.models import von_mises
 from cogsure.models.trials import Trials
 
+_GRAIN = 2.0**-32
+
 
 @dataclass(frozen=True)
 class TwoChoices:
     #: The strengths at which departures from the model are worked out.
     nodes: ClassVar[tuple[float, ...]] = (0.02, 0.3, 0.6, 0.9, 1.2, 1.6, 2.1, 2.8)
 
+    def direction(self, trials: Trials) -> Array:
+        """Each cell's mean response, as a point in the complex plane."""
+        return 2 * trials.mean(trials["correct"]) - 1
+
     def scores(self, trials: Trials) -> tuple[Array, Array]:
         """Each trial's agreement, and each cell's `excess`."""
-        side = np.where(trials.mean(trials["correct"]) < 0.5, -1, 1)
+        side = np.where(self.direction(trials) < 0, -1, 1)
         return (2 * trials["correct"] - 1) * trials.spread(side), np.zeros(side.shape)
 
     def expected(self, strength: Values) -> tuple[Values, Values]:
@@ -46,10 +52,15 @@ class Circle:
 
     nodes: ClassVar[tuple[float, ...]] = (0.05, 0.6, 1.2, 2, 3, 4.5, 7, 11, 18, 30)
 
-    def scores(self, trials: Trials) -> tuple[Array, Array]:
+    def direction(self, trials: Trials) -> Array:
         radians = trials["angle"] * (tau / self.turn)
-        centre = np.arctan2(trials.mean(np.sin(radians)), trials.mean(np.cos(radians)))
-        cosine = np.cos(radians - trials.spread(centre))
+        # Rounded to this, they add exactly, so the order of tied RTs cannot change a sum.
+        cosine, sine = (trials.mean(np.rint(part(radians) / _GRAIN)) for part in (np.cos, np.sin))
+        return (cosine + 1j * sine) * _GRAIN
+
+    def scores(self, trials: Trials) -> tuple[Array, Array]:
+        centre = np.angle(self.direction(trials))
+        cosine = np.cos(trials["angle"] * (tau / self.turn) - trials.spread(centre))
         return cosine, self.excess(trials.mean(cosine), trials.mean(2 * cosine * cosine - 1))
 
     def expected(self, strength: Values) -> tuple[Values, Values]:

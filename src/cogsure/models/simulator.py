@@ -1,6 +1,7 @@
 """A model known only by its simulator, for `learn` to turn into an EZ model."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import Any, NoReturn
 
 import numpy as np
@@ -9,6 +10,8 @@ from cogsure.arrays import Array
 from cogsure.errors import InputError
 from cogsure.models.columns import Column
 from cogsure.models.custom_ez import read_bounds
+
+_MOST_RUNS = 50
 
 
 class SimulatorModel:
@@ -55,6 +58,7 @@ class SimulatorModel:
         self.simulate, self.summarize, self.columns = simulate, summarize, tuple(columns)
         self.name, self.conventions = name, conventions or f"{name}, defined by the user"
         self.parameters = read_bounds(bounds)
+        self.deadline: float | None = None
         self.bounds = {q.name: (q.lower, q.upper) for q in self.parameters}
 
     def __repr__(self) -> str:
@@ -66,6 +70,28 @@ class SimulatorModel:
         raise InputError(f"{self.name} must be learned first: use cs.learn(model, n=trials).")
 
     layouts = free
+
+    def within(self, deadline: float) -> "SimulatorModel":
+        """The model of the responses that come before a deadline, whatever became of the others."""
+
+        def simulate(rng: np.random.Generator, n: int, **parameters: float) -> Any:
+            parts: list[dict[str, Array]] = []
+            count = 0
+            while count < n and len(parts) < _MOST_RUNS:
+                data = self.simulate(rng, n, **parameters)
+                if "rt" not in getattr(data, "keys", tuple)():
+                    raise InputError("A deadline needs a dict or data frame of trials with an rt.")
+                timely = np.asarray(data["rt"]) < deadline
+                parts.append({name: np.asarray(data[name])[timely] for name in data})
+                count += timely.sum()
+            # Where next to nothing comes in time, the few that did must stand for the rest.
+            found = {key: np.resize(np.concatenate([p[key] for p in parts]), n) for key in parts[0]}
+            return found if isinstance(data, Mapping) else type(data)(found)
+
+        limited = copy(self)
+        limited.simulate, limited.deadline = simulate, deadline
+        limited.conventions = f"{self.conventions}; responses within {deadline:g} s"
+        return limited
 
     def summary_values(self, data: Any) -> Array:
         """The summaries of one data set as a flat array, with NaN for any that overflowed."""

@@ -64,7 +64,7 @@ def trial_form(model: SimulatorModel, examples: Sequence[Any], n: int) -> TrialF
         names = _keys(first) or getattr(first, "_fields", plain)
         given = {column.name: column for column in model.columns}
         columns = tuple(
-            _column(name, values, given.get(name))
+            _column(name, values, given.get(name), model.deadline)
             for name, values in zip(map(str, names), stacks, strict=True)
         )
         form = replace(form, columns=columns, types=tuple(stack.dtype for stack in stacks))
@@ -90,7 +90,7 @@ def _keys(data: Any) -> list[Any] | None:
     return None
 
 
-def _column(name: str, values: Array, given: Column | None) -> Column:
+def _column(name: str, values: Array, given: Column | None, deadline: float | None) -> Column:
     """How to read a column with these (data sets, n) simulated values."""
     known = values[~np.isnan(values)]
     gaps = known.size < values.size
@@ -102,7 +102,7 @@ def _column(name: str, values: Array, given: Column | None) -> Column:
     # The rule for anticipations must not cut what the model itself produces.
     quick = values < np.minimum(0.1, np.median(values, axis=1, keepdims=True) / 4)
     usual = seconds and not gaps and quick.mean() < 1e-4
-    return replace(column, gaps=gaps, tail=tail_reach(values) if usual else inf)
+    return replace(column, gaps=gaps, tail=tail_reach(values) if usual else inf, deadline=deadline)
 
 
 def _as_type(values: Array, kind: np.dtype[Any]) -> Array:

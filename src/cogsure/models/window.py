@@ -31,7 +31,7 @@ SUMMARIES = (
     Quantity("n_missed", "the number of trials with no response in time", lower=0),
     Quantity("lapses", "0 if every missed trial was a slow one, or else 1", lower=0, upper=1),
     Quantity("min_rt", "the time in seconds under which no RT was kept", lower=0),
-    Quantity("n_early", "the number of trials under min_rt", lower=0),
+    Quantity("n_early", "the number of trials under min_rt that were no guesses", lower=0),
 )
 
 _MOSTLY_LATE = Flag(
@@ -39,8 +39,7 @@ _MOSTLY_LATE = Flag(
     "Over half of the RT distribution is unseen, so the estimates rest on the model's shape.",
 )
 _PAST = Flag("RTs past the deadline", "The summaries lie beyond their own deadline.", True)
-_EARLY_ROUNDS = 6
-# The number of late trials to assume where none shows: the median of Jeffreys' law for a count of 0.
+# The late trials to assume where none shows: the median of Jeffreys' law for a count of 0.
 _FEWEST_LATE = 0.23
 
 #: A location and a spread.
@@ -114,7 +113,7 @@ class Timing:
 
             return Law(whole.dimensions, draw, whole.constants)
 
-        _, late, extent, seen = self._point(n, observed, strength)
+        (_, ndt), late, extent, seen = self._point(n, observed, strength)
         part = self.measure.law(
             n, {**observed, **self.measure.named(*extent)}, strength, method, late
         )
@@ -149,7 +148,17 @@ class Timing:
             routes = by_count(turned, *own), by_reach(normal, *own)
             return self._solve(strength, *_lesser(*routes, lapses)[0])
 
-        return Law(3, draw_within, (lapses, *mirror, *constants))
+        if method != "calibrated" or not np.any(observed.get("n_early", 0) > 0):
+            return Law(3, draw_within, (lapses, *mirror, *constants))
+
+        def draw_early(normal: Array, strength: Array, error: Values, *rest: Values) -> _Extent:
+            area, ndt = draw_within(normal[:3], strength, *rest)
+            return area, ndt + error * normal[3]
+
+        # What the early trials do to ndt is in proportion to their count, and has that error.
+        moved = ndt - self.solve(n, {**observed, "n_early": 0}, strength)[1]
+        error = moved / np.maximum(observed["n_early"], 1) ** 0.5
+        return Law(4, draw_early, (error, lapses, *mirror, *constants))
 
     def late_share(self, n: Values, observed: Named, strength: Values) -> Values:
         """The share of trials that the estimate puts past the deadline."""
@@ -188,16 +197,15 @@ class Timing:
         cut = cut / np.maximum(cut + observed["n"] + np.nan_to_num(observed.get("n_missed", 0)), 1)
         extent, seen = given, self._seen(n, observed, row)
         location, spread, late = self._whole(n, row, *extent, seen, observed.get("lapses", 1))
-        # Trials under min_rt may be guesses, so no more are put back than the model expects there.
-        early = cut
-        for _ in range(_EARLY_ROUNDS if np.any(cut > 0) else 0):
+        if np.any(cut > 0):
+            # No more are put back than the model can have there, with an SD two errors larger.
+            centre, scale = self.measure.between(row, 0.0, 0.0)
+            time = centre + (observed["min_rt"] - location) * scale / spread + 4 / n**0.5
+            early = np.minimum(cut, 1 - self._standard.share_beyond(row, time))
             (low, narrow), (full, wide) = (self.measure.between(row, e, late) for e in (early, 0.0))
             extent = given[0] + given[1] * (full - low) / narrow, given[1] * (wide / narrow)
-            within = seen._replace(missed=seen.missed * (1 - early))
-            location, spread, late = self._whole(n, row, *extent, within, observed.get("lapses", 1))
-            centre, scale = self.measure.between(row, 0.0, 0.0)
-            time = centre + (observed["min_rt"] - location) * scale / spread
-            early = np.minimum(cut, 1 - self._standard.share_beyond(row, time))
+            seen = seen._replace(missed=seen.missed * (1 - early))
+            location, spread, late = self._whole(n, row, *extent, seen, observed.get("lapses", 1))
         return self._solve(strength, location, spread), late, extent, seen
 
     def _seen(self, n: Values, observed: Named, row: Values) -> _Seen:
@@ -206,19 +214,18 @@ class Timing:
         own = np.isnan(deadline) & ~np.isnan(slowest)
         deadline, missed = np.where(own, slowest, deadline), observed.get("n_missed", np.nan)
         unlimited = np.isnan(deadline)
-        rest, rest_spread = self.measure.without(n, location, spread, deadline)
         share = np.where(unlimited, 0, missed / (missed + observed["n"]))
+        seen = _Seen(share, np.where(unlimited, location + 100 * spread, deadline), 0.0, 0.0, 1.0)
+        if not np.any(own):
+            return seen
+        rest, rest_spread = self.measure.without(n, location, spread, deadline)
         # In an exponential tail, the gaps between RTs are its scale over the number still to come.
-        whole = self.measure.filled(row, np.minimum(share, MAX_SHARE), location, spread, deadline)[
-            1
-        ]
-        scale = whole / self.measure.between(row, 0.0, 0.0)[1]
-        return _Seen(
-            share,
-            np.where(unlimited, location + 100 * spread, deadline),
-            np.where(own, scale / (np.nan_to_num(missed) + 0.7), 0),
-            np.where(own, rest - location, 0),
-            np.where(own, np.maximum(rest_spread / spread, 1e-3), 1),
+        whole = self._by_count(row, (location, spread), seen._replace(missed=np.nan_to_num(share)))
+        scale = whole[1] / self.measure.between(row, 0.0, 0.0)[1]
+        return seen._replace(
+            gap=np.where(own, scale / (np.nan_to_num(missed) + 0.7), 0),
+            shift=np.where(own, rest - location, 0),
+            ratio=np.where(own, np.maximum(rest_spread / spread, 1e-3), 1),
         )
 
     def _whole(

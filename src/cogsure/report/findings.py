@@ -47,7 +47,8 @@ _CAUSES = {
     Cause.SLOW_GUESSES: ("slow guesses", _ROBUST),
     Cause.CUT: (
         "a deadline, trimming or collapsing bounds that cut off the slowest trials",
-        "If RTs were cut off, give the time or a column of times as the deadline. Or else fit cs.learn(cs.CollapsingDDM(), n).",
+        "If RTs were cut off, give the time or a column of times as the deadline. Or else fit "
+        "cs.learn(cs.CollapsingDDM(), n).",
     ),
     Cause.NDT_RANGE: (
         "non-decision time that varies from trial to trial",
