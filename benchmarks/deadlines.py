@@ -131,7 +131,7 @@ def noticed(seed, people, n, share, studies=300):
     for _ in range(studies):
         trials = cs.simulate(cs.DDM(), n, DDM | {"cell": np.arange(people)}, rng=rng)
         result = fit(cs.DDM(), trials[trials.rt < deadline], by="cell")
-        found.append("RTs end abruptly" in result.verdict.names())
+        found.append("RTs end abruptly" in result.verdict.names)
         covered.append(held(result.table, DDM))
     labels = {"people": people, "n": n, "share": share, "noticed": 100 * np.mean(found)}
     return labels | dict(pd.DataFrame(covered).mean())

@@ -211,6 +211,21 @@ def test_population_means_are_those_simulated(case):
     ).all()
 
 
+@each(CASES)
+def test_the_verdict_is_one_wherever_it_is_given(case, tmp_path):
+    trials = study(case, 3)
+    trials.loc[trials.person == 1, trials.columns[-1]] = np.nan
+    with pytest.warns(cs.CogsureWarning) as warned:
+        fit = cs.fit(case.model, trials, by="person")
+    fit.report(tmp_path / "report.html")
+    cs.save(fit, tmp_path / "fit.cogsure")
+    saved, page = cs.load(tmp_path / "fit.cogsure"), (tmp_path / "report.html").read_text("utf-8")
+    assert saved.verdict.points == fit.verdict.points != ()
+    for text in (str(fit), str(saved), str(warned[0].message), page):
+        assert fit.verdict.headline in text
+        assert all(name in " ".join(text.split()) for name in fit.verdict.names)
+
+
 @each(EZ)
 def test_bootstrap_agrees_with_fit(case):
     fit = cs.fit(case.model, study(case), by="person")

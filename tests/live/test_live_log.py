@@ -1,5 +1,7 @@
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,3 +82,11 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         with pytest.raises(cs.InputError, match=message):
             cs.Live(model, log=log)
         assert log.read_bytes() == content
+
+
+def test_a_stored_log_of_version_1_resumes(tmp_path):
+    path = shutil.copy(Path(__file__).parents[1] / "stored" / "live-1.csv", tmp_path)
+    live = cs.Live(cs.DDM(), log=path, max_rt=3)
+    assert (live.trials, live.exclusions()) == (30, {"missing response": 1})
+    with pytest.raises(cs.InputError, match="differs in its deadline"):
+        cs.Live(cs.DDM(), log=path, max_rt=3, deadline=2)

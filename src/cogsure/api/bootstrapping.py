@@ -25,7 +25,8 @@ def bootstrap(
         An EZ model, such as `DDM()`.
     **summaries
         The model's summaries: scalars for one cell, arrays for many. The DDM takes `n`,
-        `accuracy`, `mean_rt` (s) and `var_rt` (s², divisor n − 1).
+        `accuracy`, `mean_rt` (s) and `var_rt` (s², divisor n − 1). If they are of the responses
+        within a deadline, add `deadline` (s) and, if known, `n_missed`.
     method
         "calibrated" intervals hold on trials. "published" is Algorithm 1 of Vandekerckhove and
         Fox (2026) with that paper's laws, for reproducing it.

@@ -7,6 +7,7 @@ import numpy as np
 from cogsure.api.verdict import Concern
 from cogsure.arrays import Array
 from cogsure.models.ez import Named
+from cogsure.models.window import limit
 from cogsure.report.printout import counted
 
 # With less than this share of the trials unseen, it hardly matters where the RTs end.
@@ -42,7 +43,7 @@ class Timeouts:
                 f"{counted(random, 'trial')} with no response {'was' if random == 1 else 'were'} "
                 "taken as missing at random, since the RTs show that no deadline applied."
             )
-        if self.limited.any():
+        if self._limited.any():
             found.append(self._treatment())
         if self.modelled and (early := np.sum(self.window.get("n_early", 0))):
             found.append(
@@ -69,13 +70,12 @@ class Timeouts:
         return [Concern("RTs end abruptly", text, ("drift", "boundary", "ndt"))]
 
     @property
-    def limited(self) -> Array:
-        limit = np.fmin(self.window.get("deadline", np.nan), self.window.get("slowest_rt", np.nan))
-        return np.isfinite(limit) & (self.n > 0)
+    def _limited(self) -> Array:
+        return np.isfinite(limit(self.window)) & (self.n > 0)
 
     @property
     def _removed(self) -> Array:
-        return self.limited & np.isnan(self.window.get("n_missed", np.nan))
+        return self._limited & np.isnan(self.window.get("n_missed", np.nan))
 
     @property
     def _limit(self) -> str:
@@ -89,7 +89,7 @@ class Timeouts:
         return float(self.late[cells].sum() / max((self.late + self.n)[cells].sum(), 1))
 
     def _treatment(self) -> str:
-        missed, late = np.nansum(self.window.get("n_missed", 0) * self.limited), self.late.sum()
+        missed, late = np.nansum(self.window.get("n_missed", 0) * self._limited), self.late.sum()
         if not self.modelled:
             return f"The model expects next to no trials past {self._limit}, so none was put back."
         if self._removed.any():

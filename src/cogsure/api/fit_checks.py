@@ -75,6 +75,8 @@ def check_fit(fit: "Fit", estimate: Named) -> tuple[list[Check], list[str]]:
     covered = _covered(fit, len(cells))
     # A formula's misses in its conditions would cancel in the mean of them all.
     split = conditions(fit._cells.keys.drop(columns=fit._participant or [])) * fit._has_formula
+    # The largest of many small groups' gaps would be mostly noise.
+    split = [column for column in split if len(column) <= max(4, min(map(len, split)))]
     groups = {label: mask[cells] for column in split for label, mask in column.items()}
     found = [
         *([_quantiles(replicas, covered, groups)] if timed else []),

@@ -50,9 +50,9 @@ def _checks(fit: "Fit") -> Section:
         level = ", at each person's own overall level" * bool(fit._participant)
         blocks.append(f"The predictions are those of the formula or design{level}.")
     made, omitted = check_fit(fit, estimate)
-    misfit = [name for name in fit.verdict.names() if name.startswith("lack of fit")]
+    misfit = [name for name in fit.verdict.names if name.startswith("lack of fit")]
     for check in made:
-        named = [name for name in fit.verdict.names() if name in check.names]
+        named = [name for name in fit.verdict.names if name in check.names]
         meaning = "That is within noise, or too little to bend the cells' estimates."
         if named or misfit:
             meaning = f"See the verdict on {' and '.join(named + misfit)}."

@@ -51,17 +51,17 @@ def _assumptions(fit: "Fit", model: Diffusion) -> tuple[list[Concern], list[str]
         return [], [], ["the model's assumptions, which only trials can test."]
     if not (cells.signs["n"] * np.isfinite(estimate["ndt"])).any():
         return [], [], [f"the model's assumptions: no cell has estimates and {MIN_TRIALS} trials."]
-    late, missed = cells.timeouts.late, cells.timeouts.window.get("n_missed", np.nan)
-    share = late / np.maximum(late + cells.n, 1)
-    study = Study.of(
-        model, cells.signs, estimate, share, cells.timeouts.limited, bool(np.isnan(missed).all())
-    )
+    study = Study.of(model, cells.signs, estimate, cells.timeouts.window, cells.timeouts.late)
     concerns = []
     for finding in study.findings(conditions(cells.keys)):
-        typical = {name: np.nanmedian(abs(estimate[name][finding.cells])) for name in finding.bends}
-        text = describe(finding, typical, model.unscaled(1, finding.area, 0)[0])
+        typical = {
+            name: np.nanmedian(abs(estimate[name][finding.cells])) for name in finding.harm.bends
+        }
+        text = describe(finding, typical, model.unscaled(1, finding.harm.area, 0)[0])
         where = " and ".join(finding.conditions)
-        concerns.append(Concern(finding.name, text, tuple(finding.bends), where, finding.cells))
+        concerns.append(
+            Concern(finding.name, text, tuple(finding.harm.bends), where, finding.cells)
+        )
     checked = ["a deadline", "slow and fast errors", "guesses", "the shape of the RTs"]
     checked += ["a response bias"] * ("side" in cells.signs)
     return concerns, checked, []

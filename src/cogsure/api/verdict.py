@@ -62,6 +62,10 @@ class Verdict(Printable):
         return PASSED if self.passed else f"Read with care: {points} to weigh."
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(concern.name for concern in self._concerns)
+
+    @property
     def points(self) -> tuple[str, ...]:
         """Each concern, with what to do about it."""
         return tuple(f"{concern.label}: {concern.text}" for concern in self._concerns)
@@ -75,9 +79,6 @@ class Verdict(Printable):
     def about(self, parameter: str) -> list[Concern]:
         return [concern for concern in self._concerns if parameter in concern.parameters]
 
-    def names(self) -> list[str]:
-        return [concern.name for concern in self._concerns]
-
     def warning(self) -> str:
         labels = ", ".join(concern.label for concern in self._concerns)
         return f"{self.headline} Flagged: {labels}. Print the result for what to do."
@@ -86,4 +87,5 @@ class Verdict(Printable):
         return [self.headline, *self.points, *(f"Not checked: {one}" for one in self.unchecked)]
 
     def printout(self) -> Printout:
-        return Printout(self.headline, [], {"Trust": self.lines()[1:], "Checked": self.checked})
+        remarks = {"Trust": self.lines()[1:], "Checked": [f"{'; '.join(self.checked)}."]}
+        return Printout(self.headline, [], remarks)

@@ -38,7 +38,7 @@ class Piles(NamedTuple):
             return cls(None, [])
         # Nothing comes after a deadline, so a pile at the very end counts however it was scored.
         ending = filled[filled >= filled[-1] - _JITTER]
-        last = int(ending[every[ending].argmax()])
+        last = int(ending[every[ending] >= every[ending].max() / 3][0])
         # A coarse clock piles up correct responses too. Elsewhere, a pile must be of errors alone.
         rate, tests = min(errors.sum() / every.sum(), 0.5), int(np.count_nonzero(errors))
         suspects = np.flatnonzero((errors >= 3) & (errors > rate * every))

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from cogsure.arrays import Array, Values, generator
+from cogsure.arrays import Array, generator
 from cogsure.models.columns import SIDE
 from cogsure.models.decision_time import DecisionTime
 from cogsure.models.outcomes import Outcomes
@@ -77,9 +77,15 @@ def l_weights(share: Array) -> Array:
     return _LEGENDRE @ share ** np.arange(5)[:, None]
 
 
-def model_shape(family: DecisionTime, row: Values, late: Values) -> Array:
-    """(3, cells): the model's `SHAPE`, if this share of the trials is late."""
-    return np.array([table.at(row, np.cbrt(late)) for table in _shape_tables(family)])
+def model_shape(family: DecisionTime, row: Array, late: Array, early: Array) -> Array:
+    """(3, cells): the model's `SHAPE`, without the slowest and fastest of these shares."""
+    shape = np.array([table.at(row, np.cbrt(late)) for table in _shape_tables(family)])
+    share, cut = np.linspace(0.005, 0.995, 100), early > 0
+    for sign, first in ((1, early[cut, None]), (-1, 0)) if cut.any() else ():
+        ranks = first + share * (1 - first - late[cut, None])
+        scale, *higher = l_weights(share) @ standard(family).quantile(row[cut, None], ranks).T
+        shape[:, cut] += sign * np.array(higher) / scale
+    return shape
 
 
 @cache

@@ -17,7 +17,7 @@ from cogsure.models.moments import Moments, log_variance_error
 from cogsure.models.rt_shape import study_mean
 from cogsure.models.timing import MIN_TRIALS
 from cogsure.models.trials import Trials
-from cogsure.models.window import Timing
+from cogsure.models.window import Timing, limit
 
 # A study's missed trials must depart from those that its RTs imply by this many standard errors a
 # cell, however large the study. A smaller gap does no harm, and is within the test's own error.
@@ -192,7 +192,7 @@ def _weigh_count(
         late = timing.reached(n, observed, strength, 1)
         skew, kurtosis = measure.shape(strength, np.minimum(late, missed / total))
         # The relative error of the reach, which is a distance from the mean over an SD.
-        reach = np.fmin(window["deadline"], window.get("slowest_rt", np.nan)) - moments["mean_rt"]
+        reach = limit(window) - moments["mean_rt"]
         near = moments["var_rt"] ** 0.5 / reach
         error = np.sqrt(log_variance_error(n, kurtosis) / 4 + (near * near + near * skew) / n)
         most, fewest = (

@@ -15,6 +15,7 @@ from cogsure.inference.timeouts import Summarized
 from cogsure.models.ez import EZModel
 from cogsure.models.rt_shape import study_mean
 from cogsure.models.timing import MIN_TRIALS
+from cogsure.models.window import limit
 
 _SIMULATED, _BLOCK = 3000, 300
 # Losing half a trial a cell biases a variance by about half its error, whatever the cell's size.
@@ -38,11 +39,11 @@ class Unseen(NamedTuple):
 def count_unseen(model: EZModel, found: Summarized, n: Array) -> Unseen:
     """For cells with `n` responses."""
     window = found.window
-    limit = np.fmin(window["deadline"], window.get("slowest_rt", np.nan))
+    last = limit(window)
     missed, early = window["n_missed"], window.get("n_early", 0)
-    usable, own = n >= MIN_TRIALS, np.isnan(window["deadline"]) & np.isfinite(limit)
-    cut = usable & ((np.isfinite(limit) & (missed != 0)) | (early > 0))
-    late, soon = n * _shares(model, found, cut, limit, window.get("min_rt", limit * np.nan))
+    usable, own = n >= MIN_TRIALS, np.isnan(window["deadline"]) & np.isfinite(last)
+    cut = usable & ((np.isfinite(last) & (missed != 0)) | (early > 0))
+    late, soon = n * _shares(model, found, cut, last, window.get("min_rt", last * np.nan))
     # Even with no deadline, the model expects one trial past the slowest response.
     lost = cut * (np.fmin(missed, _UNDERCOUNT * (late - own)) + np.minimum(early, soon))
     cells = np.maximum(usable.sum(-1, keepdims=True), 1)

@@ -152,6 +152,7 @@ class CDM:
         rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
         given = {name: floats(value) for name, value in rt.items() if value is not None}
         require(self, given, Layout("summaries", self.timing.measure.columns))
+        check_window(given)
         kappa = von_mises.concentration(floats(resultant))
         return self.estimate({"mean_angle": floats(mean_angle), "kappa": kappa, **given})
 

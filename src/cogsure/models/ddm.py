@@ -174,6 +174,7 @@ class DDM:
         rt |= {"mean_rt": mean_rt, "var_rt": var_rt}
         given = {name: floats(value) for name, value in rt.items() if value is not None}
         require(self, given, Layout("summaries", self.timing.measure.columns))
+        check_window(given)
         return self._invert(np.nan, given, odds / 2)
 
     def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:

@@ -39,6 +39,7 @@ _MOSTLY_LATE = Flag(
     "Over half of the RT distribution is unseen, so the estimates rest on the model's shape.",
 )
 _PAST = Flag("RTs past the deadline", "The summaries lie beyond their own deadline.", True)
+_EARLY_ROUNDS = 3
 # The late trials to assume where none shows: the median of Jeffreys' law for a count of 0.
 _FEWEST_LATE = 0.23
 
@@ -79,7 +80,7 @@ class Timing:
         """`n` and the RT summaries to expect, of as many trials as `like` with its deadline."""
         if not is_windowed(like):
             return {"n": like["n"], **self.forward(strength, area, ndt)}
-        deadline = np.fmin(like.get("deadline", np.nan), like.get("slowest_rt", np.nan))
+        deadline = limit(like)
         missed, row = like.get("n_missed", np.nan), row_of(strength)
         mean, variance = self.measure.family.moments(strength)
         mean, sd = ndt + area * mean, area * np.sqrt(variance)
@@ -174,14 +175,14 @@ class Timing:
     def obstacles(self, observed: Named) -> Flags:
         if not is_windowed(observed):
             return {}
-        deadline = np.fmin(observed.get("deadline", np.nan), observed.get("slowest_rt", np.nan))
+        deadline = limit(observed)
         location, spread = self.measure.extent(observed)
         return {_PAST: (deadline <= location) & (spread >= 1e-6)}
 
     def cautions(self, n: Values, observed: Named, strength: Values) -> Flags:
         if not is_windowed(observed):
             return {}
-        return {_MOSTLY_LATE: (self.late_share(n, observed, strength) > 0.5) & (n > 0)}
+        return {_MOSTLY_LATE: (self.late_share(n, observed, strength) > 0.5)}
 
     def _solve(self, strength: Values, location: Values, spread: Values) -> tuple[Values, Values]:
         unit_location, unit_spread = self.measure.unit(strength)
@@ -197,15 +198,16 @@ class Timing:
         cut = cut / np.maximum(cut + observed["n"] + np.nan_to_num(observed.get("n_missed", 0)), 1)
         extent, seen = given, self._seen(n, observed, row)
         location, spread, late = self._whole(n, row, *extent, seen, observed.get("lapses", 1))
-        if np.any(cut > 0):
+        early, missed = cut, seen.missed
+        for _ in range(_EARLY_ROUNDS if np.any(cut > 0) else 0):
+            (low, narrow), (full, wide) = (self.measure.between(row, e, late) for e in (early, 0.0))
+            extent = given[0] + given[1] * (full - low) / narrow, given[1] * (wide / narrow)
+            seen = seen._replace(missed=missed * (1 - early))
+            location, spread, late = self._whole(n, row, *extent, seen, observed.get("lapses", 1))
             # No more are put back than the model can have there, with an SD two errors larger.
             centre, scale = self.measure.between(row, 0.0, 0.0)
             time = centre + (observed["min_rt"] - location) * scale / spread + 4 / n**0.5
             early = np.minimum(cut, 1 - self._standard.share_beyond(row, time))
-            (low, narrow), (full, wide) = (self.measure.between(row, e, late) for e in (early, 0.0))
-            extent = given[0] + given[1] * (full - low) / narrow, given[1] * (wide / narrow)
-            seen = seen._replace(missed=seen.missed * (1 - early))
-            location, spread, late = self._whole(n, row, *extent, seen, observed.get("lapses", 1))
         return self._solve(strength, location, spread), late, extent, seen
 
     def _seen(self, n: Values, observed: Named, row: Values) -> _Seen:
@@ -240,7 +242,7 @@ class Timing:
         reached = _either((own > 0) & (reached[1] < least[1]), least, reached)
         extent, by_count = _lesser(counted, reached, lapses)
         late = np.maximum(position**3 - own, _FEWEST_LATE * own)
-        return *extent, np.where(by_count, np.minimum(seen.missed, MAX_SHARE), late)
+        return *extent, np.nan_to_num(np.where(by_count, np.minimum(seen.missed, MAX_SHARE), late))
 
     def _by_count(self, row: Values, extent: _Extent, seen: _Seen) -> _Extent:
         share = np.minimum(seen.missed, MAX_SHARE)
@@ -298,8 +300,15 @@ def is_windowed(observed: Named) -> bool:
     return "deadline" in observed or "slowest_rt" in observed
 
 
+def limit(window: Named) -> Values:
+    """The deadline, or the slowest RT in its place; NaN for a cell that has neither."""
+    return np.fmin(window.get("deadline", np.nan), window.get("slowest_rt", np.nan))
+
+
 def check_window(given: Named) -> None:
-    """Raise if a count comes without the limit that it is a count beyond."""
+    """Raise if a limit comes without its counts, or a count without its limit."""
+    if is_windowed(given) and "n" not in given:
+        raise InputError("A deadline needs the number of trials too: use bootstrap, with n.")
     if "n_missed" in given and not is_windowed(given):
         raise InputError("n_missed needs a deadline, or slowest_rt where that is not known.")
     if "n_early" in given and not ("min_rt" in given and is_windowed(given)):

@@ -61,12 +61,13 @@ def describe(finding: Finding, typical: Mapping[str, float], drift_unit: float) 
     """`typical` has the median estimates of its cells, and `drift_unit` is the drift at r·v = 1."""
     cause, advice = _CAUSES[finding.departure.cause]
     others = " or ".join(_CAUSES[other][0] for other in finding.others[:2])
-    harms = [_harm(name, bend, typical[name]) for name, bend in finding.bends.items()]
+    harms = [_harm(name, bend, typical[name]) for name, bend in finding.harm.bends.items()]
     listed = " and ".join(filter(None, [", ".join(harms[:-1]), harms[-1]]))
+    lead = f" with {finding.conditions[0]}" if len(finding.conditions) > 1 else ""
     return (
         f"{_SEEN[finding.name]} The likeliest cause is {cause}: {_size(finding, drift_unit)}. "
         + f"It could also be {others}. " * bool(others)
-        + f"In a typical cell that makes {listed}. {advice}"
+        + f"In a typical cell{lead} that makes {listed}. {advice}"
     )
 
 
@@ -80,7 +81,7 @@ def _size(finding: Finding, drift_unit: float) -> str:
         case Cause.START_RANGE:
             return f"over about {size:.0%} of the way between the bounds"
         case Cause.NDT_RANGE:
-            return f"over a range of about {size * finding.sd:.2g} s"
+            return f"over a range of about {size * finding.harm.sd:.2g} s"
     return f"about {100 * size:.2g}% of trials"
 
 
