@@ -38,9 +38,12 @@ def test_a_harmful_violation_is_named_with_its_real_harm(name, deadline):
     assert cause in first.text.split("It could also")[0]
     for parameter in first.parameters.split(", "):
         amount, way = re.search(rf"{parameter} about ([\d.]+)[^,]*? too (\w+)", first.text).groups()
-        real = np.mean(fit.distribution.estimate[parameter] - truth[parameter])
-        ratio = float(amount) * (1 if way in ("large", "long") else -1) / real
-        assert 0.7 < ratio < 1.4 if deadline == np.inf else 0.5 < ratio < 2
+        errors = fit.distribution.estimate[parameter] - truth[parameter]
+        said = float(amount) * (1 if way in ("large", "long") else -1)
+        share = 0.2 if deadline == np.inf else 0.4
+        assert said == pytest.approx(
+            errors.mean(), abs=share * abs(errors.mean()) + 2 * errors.sem()
+        )
 
 
 @pytest.mark.parametrize("deadline", [np.inf, 1.3])
@@ -54,7 +57,18 @@ def test_clean_studies_pass(deadline):
 
 @pytest.mark.parametrize("violation", [{"drift_sd": 0.15}, {"ndt_range": 0.15}, {"start": 0.507}])
 def test_a_large_study_is_not_faulted_for_a_harmless_departure(violation):
-    assert fitted(0, people=800, **violation)[0].verdict.names in ((), ("perfect accuracy",))
+    assert fitted(0, people=800, **violation)[0].verdict.passed
+
+
+def test_a_few_cells_without_errors_are_noted_and_many_are_a_concern():
+    few, many = (
+        cs.fit(cs.DDM(), cs.simulate(cs.DDM(), 60, DDM | {"drift": drift}, rng=0), by="cell")
+        for drift in ([1.2] * 19 + [6], [1.2] * 12 + [6] * 8)
+    )
+    assert few.verdict.passed
+    assert "Noted: perfect accuracy (1 cell)" in str(few)
+    assert list(few.table.notes[-3:]) == ["perfect accuracy"] * 3
+    assert many.verdict.names == ("perfect accuracy",)
 
 
 def test_the_harm_is_that_to_the_model_fitted():

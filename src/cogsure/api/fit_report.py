@@ -23,7 +23,7 @@ def fit_report(fit: "Fit") -> str:
     """One self-contained page: verdict, data, estimates, effects, checks and methods."""
     verdict, cells = fit.verdict, len(fit._cells.n)
     scope = [f"Checked: {'; '.join(verdict.checked)}."]
-    scope += [f"Not checked: {one}" for one in verdict.unchecked]
+    scope += verdict.asides()
     paragraph = methods_paragraph(fit)
     cited = references(paragraph)
     return render(

@@ -9,6 +9,7 @@ from cogsure.api.fit_checks import check_fit
 from cogsure.api.people import conditions
 from cogsure.api.population import Population
 from cogsure.api.verdict import Concern, Verdict, flag_concerns
+from cogsure.arrays import Array
 from cogsure.inference.assumptions import Study
 from cogsure.inference.signs import MIN_TRIALS
 from cogsure.models.diffusion import Diffusion
@@ -28,14 +29,23 @@ def judge(fit: "Fit") -> Verdict:
         concerns = [Concern(one.names[0], one.concern, every) for one in made if one.concern]
         checked = [_lower(one.heading) for one in made if one.names]
     concerns += cells.timeouts.concerns() if cells.timeouts else []
-    concerns += flag_concerns(fit.flags, len(cells.n))
+    size = len(cells.n)
+    rare = {flag: mask for flag, mask in fit.flags.items() if flag.harmless and _few(mask)}
+    concerns += flag_concerns({f: mask for f, mask in fit.flags.items() if f not in rare}, size)
     concerns += [
         Concern(without_folders(fit, loss), "Check that you meant this.") for loss in cells.concerns
     ]
     concerns += fit._constraints.concerns if fit._constraints else []
     if isinstance(fit._constraints, Population) and fit._has_formula:
         concerns += fit._constraints.misfit(fit.measurements)
-    return Verdict(concerns, ("each cell's estimates", *checked), tuple(map(_lower, unchecked)))
+    noted = tuple(one.point for one in flag_concerns(rare, size))
+    checked = ["each cell's estimates", *checked]
+    return Verdict(concerns, tuple(checked), tuple(map(_lower, unchecked)), noted)
+
+
+def _few(cells: Array) -> bool:
+    """Whether these are too few of a study's cells to move its means."""
+    return cells.size >= 10 and bool(cells.mean() <= 0.2)
 
 
 def without_folders(fit: "Fit", line: str) -> str:

@@ -29,6 +29,10 @@ class Concern(NamedTuple):
     def label(self) -> str:
         return f"{self.name} ({self.where})" if self.where else self.name
 
+    @property
+    def point(self) -> str:
+        return f"{self.label}: {self.text}"
+
 
 def flag_concerns(flags: Flags, cells: int) -> list[Concern]:
     return [
@@ -51,6 +55,8 @@ class Verdict(Printable):
     #: What was checked, and what could not be and why.
     checked: tuple[str, ...]
     unchecked: tuple[str, ...]
+    #: What a reader should know of, though it does no harm.
+    noted: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -68,7 +74,7 @@ class Verdict(Printable):
     @property
     def points(self) -> tuple[str, ...]:
         """Each concern, with what to do about it."""
-        return tuple(f"{concern.label}: {concern.text}" for concern in self._concerns)
+        return tuple(concern.point for concern in self._concerns)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -84,7 +90,11 @@ class Verdict(Printable):
         return f"{self.headline} Flagged: {labels}. Print the result for what to do."
 
     def lines(self) -> list[str]:
-        return [self.headline, *self.points, *(f"Not checked: {one}" for one in self.unchecked)]
+        return [self.headline, *self.points, *self.asides()]
+
+    def asides(self) -> list[str]:
+        noted = [f"Noted: {one}" for one in self.noted]
+        return noted + [f"Not checked: {one}" for one in self.unchecked]
 
     def printout(self) -> Printout:
         remarks = {"Trust": self.lines()[1:], "Checked": [f"{'; '.join(self.checked)}."]}

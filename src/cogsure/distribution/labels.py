@@ -81,6 +81,8 @@ class Flag:
     fatal: bool = False
     #: Those that it concerns, if not all.
     parameters: tuple[str, ...] = ()
+    #: Whether its cells' intervals hold, so that a few of them are no fault in a study.
+    harmless: bool = False
 
 
 #: For each flag, which cells have it.

@@ -21,9 +21,10 @@ MARKS = {
 }
 _OF_TIMES = Cause.NONE, Cause.NDT_RANGE, Cause.CUT, Cause.SLOW_LAPSES
 
-# The χ² that a cause must explain. Drift variability does harm while it is still hard to see, so it
-# gets most of the 5% of false alarms. A second cause has a higher bar.
-_BAR, _DRIFT_BAR, _HIGH_BAR = 8.0, 3.4, 12.0
+# The χ² that a cause must explain. Variable drift and start do harm while they are still hard to
+# see, so they get most of the 5% of false alarms. A second cause has a higher bar.
+_BAR, _HIGH_BAR = 8.0, 12.0
+_LOW_BARS = {Cause.DRIFT_SD: 3.2, Cause.START_RANGE: 6.0}
 # Another cause within this χ² of the best would do as well.
 _TIED = 4.0
 
@@ -105,7 +106,7 @@ class Evidence:
 
     @cached_property
     def _bars(self) -> Array:
-        return np.where(self.causes == Cause.DRIFT_SD, _DRIFT_BAR, _BAR)
+        return np.array([_LOW_BARS.get(cause, _BAR) for cause in self.causes.tolist()])
 
     @cached_property
     def _of_responses(self) -> Array:

@@ -42,6 +42,7 @@ _PERFECT = Flag(
     "With no errors the data bound drift and boundary from one side only. The estimate assumes "
     "half an error; report the interval with it.",
     parameters=("drift", "boundary"),
+    harmless=True,
 )
 _NONE_CORRECT = Flag(
     "no correct responses",

@@ -44,7 +44,11 @@ _CAUSES = {
     ),
     Cause.GUESSES: ("guesses", "Fit a mixture model that has a rate of guessing."),
     Cause.SLOW_LAPSES: ("slow lapses", _ROBUST),
-    Cause.SLOW_GUESSES: ("slow guesses", _ROBUST),
+    # No test tells these from the slow errors of the trials that have next to no drift.
+    Cause.SLOW_GUESSES: (
+        "slow guesses, or drift that varies so much that some trials have next to none",
+        f"{_ROBUST[:-1]}, or fit a full diffusion model with drift variability.",
+    ),
     Cause.CUT: (
         "a deadline, trimming or collapsing bounds that cut off the slowest trials",
         "If RTs were cut off, give the time or a column of times as the deadline. Or else fit "
