@@ -131,9 +131,10 @@ def noticed(seed, people, n, share, studies=300):
     for _ in range(studies):
         trials = cs.simulate(cs.DDM(), n, DDM | {"cell": np.arange(people)}, rng=rng)
         result = fit(cs.DDM(), trials[trials.rt < deadline], by="cell")
-        found.append("RTs end abruptly" in result.verdict.names)
+        found.append(("RTs end abruptly" in result.verdict.names, not result.verdict.passed))
         covered.append(held(result.table, DDM))
-    labels = {"people": people, "n": n, "share": share, "noticed": 100 * np.mean(found)}
+    labels = {"people": people, "n": n, "late": 100 * share}
+    labels |= dict(zip(("noticed", "any concern"), 100 * np.mean(found, 0), strict=True))
     return labels | dict(pd.DataFrame(covered).mean())
 
 

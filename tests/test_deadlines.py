@@ -1,5 +1,7 @@
 """Deadlines and cut-offs, on simulated trials."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -284,3 +286,10 @@ def test_a_model_can_be_learned_with_its_deadline(wald, tmp_path):
 def test_a_bad_deadline_names_its_cause(model, deadline, message):
     with pytest.raises(cs.InputError, match=message):
         cs.fit(model, {"rt": [0.5], "correct": [1]}, deadline=deadline)
+
+
+@each_model
+def test_a_model_that_has_met_a_deadline_can_go_to_another_process(model, truth):
+    trials = cs.simulate(model, 100, truth, deadline=1.2, rng=0)
+    first = cs.fit(model, trials).table
+    pd.testing.assert_frame_equal(cs.fit(pickle.loads(pickle.dumps(model)), trials).table, first)

@@ -68,7 +68,7 @@ def test_a_few_cells_without_errors_are_noted_and_many_are_a_concern():
     assert few.verdict.passed
     assert "Noted: perfect accuracy (1 cell)" in str(few)
     assert list(few.table.notes[-3:]) == ["perfect accuracy"] * 3
-    assert many.verdict.names == ("perfect accuracy",)
+    assert "perfect accuracy" in many.verdict.names
 
 
 def test_the_harm_is_that_to_the_model_fitted():

@@ -38,7 +38,13 @@ _UNIFORM = Flag(
     "that the column holds errors, not responses, and that period is a full turn in their unit.",
 )
 
-_TIME = DecisionTime(cache(lambda count: jn_zeros(0, count)), von_mises.unit_moments)
+
+@cache
+def _zeros(count: int) -> Array:
+    return jn_zeros(0, count)
+
+
+_TIME = DecisionTime(_zeros, von_mises.unit_moments)
 
 
 class _NormalMoments(Moments):

@@ -82,7 +82,11 @@ def _unit_moments(strength: Values) -> tuple[Values, Values]:
     return mean, variance
 
 
-_TIME = DecisionTime(lambda count: (np.arange(count) + 0.5) * np.pi, _unit_moments)
+def _zeros(count: int) -> Array:
+    return (np.arange(count) + 0.5) * np.pi
+
+
+_TIME = DecisionTime(_zeros, _unit_moments)
 
 
 @dataclass(frozen=True)
