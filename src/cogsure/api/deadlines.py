@@ -97,12 +97,17 @@ class Timeouts:
                 f"The RTs were fitted as cut off at {self._limit} (truncated), with an estimated "
                 f"{self._share(self._removed):.1%} of trials beyond."
             )
-        trials = f"{counted(missed, 'trial')} with no response by {self._limit}"
+        trials = f"{counted(missed, 'trial')} with no response"
+        verb = "was" if missed == 1 else "were"
         if late > missed - 0.5:
-            verb = "was" if missed == 1 else "were"
-            return f"The {trials} {verb} fitted as slower than that (censored)."
-        number = f"about {late:,.0f}" if late >= 1 else "under one"
+            return f"The {trials} by {self._limit} {verb} fitted as slower than that (censored)."
+        if late < 1:
+            return (
+                f"The {trials} {verb} put down mostly to inattention, since the other RTs imply "
+                f"that less than one trial was slower than {self._limit}."
+            )
         return (
-            f"Of the {trials}, the other RTs account for {number} as slower than that "
-            "(censored). The rest were taken as lapses of attention."
+            f"Of the {trials} by {self._limit}, about {late:,.0f} "
+            f"{'was' if round(late) == 1 else 'were'} fitted as slower than that (censored), as "
+            "the other RTs imply. The rest were put down to inattention."
         )
