@@ -293,3 +293,11 @@ def test_a_model_that_has_met_a_deadline_can_go_to_another_process(model, truth)
     trials = cs.simulate(model, 100, truth, deadline=1.2, rng=0)
     first = cs.fit(model, trials).table
     pd.testing.assert_frame_equal(cs.fit(pickle.loads(pickle.dumps(model)), trials).table, first)
+
+
+@each_model
+@pytest.mark.parametrize("n", [30, 200])
+def test_an_estimate_lies_within_its_own_interval(model, truth, n):
+    trials = cs.simulate(model, n, truth | {"cell": range(400)}, deadline=1.1, rng=0)
+    table = cs.fit(model, trials, by="cell").table
+    assert table.estimate.between(table.lower, table.upper).all()

@@ -40,6 +40,8 @@ _MOSTLY_LATE = Flag(
 )
 _PAST = Flag("RTs past the deadline", "The summaries lie beyond their own deadline.", True)
 _EARLY_ROUNDS = 3
+# In standard errors: safely inside a 95% interval.
+_LEEWAY = 1.5
 # The late trials to assume where none shows: the median of Jeffreys' law for a count of 0.
 _FEWEST_LATE = 0.23
 
@@ -102,7 +104,10 @@ class Timing:
         """r² and ndt, from `n` RTs."""
         if not is_windowed(observed):
             return self._solve(strength, *self.measure.extent(observed))
-        return self._point(n, observed, strength)[0]
+        point, late, extent, seen = self._point(n, observed, strength)
+        if (lenient := self._lenient(n, observed, strength, late, extent, seen)) is seen:
+            return point
+        return self._solve(strength, *self._whole(n, row_of(strength), *extent, lenient, 1)[:2])
 
     def law(self, n: Values, observed: Named, strength: Values, method: str) -> Law:
         """Its `draw(normal, strength draws, *constants)` gives draws of r² and ndt."""
@@ -115,6 +120,9 @@ class Timing:
             return Law(whole.dimensions, draw, whole.constants)
 
         (_, ndt), late, extent, seen = self._point(n, observed, strength)
+        # An interval must hold whether or not there were lapses, so it never trusts the count.
+        if method == "sampling":
+            seen = self._lenient(n, observed, strength, late, extent, seen)
         part = self.measure.law(
             n, {**observed, **self.measure.named(*extent)}, strength, method, late
         )
@@ -128,38 +136,32 @@ class Timing:
         def by_reach(normal: Array, row: Values, *own: Values) -> _Extent:
             return self._by_reach(row, part.draw(normal, *own[4:split]), _Seen(None, *own[:4]))[0]
 
-        # An interval must hold whether or not there were lapses.
-        lapses = observed.get("lapses", 1) if method == "sampling" else 1
-        counted = not np.isnan(seen.missed).all()
-        reached = np.any(np.isnan(seen.missed) | (lapses > 0))
-        mirror = np.zeros(3)
-        if counted and reached and method == "calibrated":
+        counted, mirror = not np.isnan(seen.missed).all(), np.zeros(3)
+        if counted and method == "calibrated":
             mirror = _mirror(by_count, by_reach, [row_of(strength), *constants])
 
-        def draw_within(
-            normal: Array, strength: Array, lapses: Values, *constants: Values
-        ) -> tuple[Array, Array]:
+        def draw_within(normal: Array, strength: Array, *constants: Values) -> tuple[Array, Array]:
             mirror, own = constants[:3], (row_of(strength), *constants[3:])
-            if not (counted and reached):
-                return self._solve(strength, *(by_count if counted else by_reach)(normal, *own))
+            if not counted:
+                return self._solve(strength, *by_reach(normal, *own))
             turned: Values = normal
             if method == "calibrated":
                 along = sum(axis * score for axis, score in zip(mirror, normal, strict=True))
                 turned = [score - axis * along for axis, score in zip(mirror, normal, strict=True)]
             routes = by_count(turned, *own), by_reach(normal, *own)
-            return self._solve(strength, *_lesser(*routes, lapses)[0])
+            return self._solve(strength, *_lesser(*routes)[0])
 
         if method != "calibrated" or not np.any(observed.get("n_early", 0) > 0):
-            return Law(3, draw_within, (lapses, *mirror, *constants))
+            return Law(3, draw_within, (*mirror, *constants))
 
         def draw_early(normal: Array, strength: Array, error: Values, *rest: Values) -> _Extent:
             area, ndt = draw_within(normal[:3], strength, *rest)
             return area, ndt + error * normal[3]
 
         # What the early trials do to ndt is in proportion to their count, and has that error.
-        moved = ndt - self.solve(n, {**observed, "n_early": 0}, strength)[1]
+        moved = ndt - self._point(n, {**observed, "n_early": 0}, strength)[0][1]
         error = moved / np.maximum(observed["n_early"], 1) ** 0.5
-        return Law(4, draw_early, (error, lapses, *mirror, *constants))
+        return Law(4, draw_early, (error, *mirror, *constants))
 
     def late_share(self, n: Values, observed: Named, strength: Values) -> Values:
         """The share of trials that the estimate puts past the deadline."""
@@ -209,6 +211,28 @@ class Timing:
             time = centre + (observed["min_rt"] - location) * scale / spread + 4 / n**0.5
             early = np.minimum(cut, 1 - self._standard.share_beyond(row, time))
         return self._solve(strength, location, spread), late, extent, seen
+
+    def _lenient(
+        self,
+        n: Values,
+        observed: Named,
+        strength: Values,
+        late: Values,
+        extent: _Extent,
+        seen: _Seen,
+    ) -> _Seen:
+        """Where the count is trusted, the reach still limits the estimate, from near the top of its
+        own interval. Or else the estimate could lie outside the interval of the lesser."""
+        trusted = (observed.get("lapses", 1) == 0) & ~np.isnan(seen.missed)
+        if not np.any(trusted):
+            return seen
+        law = self.measure.law(n, self.measure.named(*extent), strength, "calibrated", late)
+        normal = np.multiply.outer([-_LEEWAY, 0], np.ones((*np.shape(late), 1)))
+        location, spread = law.draw(normal, *(np.asarray(c)[..., None] for c in law.constants))
+        return seen._replace(
+            shift=seen.shift + np.where(trusted, location[..., 0] - extent[0], 0),
+            ratio=seen.ratio * np.where(trusted, spread[..., 0] / extent[1], 1),
+        )
 
     def _seen(self, n: Values, observed: Named, row: Values) -> _Seen:
         location, spread = self.measure.extent(observed)
@@ -263,7 +287,7 @@ class Timing:
         return standard(self.measure.family)
 
 
-def _lesser(counted: _Extent, reached: _Extent, lapses: Values) -> tuple[_Extent, Values]:
+def _lesser(counted: _Extent, reached: _Extent, lapses: Values = 1) -> tuple[_Extent, Values]:
     """The extent to use, and whether it is the count's, which is NaN where there is no count.
 
     With lapses the count is an upper limit, so it is whichever of the two puts back less.
