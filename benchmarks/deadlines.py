@@ -2,7 +2,7 @@
 
 python benchmarks/deadlines.py PART [--data FOLDER]
 
-The parts are ddm, cdm, robust, alone, cutoffs, effects, unstated, own and real.
+The parts are ddm, cdm, robust, alone, cutoffs, effects, lapses, unstated, personal, own and real.
 """
 
 import argparse
@@ -103,7 +103,7 @@ def cutoffs():
     ranges(each(cutoff, settings), ["robust", "early"])
 
 
-def effect(seed, way, lapses, deadline, people, n, studies=2000):
+def effect(seed, way, lapses, deadline, people, n, studies=2000, easy_lapses=True):
     rng, rejected, missed = np.random.default_rng(seed), [], []
     for _ in range(studies):
         own = {name: mean * rng.lognormal(0, 0.15, people).repeat(2) for name, mean in DDM.items()}
@@ -111,11 +111,12 @@ def effect(seed, way, lapses, deadline, people, n, studies=2000):
         labels = {"subject": np.arange(people).repeat(2), "condition": ["easy", "hard"] * people}
         trials = cs.simulate(cs.DDM(), n, labels | own, rng=rng)
         missed.append((trials.rt >= deadline).mean())
-        trials, options = run(rng, trials, deadline, way, lapses)
+        rate = lapses * (easy_lapses | (trials.condition == "hard"))
+        trials, options = run(rng, trials, deadline, way, rate)
         effects = fit(cs.DDM(), trials, formula="~ condition", **options).effects
         effects = effects[effects.term != "Intercept"].set_index("parameter")
         rejected.append(effects.p < 0.05)
-    labels = {"way": way, "lapses": lapses, "people": people, "n": n}
+    labels = {"way": way, "lapses": 100 * lapses, "people": people, "n": n}
     return labels | {"missed": 100 * np.mean(missed)} | dict(100 * pd.DataFrame(rejected).mean())
 
 
@@ -123,6 +124,36 @@ def effects():
     ways = [(way, 0) for way in ("kept", "removed", "max_rt")] + [("kept", 0.05)]
     sizes = (1.5, 20, 200), (1.1, 20, 200), (1.1, 40, 50)
     print(each(effect, [(*way, *size) for way in ways for size in sizes]).round(1))
+
+
+def lapses():
+    """Lapses in the hard condition alone."""
+    sizes = (1.5, 20, 200), (1.1, 40, 100)
+    settings = [("kept", rate, *size, 1000, False) for rate in (0.02, 0.05) for size in sizes]
+    print(each(effect, settings).round(1))
+
+
+def apart(seed, way, shortest, longest, studies=200):
+    rng, rows = np.random.default_rng(seed), []
+    for _ in range(studies):
+        trials = cs.simulate(cs.DDM(), 200, DDM | {"cell": np.arange(20)}, rng=rng)
+        deadline = rng.uniform(shortest, longest, 20)[trials.cell]
+        late = trials.rt >= deadline
+        if way == "logged":
+            trials = trials.assign(
+                rt=trials.rt.mask(late, deadline), correct=trials.correct * ~late
+            )
+        else:
+            trials = run(rng, trials, deadline, way, 0)[0]
+        result = fit(cs.DDM(), trials.round(3), by="cell")
+        rows.append({"passed": 100 * result.verdict.passed, **held(result.table, DDM)})
+    return {"way": way, "shortest": shortest, "longest": longest, **pd.DataFrame(rows).mean()}
+
+
+def personal():
+    """Each person has a deadline of their own, and none is stated."""
+    spans = (0.8, 1.6), (1.2, 1.8), (1.5, 2.2)
+    print(each(apart, [(way, *s) for way in ("kept", "logged", "removed") for s in spans]).round(1))
 
 
 def noticed(seed, people, n, share, studies=300):
@@ -214,4 +245,5 @@ if __name__ == "__main__":
     elif given.part == "real":
         real(given.data)
     else:
-        {part.__name__: part for part in (alone, cutoffs, effects, unstated, own)}[given.part]()
+        parts = alone, cutoffs, effects, lapses, unstated, personal, own
+        {part.__name__: part for part in parts}[given.part]()

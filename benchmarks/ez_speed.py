@@ -80,7 +80,7 @@ def tables(folder):
     for people, n in ((30, 500), (7500, 200)):
         frame, path = trials(people, n), folder / "trials.csv"
         frame.to_csv(path, index=False)
-        by = ["subject", "condition"]
+        by, cut = ["subject", "condition"], frame.assign(rt=frame.rt.mask(frame.rt > 1.5))
         command = [
             "-m",
             "cogsure",
@@ -95,6 +95,7 @@ def tables(folder):
         times = best_times(
             {
                 "frame": lambda frame=frame, by=by: cs.fit(model, frame, by=by).table,
+                "deadline": lambda cut=cut, by=by: cs.fit(model, cut, by=by).table,
                 "groupby": lambda frame=frame, by=by: frame.groupby(by).agg(
                     ["mean", "var", "median"]
                 ),
@@ -106,6 +107,7 @@ def tables(folder):
         print(
             f"{len(frame):,} trials: data frame {times['frame'] * 1e3:.0f} ms "
             f"({times['frame'] / times['groupby']:.1f} of a pandas mean, variance and median); "
+            f"with time-outs {times['deadline'] * 1e3:.0f} ms; "
             f"command {times['command']:.2f} s "
             f"({times['command'] / times['imports']:.2f} of importing pandas and scipy.stats)"
         )

@@ -301,3 +301,45 @@ def test_an_estimate_lies_within_its_own_interval(model, truth, n):
     trials = cs.simulate(model, n, truth | {"cell": range(400)}, deadline=1.1, rng=0)
     table = cs.fit(model, trials, by="cell").table
     assert table.estimate.between(table.lower, table.upper).all()
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_a_stated_deadline_gives_way_to_rts_that_end_sooner(removed):
+    trials = simulated(cs.DDM(), DDM, 150, 20)
+    trials = trials[trials.rt < 1.2] if removed else blank(trials, trials.rt >= 1.2)
+    right, wrong = (cs.fit(cs.DDM(), trials, by="cell", deadline=d) for d in (1.2, 1.5))
+    assert "RTs end before the deadline" not in right.verdict.names
+    assert (right.summaries.deadline == 1.2).all()
+    assert "RTs end before the deadline" in wrong.verdict.names
+    assert list(wrong.table.estimate) == pytest.approx(list(right.table.estimate), rel=0.02)
+
+
+def test_the_longest_of_peoples_own_deadlines_is_not_taken_for_everyones():
+    trials = simulated(cs.DDM(), DDM, 300, 60)
+    deadline = np.where(trials.cell < 30, 1.5, 0.9 + trials.cell / 200)
+    assert coverage(cs.DDM(), blank(trials, trials.rt >= deadline), DDM).min() > 85
+
+
+def test_lapses_are_looked_for_in_each_condition():
+    at = DDM | {"cell": range(200), "condition": ["a", "b", "c", "d"] * 50}
+    trials = cs.simulate(cs.DDM(), 100, at, deadline=1.3, rng=0)
+    lapse = (trials.condition == "b") & (np.random.default_rng(0).random(len(trials)) < 0.015)
+    fit = cs.fit(cs.DDM(), blank(trials, lapse), by=["cell", "condition"], deadline=1.3)
+    lapses = fit.summaries.groupby("condition").lapses.mean()
+    assert lapses["a"] < 0.1
+    assert lapses["b"] == 1
+
+
+def test_time_outs_are_believed_if_slower_people_have_more():
+    """Light tails imply more late trials than there were, as removed rows would."""
+    rng, cell = np.random.default_rng(0), np.arange(30).repeat(200)
+    rt = 0.3 + (0.5 + cell / 60) * rng.gamma(2, 0.5, len(cell))
+    trials = pd.DataFrame({"cell": cell, "rt": rt, "correct": 1.0 * (rng.random(len(cell)) < 0.8)})
+    fit = cs.fit(cs.DDM(), blank(trials, rt > 1.5), by="cell")
+    assert fit.summaries.n_missed.sum() == (rt > 1.5).sum()
+
+
+def test_answered_trials_over_max_rt_are_not_called_unanswered():
+    fit = cs.fit(cs.DDM(), simulated(cs.DDM(), DDM, 150, 8), by="cell", max_rt=1.2)
+    assert "no response" not in str(fit) + fit.methods
+    assert "trials over " in fit.methods

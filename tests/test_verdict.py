@@ -156,3 +156,20 @@ def test_a_covariate_within_people_draws_no_effect_of_condition():
 def test_real_studies_show_what_is_known_of_them(public_data, name, options, due):
     text = " ".join(cs.fit(cs.DDM(), public_data / name / "trials.csv", **options).verdict.points)
     assert all(words in text for words in due), text
+
+
+def test_a_concern_about_one_condition_marks_its_reliabilities_alone():
+    rng = np.random.default_rng(0)
+    trials = pd.concat(
+        study(rng, guesses=share)[0].assign(cue=cue) for cue, share in (("a", 0), ("b", 0.08))
+    )
+    reliability = cs.fit(cs.DDM(), trials, by=["subject", "cue"]).reliability(participant="subject")
+    notes = reliability.table.query("parameter == 'drift'").set_index("condition").notes
+    assert dict(notes.str.contains("fast guesses")) == {"a": False, "b": True, "b - a": True}
+    assert "fast guesses (cue = b)" in reliability.plot().axes[0].get_xlabel().replace("\n", " ")
+
+
+def test_the_reports_refits_keep_a_deadline_that_was_found():
+    trials = cs.simulate(cs.DDM(), 120, DDM | {"subject": range(24)}, deadline=1.2, rng=0)
+    page = fit_report(cs.fit(cs.DDM(), trials, by="subject"))
+    assert float(re.search(r"([\d.]+) SEs \(\w+\) with the stricter", page)[1]) < 0.1

@@ -173,3 +173,35 @@ def test_the_command(command):
         status, _, error = command("fit", "ddm", "trials.csv", "--deadline", value)
         assert status == 2
         assert message in " ".join(error.split())
+
+
+@pytest.mark.parametrize("jitter", [0, 30])
+def test_each_person_may_have_a_pile_of_their_own(jitter):
+    trials, rng = study(20, 200), np.random.default_rng(0)
+    deadline = rng.integers(900, 1700, 20)[trials.subject]
+    late = trials.rt > deadline
+    logged = deadline + rng.integers(0, jitter + 1, len(trials))
+    piled = fit(trials.assign(rt=trials.rt.mask(late, logged), correct=trials.correct * ~late))
+    blank = fit(trials.assign(rt=trials.rt.mask(late)))
+    assert piled.exclusions.n.sum() == pytest.approx(late.sum(), abs=8)
+    assert np.median(abs(piled.table.estimate - blank.table.estimate) / blank.table.se) < 0.05
+
+
+@pytest.mark.parametrize("mark", [-1, "miss"])
+def test_a_third_score_on_trials_with_no_rt_is_no_response(mark):
+    trials = study()
+    late = trials.rt > 1400
+    blank = trials.assign(rt=trials.rt.mask(late))
+    marked = blank.assign(correct=blank.correct.astype(str).mask(late, str(mark)))
+    assert_same(fit(marked), fit(blank))
+    with pytest.raises(cs.InputError, match="takes two values"):
+        fit(marked.assign(rt=trials.rt))
+
+
+def test_summaries_count_of_missed_trials_is_never_ignored():
+    row = {"n": [90], "accuracy": [0.85], "mean_rt": [0.68], "var_rt": [0.05]}
+    counted = row | {"n_missed": [10]}
+    with pytest.raises(cs.InputError, match="n_missed"):
+        fit(counted)
+    assert_same(fit(counted, deadline=1.25), fit(counted | {"deadline": [1.25]}))
+    assert_same(fit(counted, deadline=False), fit(row))

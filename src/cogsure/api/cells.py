@@ -15,7 +15,7 @@ from cogsure.distribution import Flags
 from cogsure.errors import InputError
 from cogsure.inference.experiment import Settings
 from cogsure.inference.piles import Piles
-from cogsure.inference.screening import MANY, MISSING, THINNED, Screening
+from cogsure.inference.screening import LAPSE, MANY, MISSING, THINNED, Screening
 from cogsure.inference.signs import read_signs
 from cogsure.inference.timeouts import (
     Observed,
@@ -34,7 +34,7 @@ from cogsure.models.diffusion import Diffusion
 from cogsure.models.ez import EZModel, Named
 from cogsure.models.observations import Observations
 from cogsure.models.trials import Trials
-from cogsure.models.window import SUMMARIES
+from cogsure.models.window import SUMMARIES, is_windowed
 from cogsure.report.printout import counted
 from cogsure.tables.extract import Extracted
 from cogsure.tables.responded import Responded
@@ -105,6 +105,13 @@ def summarize_cells(model: EZModel, data: Extracted, screening: Screening) -> Ce
     summaries = _given_summaries(model, data, labelled)
     if screening.deadline:
         summaries[DEADLINE] = np.full(len(labelled), screening.deadline)
+    elif screening.deadline is False or not is_windowed(summaries):
+        if screening.deadline is None and np.nansum(summaries.get("n_missed", 0)):
+            raise InputError(
+                "The summaries count missed trials (n_missed), but have no deadline. Give it "
+                "(--deadline), or deadline=False (--no-deadline) if there was none."
+            )
+        summaries = {k: v for k, v in summaries.items() if k not in {q.name for q in SUMMARIES}}
     if DEADLINE in summaries and not isinstance(model, Diffusion):
         raise InputError(f"{model.name} can allow for a deadline only in trials, not in summaries.")
     n = np.nan_to_num(model.complete(summaries)["n"])
@@ -153,6 +160,8 @@ def summarize_batches(
         observed.facts["logged"][labelled],
         found.random[labelled],
         found.noticed[labelled],
+        (observed.facts.get("stated", np.nan) + 0 * n)[labelled],
+        excluded[LAPSE][labelled] if screening.max_rt and found.window else 0,
         modelled=isinstance(model, Diffusion),
     )
     return replace(

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cogsure.api.people import People
+from cogsure.api.verdict import Verdict
 from cogsure.arrays import Array
 from cogsure.errors import InputError
 from cogsure.groups.differences import ADVICE, MIN_PEOPLE, correlation, reliability
@@ -51,21 +52,6 @@ class Differences(Printable):
             self.title, [grid], {**self.remarks, "Trust": trust or ["All checks passed."]}
         )
 
-    def marked(self, marks: Mapping[str, str]) -> Self:
-        """With these notes, by parameter, on each row that rests on one."""
-        names = self.table[self.table.columns.intersection(["parameter", "first", "second"])]
-        notes = [
-            "; ".join(
-                dict.fromkeys(
-                    filter(
-                        None, [own, *(n for name in row for n in marks.get(name, "").split("; "))]
-                    )
-                )
-            )
-            for own, row in zip(self.table.notes, names.to_numpy(), strict=True)
-        ]
-        return replace(self, table=self.table.assign(notes=notes))
-
     def _names(self, parameter: str, condition: str) -> Array:
         conditions = self.table[condition].map(lambda label: f" ({label})" if label else "")
         return np.asarray(self.table[parameter] + conditions)
@@ -101,6 +87,8 @@ class Score(NamedTuple):
     #: The parameter's position, and the sign of each condition. An outside measure has no signs.
     at: int = 0
     signs: Mapping[int, int] = {}
+    #: The fit's concerns about this parameter in these conditions.
+    concerns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -116,7 +104,12 @@ class Scores:
 
     @classmethod
     def of(
-        cls, fitted: Fitted, people: People, log: Sequence[str] | None, confidence_level: float
+        cls,
+        fitted: Fitted,
+        verdict: Verdict,
+        people: People,
+        log: Sequence[str] | None,
+        confidence_level: float,
     ) -> "Scores":
         condition, levels = people.levels(people.within)
         if len(people.names) < MIN_PEOPLE:
@@ -149,7 +142,9 @@ class Scores:
             if logged[at]:
                 scale += [f"{quantity.name} is on a log scale; log=[] keeps its own."]
             name = f"log {quantity.name}" if logged[at] else quantity.name
-            scores += [Score(name, label, at, signs) for label, signs in contrasts.items()]
+            for label, signs in contrasts.items():
+                concerns = verdict.about(quantity.name, np.isin(condition, list(signs)))
+                scores.append(Score(name, label, at, signs, tuple(c.label for c in concerns)))
         who = [f"{len(cell):,} in {people.column!r}."]
         if lost := np.isnan(reported.values[..., 0]).sum():
             who += [f"{lost:,} of {cell.size:,} cells have no estimate; each row uses the rest."]
@@ -161,12 +156,13 @@ class Scores:
     def reliability(self) -> Reliabilities:
         rows = [
             {"parameter": score.name, "condition": score.condition}
-            | vars(
+            | _row(
                 reliability(
                     _values(self.reported, score),
                     _errors(self.reported, score, score),
                     self.confidence_level,
-                )
+                ),
+                score.concerns,
             )
             for score in self.scores
         ]
@@ -218,10 +214,11 @@ class Scores:
         rows = [
             {"first": a.name, "first_condition": a.condition}
             | {"second": b.name, "second_condition": b.condition}
-            | vars(
+            | _row(
                 correlation(
                     paired(self.reported, a, b), paired(self.unbiased, a, b), self.confidence_level
-                )
+                ),
+                a.concerns + b.concerns,
             )
             for a, b in pairs
         ]
@@ -235,6 +232,10 @@ class Scores:
 
     def _title(self, what: str) -> str:
         return f"{what} across people, with {100 * self.confidence_level:g}% intervals"
+
+
+def _row(found: Any, concerns: Sequence[str]) -> dict[str, Any]:
+    return vars(found) | {"notes": "; ".join(dict.fromkeys(filter(None, [found.notes, *concerns])))}
 
 
 def _values(readings: Readings, score: Score) -> Array:

@@ -180,7 +180,7 @@ class Fit(Printable):
             The parameters to take on a log scale. By default, those whose bounds are positive
             and span a factor of 100 or more.
         """
-        return self._scores(participant, log).reliability().marked(self._marks)
+        return self._scores(participant, log).reliability()
 
     def correlations(
         self,
@@ -206,9 +206,7 @@ class Fit(Printable):
             As for `reliability`.
         """
         scores = self._scores(participant, log)
-        return scores.correlations(outside, outside_reliability or {}, all_pairs).marked(
-            self._marks
-        )
+        return scores.correlations(outside, outside_reliability or {}, all_pairs)
 
     def plot(self, kind: str | None = None, *, participant: str | None = None) -> "Figure":
         """Draw the fit: by default its "people" if it has a participant, and else its "cells".
@@ -302,7 +300,9 @@ class Fit(Printable):
         people = self._people(participant)
         key = people.column, log if log is None or isinstance(log, str) else tuple(log)
         if key not in self._scored:
-            self._scored[key] = Scores.of(self._fitted, people, log, self.confidence_level)
+            self._scored[key] = Scores.of(
+                self._fitted, self.verdict, people, log, self.confidence_level
+            )
         return self._scored[key]
 
     @cached_property

@@ -181,7 +181,7 @@ def _rule(screening: Screening) -> str:
         f"as {reason} {automatic if limit is None else f'those {side} {limit:g} s'}"
         for reason, automatic, side, limit in (
             ("anticipations", fast, "under", screening.min_rt),
-            ("lapses", slow, "over", screening.max_rt),
+            ("lapses" + " or time-outs" * bool(screening.max_rt), slow, "over", screening.max_rt),
         )
         if screening.automatic or limit is not None
     ]

@@ -17,6 +17,7 @@ from cogsure.inference.screening import Screening
 from cogsure.models.columns import DEADLINE
 from cogsure.models.ez import EZModel
 from cogsure.models.trials import Trials
+from cogsure.models.window import limit
 from cogsure.report.frames import frame_grid
 from cogsure.report.page import Block, Section
 from cogsure.report.printout import counted
@@ -33,13 +34,15 @@ def sensitivity(fit: "Fit", model: EZModel, settings: Settings, raw: Trials) -> 
     """This is no test of the model, and so no part of the verdict."""
     screening, kept = settings.screening, settings.screening.apply(raw, model.layouts[0]).kept
     mean = kept.mean(kept["rt"])
-    limit = mean + _STRICT_SDS * kept.mean((kept["rt"] - kept.spread(mean)) ** 2) ** 0.5
+    own = mean + _STRICT_SDS * kept.mean((kept["rt"] - kept.spread(mean)) ** 2) ** 0.5
     # As a deadline of each cell's own, so that the fit allows for the tail that it cuts off.
-    limit = np.fmin(raw.spread(limit), raw.columns.get(DEADLINE, screening.deadline or np.nan))
+    window = fit._cells.timeouts.window if fit._cells.timeouts else {}
+    own = np.fmin(own, np.nextafter(limit(window), np.inf))
+    deadline = np.fmin(raw.spread(own), raw.columns.get(DEADLINE, screening.deadline or np.nan))
     rules = {
         "no screening": (raw, Screening(False, deadline=screening.deadline)),
         "stricter": (
-            Trials({**raw.columns, DEADLINE: limit}, raw.counts),
+            Trials({**raw.columns, DEADLINE: deadline}, raw.counts),
             replace(screening, deadline=None),
         ),
     }

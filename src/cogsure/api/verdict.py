@@ -82,8 +82,12 @@ class Verdict(Printable):
         rows = [(c.name, c.where, ", ".join(c.parameters), c.text) for c in self._concerns]
         return pd.DataFrame(rows, columns=["concern", "where", "parameters", "text"])
 
-    def about(self, parameter: str) -> list[Concern]:
-        return [concern for concern in self._concerns if parameter in concern.parameters]
+    def about(self, parameter: str, cells: Array | None = None) -> list[Concern]:
+        """The concerns about this parameter; or about its estimates in any of these cells."""
+        found = [concern for concern in self._concerns if parameter in concern.parameters]
+        if cells is None:
+            return found
+        return [c for c in found if c.of_cells and (c.cells is None or np.any(c.cells & cells))]
 
     def warning(self) -> str:
         labels = ", ".join(concern.label for concern in self._concerns)

@@ -19,6 +19,10 @@ from cogsure.models.trials import Trials
 _SHARE, _POOLED, _OWN, _FEWEST = 0.25, 96, 32, 5
 # In exponential tails. Real ones are often lighter, and give ten or more times as many.
 _FALSE_ALARMS = 1e-4
+# Once one condition is seen to have a deadline, another is far likelier to.
+_ONCE_SEEN = 1e-2
+# A gap that has room for so many more RTs, at the rate of the last few, is no accident.
+_ROOM = -np.log(_FALSE_ALARMS)
 # A normal score with p = .001.
 _CLEAR = 3.09
 
@@ -54,45 +58,84 @@ class Ends(NamedTuple):
     fading: bool = False
 
 
-def own_leads(trials: Trials) -> Array:
-    """Each cell's lead; NaN if it has too few trials."""
-    n = trials.counts
-    size = np.minimum(_OWN, np.floor(_SHARE * n))
-    base = trials.ranked_rt(n - 1 - size)
+def own_tails(trials: Trials) -> dict[str, Array]:
+    """Each cell's `lead`, mean `excess`, and `spacing` of its slowest RTs; NaN if it has few."""
+    n, size = trials.counts, _own_size(trials.counts)
+    base, slowest = trials.ranked_rt(n - 1 - size), trials.ranked_rt(n - 1)
     excess = trials.ranked_sum(n - size, n) / np.maximum(size, 1) - base
-    usable = (size >= _FEWEST) & (excess > 1e-9)
-    return (trials.ranked_rt(n - 1) - base) / np.where(usable, excess, np.nan)
+    usable = np.where((size >= _FEWEST) & (excess > 1e-9), 1, np.nan)
+    spacing = (slowest - trials.ranked_rt(n - 1 - 2 * _FEWEST)) / (2 * _FEWEST)
+    excess *= usable
+    return {"lead": (slowest - base) / excess, "excess": excess, "spacing": spacing * usable}
 
 
 def find_ends(cells: Mapping[str, Array], groups: Sequence[tuple[Array, Tail]]) -> Ends:
-    """`cells` has each one's `n`, `lead` and `slowest` RT, and its counts of `unanswered` trials
-    and `lapses`. `groups` are the study and its conditions, as masks of cells with their tails."""
-    common, fading = np.full(cells["n"].shape, np.nan), True
+    """`cells` has each one's `n`, `own_tails`, `slowest` RT and `stated` limit, and its counts of
+    `unanswered` trials and `lapses`. `groups` are the study and its conditions, as masks of cells
+    with their tails. Where limits are stated, only an end that is clearly sooner counts."""
+    # One or two times far beyond the rest may be glitches. More show that no deadline applied.
+    groups, tests = [one for one in groups if cells["lapses"][one[0]].sum() < 3], len(groups)
+    common, stated = _common_ends(groups, cells["stated"], _FALSE_ALARMS / tests), cells["stated"]
+    usable = np.isfinite(cells["lead"])
+    if np.isfinite(stated).any() or not usable.any():
+        return Ends(common)
+    if np.isfinite(common).any():
+        rest = [one for one in groups if np.isnan(common[one[0]]).all()]
+        common = np.fmin(common, _common_ends(rest, stated, _ONCE_SEEN))
+        # The common end may be only the longest of people's own deadlines.
+        if _end_apart(cells, common):
+            return Ends(own=True)
+        short = common > cells["slowest"] + _ROOM * cells["spacing"]
+        return Ends(np.where(short & (cells["unanswered"] > 0), np.nan, common))
+
+    fading = True
     for own, tail in groups:
-        # One or two times far beyond the rest may be glitches. More show that no deadline applied.
-        if cells["lapses"][own].sum() >= 3:
-            continue
-        lead, size = _lead(tail.times)
-        if _abrupt(lead, size, len(groups)) and _without_repeats(tail.distinct):
-            common[own] = np.fmin(common[own], tail.times[-1])
         if cut := np.count_nonzero(cells["unanswered"][own] * cells["n"][own]):
+            lead, size = _lead(tail.times)
             mean, sd = _lead_law(size, cut / 2)
             fading &= bool(lead > mean + 2.5 * sd)
-    usable = np.isfinite(cells["lead"])
-    if not np.isnan(common).all() or not usable.any():
-        return Ends(common)
-
-    leads, n, missed = (cells[name][usable] for name in ("lead", "n", "unanswered"))
-    sizes = np.minimum(_OWN, np.floor(_SHARE * n))
-    # No real tail is much lighter than a normal's, which these must clearly be.
-    gaps = (leads - 0.9 * _normal_lead(sizes, n)) / _lead_law(sizes, 1)[1]
-    # Cells that end on the very same trial are no independent evidence.
-    distinct = len(np.unique(cells["slowest"][usable]))
-    abrupt = distinct > 1 and gaps.mean() < -_CLEAR / distinct**0.5
     # People may each have had a deadline of their own, which their pooled RTs would hide.
-    mean, sd = _lead_law(sizes, np.minimum(missed, 3))
+    leads, n, missed = (cells[name][usable] for name in ("lead", "n", "unanswered"))
+    mean, sd = _lead_law(_own_size(n), np.minimum(missed, 3))
     gaps = ((leads - mean) / sd)[missed > 0]
-    return Ends(common, bool(abrupt), fading and bool(gaps.sum() > _CLEAR * len(gaps) ** 0.5))
+    fading &= bool(gaps.sum() > _CLEAR * len(gaps) ** 0.5)
+    return Ends(common, _each_abrupt(cells, usable), fading)
+
+
+def _end_apart(cells: Mapping[str, Array], common: Array) -> bool:
+    """Whether the cells stop too far short of a common end. If it were theirs, each one's tail
+    would imply one more RT before it on average, with an SD of one."""
+    scale, spacing = cells["excess"], np.maximum(cells["spacing"], cells["excess"] / _POOLED)
+    beyond = scale / spacing * np.exp(-_FEWEST * spacing / scale)
+    due = beyond * -np.expm1((cells["slowest"] - common) / scale)
+    due = np.minimum(due[np.isfinite(due)], _ROOM)
+    return len(due) > 1 and bool(due.mean() > 1 + _CLEAR / len(due) ** 0.5)
+
+
+def _each_abrupt(cells: Mapping[str, Array], chosen: Array) -> bool:
+    leads, n = cells["lead"][chosen], cells["n"][chosen]
+    # No real tail is much lighter than a normal's, which these must clearly be.
+    gaps = (leads - 0.9 * _normal_lead(_own_size(n), n)) / _lead_law(_own_size(n), 1)[1]
+    # Cells that end on the very same trial are no independent evidence.
+    distinct = len(np.unique(cells["slowest"][chosen]))
+    return distinct > 1 and bool(gaps.mean() < -_CLEAR / distinct**0.5)
+
+
+def _own_size(n: Array) -> Array:
+    return np.minimum(_OWN, np.floor(_SHARE * n))
+
+
+def _common_ends(groups: Sequence[tuple[Array, Tail]], stated: Array, level: float) -> Array:
+    ends = np.full(stated.shape, np.nan)
+    for own, tail in groups:
+        if not (_abrupt(*_lead(tail.times), level) and _without_repeats(tail.distinct, level)):
+            continue
+        if np.isfinite(stated).any():
+            last, tick = tail.times[-_OWN:], np.diff(tail.distinct).min(initial=np.inf)
+            room = _ROOM * (np.ptp(last) + tick) / len(last)
+            own = own & (stated > last[-1] + tick + room)
+        ends[own] = np.fmin(ends[own], tail.times[-1])
+    return ends
 
 
 def _lead(times: Array) -> tuple[float, int]:
@@ -104,14 +147,15 @@ def _lead(times: Array) -> tuple[float, int]:
     return float(excess[-1] / excess.mean()) if excess[-1] > 0 else 1.0, size
 
 
-def _without_repeats(distinct: Array) -> bool:
+def _without_repeats(distinct: Array, level: float) -> bool:
     """Whether an edge is more than the look of trials that stand in the data many times."""
     (lead, size), gaps = _lead(distinct), np.diff(distinct)
     # On a coarse clock, RTs that fill every tick up to the last are an edge too.
-    return (size >= _FEWEST and bool(gaps[-size:].max() < 1.5 * gaps.min())) or _abrupt(lead, size)
+    filled = size >= _FEWEST and bool(gaps[-size:].max() < 1.5 * gaps.min())
+    return filled or _abrupt(lead, size, max(level, _FALSE_ALARMS))
 
 
-def _abrupt(lead: float, size: int, tests: int = 1) -> bool:
+def _abrupt(lead: float, size: int, level: float) -> bool:
     """By the exact law of the lead in an exponential tail (Fisher, 1929)."""
     if not lead < np.log(max(size, 1)):
         return False
@@ -121,7 +165,7 @@ def _abrupt(lead: float, size: int, tests: int = 1) -> bool:
         (-1) ** j * comb(size, j) * (1 - j * lead / size) ** (size - 1)
         for j in range(int(size / lead) + 1)
     )
-    return chance * tests < _FALSE_ALARMS
+    return chance < level
 
 
 def _lead_law(size: Values, cut: Values) -> tuple[Values, Values]:

@@ -18,7 +18,9 @@ from cogsure.models.trials import Trials
 _BIN, _LEAD, _BINS = 0.01, 0.002, 6000
 # A late timer can spread a pile over this many bins more. Neighbours are the filled ones beyond.
 _JITTER, _NEIGHBOURS = 2, 8
-_FALSE_ALARMS = 1e-3
+# The seconds over which it can spread one cell's pile.
+_LATE_TIMER = 0.05
+_FALSE_ALARMS, _SUSPECT = 1e-3, 0.01
 
 
 class Piles(NamedTuple):
@@ -45,11 +47,18 @@ class Piles(NamedTuple):
         chance = bdtrc(errors[suspects] - 1, every[suspects].astype(int), rate)
         return cls(
             last if len(ending) < len(filled) and _stands_out(every, last, 1) else None,
-            [at for at in suspects[chance < 0.01].tolist() if _stands_out(errors, at, tests)],
+            [at for at in suspects[chance < _SUSPECT].tolist() if _stands_out(errors, at, tests)],
         )
 
     def members(self, trials: Trials, layout: Layout) -> Array:
-        """Which trials are in a pile."""
+        """Which trials are in a pile: one of the study's, or one of their own cell's."""
+        found = self._shared(trials, layout)
+        if trials.counts.size > 1:
+            rest = ~found & ~np.isnan(trials["rt"])
+            found[rest] = _own_piles(trials.where(rest), layout)
+        return found
+
+    def _shared(self, trials: Trials, layout: Layout) -> Array:
         rt = trials["rt"]
         found = np.zeros(len(rt), bool)
         if self.last is None and not self.errors:
@@ -68,6 +77,30 @@ class Piles(NamedTuple):
             exact = np.isin(rt, values[repeats > repeats.sum() / 2])
             found |= wrong & slow & np.isin(bins, near) & (exact | final)
         return found
+
+
+def _own_piles(trials: Trials, layout: Layout) -> Array:
+    """The piles that end single cells, as they do if each person had a deadline of their own."""
+    rt, n, wrong = trials["rt"], trials.counts, _wrong(trials.columns, layout)
+    slowest, correct = trials.ranked_rt(n - 1), trials.where(~wrong)
+    first = np.fmax(slowest - _LATE_TIMER, correct.ranked_rt(correct.counts - 1))
+    last = rt >= trials.spread(first)
+    run = last & wrong
+    size = trials.total(run)
+    others, usable = np.maximum(n - size, 1), n - size > _NEIGHBOURS
+    rate = np.minimum((n - correct.counts - size + 1) / (others + 2), 0.5)
+    span = np.maximum(slowest - trials.ranked_rt(others - _NEIGHBOURS), _BIN / 10)
+    # By chance, so many RTs would have to crowd the slowest, and be errors.
+    chance = pdtrc(np.maximum(size - 2, 0), _NEIGHBOURS * _LATE_TIMER / span)
+    chance *= bdtrc(size - 1, trials.total(last).astype(int), rate)
+    chance = np.where(usable & (size > 1), chance, 1)
+    piled, cells = chance < _SUSPECT, usable.sum()
+    if bdtrc(piled.sum() - 1, cells, _SUSPECT) > _FALSE_ALARMS / 10:
+        return run & trials.spread(chance * cells < _FALSE_ALARMS / 10)
+    # A lone error at the end is a time-out too, if most such errors are more than chance gives.
+    rest = usable & ~piled
+    lone = np.count_nonzero(size[rest]) > 2 * rate[rest].sum()
+    return run & trials.spread(piled | lone)
 
 
 def _bins(rt: Array) -> Array:

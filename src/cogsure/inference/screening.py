@@ -157,7 +157,7 @@ def _common_deadline(trials: Trials) -> Array:
     """One deadline for each cell; NaN for none.
 
     Where they vary in a cell, a trial with a longer one can be cut short, and a trial with a
-    shorter one can be left out, both without bias. This is the choice that keeps most responses.
+    shorter one can be left out, both without bias. This choice keeps about the most responses.
     """
     own = np.nan_to_num(trials[DEADLINE], nan=inf)
     cell = trials.spread(np.arange(trials.counts.size).reshape(trials.counts.shape))
@@ -165,7 +165,13 @@ def _common_deadline(trials: Trials) -> Array:
     choices = [
         ordered.ranked_rt(np.floor(q * (trials.counts - 1))) for q in np.linspace(0, 0.9, 10)
     ]
-    kept = [trials.total((trials["rt"] < (d := trials.spread(c))) & (d <= own)) for c in choices]
+    # As if RTs were exponential. Counting them would favour a time just past a chance cluster.
+    timed = trials.where(~np.isnan(trials["rt"]))
+    first, median = timed.ranked_rt(0), timed.ranked_rt((timed.counts - 1) / 2)
+    halves = np.nan_to_num((np.array(choices) - first) / np.maximum(median - first, 1e-3))
+    kept = (1 - 0.5 ** halves.clip(0, 50)) * [
+        trials.total(trials.spread(c) <= own) for c in choices
+    ]
     best = np.take_along_axis(np.array(choices), np.argmax(kept, 0)[None], 0)[0]
     return np.where(best < 1e30, best, np.nan)
 

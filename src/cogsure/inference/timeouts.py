@@ -7,10 +7,9 @@ import numpy as np
 from scipy.special import pdtrc
 
 from cogsure.arrays import Array, Values
-from cogsure.inference.edges import Ends, Tail, find_ends, own_leads
+from cogsure.inference.edges import Ends, Tail, find_ends, own_tails
 from cogsure.inference.piles import Piles
 from cogsure.inference.screening import ANTICIPATION, LAPSE, Screening
-from cogsure.models.columns import DEADLINE
 from cogsure.models.diffusion import Diffusion
 from cogsure.models.ez import EZModel, Named
 from cogsure.models.moments import Moments, log_variance_error
@@ -103,12 +102,8 @@ def observe(
             facts["early"], facts["early weight"] = _accuracy_of(model, screened.early, kept)
         if isinstance(model, Diffusion) and "var_rt" not in summaries:
             facts |= Moments(model.timing.measure.family).summarize(timed)
-        if (
-            screening.deadline is None
-            and DEADLINE not in trials.columns
-            and not own_deadline(model)
-        ):
-            facts["lead"] = own_leads(kept)
+        if screening.deadline is not False and not own_deadline(model):
+            facts |= own_tails(kept)
             tails = [Tail.of(kept, cells) for cells in (none == 0, *conditions)]
     return kept, Observed(summaries, screened.excluded, facts, tails)
 
@@ -125,7 +120,8 @@ def conclude(
     ends = Ends()
     if tails:
         groups = list(zip((none == 0, *conditions), tails, strict=True))
-        ends = find_ends({**facts, "lapses": excluded[LAPSE]}, groups)
+        stated = np.minimum(facts["stated"], screening.max_rt or np.inf)
+        ends = find_ends({**facts, "stated": stated, "lapses": excluded[LAPSE]}, groups)
         ends = ends._replace(own=ends.own and not cut.any())
     known = np.fmin(facts["stated"], ends.common)
     # No deadline held a person who has RTs past the screen. With max_rt, none came before that.
@@ -149,9 +145,8 @@ def conclude(
         window = {}
     if isinstance(model, Diffusion):
         if window and missed.any():
-            window |= _weigh_count(
-                model, summaries, facts if "var_rt" in facts else summaries, window
-            )
+            moments = facts if "var_rt" in facts else summaries
+            window |= _weigh_count(model, summaries, moments, window, conditions, bool(cut.any()))
         summaries = summaries | window
     return Summarized(summaries, window, random, ~np.isnan(ends.common + none) | ends.own)
 
@@ -177,12 +172,17 @@ def _decisions(n: Array, share: Array, weight: Array) -> Array:
 
 
 def _weigh_count(
-    model: Diffusion, summaries: Named, moments: Named, window: Named
+    model: Diffusion,
+    summaries: Named,
+    moments: Named,
+    window: Named,
+    conditions: Sequence[Array],
+    cut: bool,
 ) -> dict[str, Array]:
     """Set the missed trials beside the number of slow ones that the responses imply.
 
     More of them means lapses. Fewer means that rows were removed, unless the responses have a
-    lighter tail than the model's, which is then the likelier cause.
+    lighter tail than the model's or the slower cells miss more, which make that less likely.
     """
     measure = Moments(model.timing.measure.family)
     with np.errstate(all="ignore"):
@@ -207,13 +207,31 @@ def _weigh_count(
             counted - 1, total * timing.reached(n, observed, strength, np.exp(-2 * error))
         )
     usable = np.isfinite(gap) & (n >= MIN_TRIALS)
-    mean, cells = study_mean(gap, usable), np.maximum(usable.sum(-1, keepdims=True), 1)
+
+    def clear(gaps: Array, among: Array, score: float) -> Array:
+        cells = np.maximum(among.sum(-1, keepdims=True), 1)
+        return study_mean(gaps, among) > np.maximum(score / cells**0.5, _LEAST_GAP)
+
     # Taking a study to have lapses costs only precision, so one in ten may be taken so wrongly.
-    lapses = (mean > np.maximum(1.28 / cells**0.5, _LEAST_GAP)) | (usable & (beyond < 0.05))
-    removed = (-mean > np.maximum(2.33 / cells**0.5, _LEAST_GAP)) & (
-        study_mean(shortfall, usable) > -0.1
-    )
+    lapses = clear(gap, usable, 1.28) | (usable & (beyond < 0.05))
+    # Lapses in one condition alone would pass for an effect.
+    for own in conditions:
+        lapses |= own & clear(gap, usable & own, 1.28)
+    removed = clear(-gap, usable, 2.33) & (study_mean(shortfall, usable) > -0.1)
+    # With max_rt, the count follows the RTs even if it lacks the slowest.
+    if removed.any() and not cut:
+        removed &= ~_follows(missed / total, late, usable)
     return {"n_missed": np.where(removed, np.nan, missed), "lapses": lapses * 1.0}
+
+
+def _follows(missed: Array, late: Array, usable: Array) -> Array:
+    """Whether the cells' shares of missed trials clearly rise with the shares that are late by the
+    reach, and are much of them. Lapses would not."""
+    x, y = (np.sqrt(share) - study_mean(np.sqrt(share), usable) for share in (missed, late))
+    xy, xx, yy = (study_mean(product, usable) for product in (x * y, x * x, y * y))
+    related = xy * np.sqrt(usable.sum(-1, keepdims=True)) > 3 * np.sqrt(xx * yy)
+    # Removing slow rows raises the share of lapses a little, with a slope under 0.1.
+    return related & (4 * xy > yy) & (3 * study_mean(missed, usable) > study_mean(late, usable))
 
 
 def count_gap(first: Values, second: Values) -> Values:

@@ -38,7 +38,11 @@ _MOSTLY_LATE = Flag(
     "most trials past the deadline",
     "Over half of the RT distribution is unseen, so the estimates rest on the model's shape.",
 )
-_PAST = Flag("RTs past the deadline", "The summaries lie beyond their own deadline.", True)
+_PAST = Flag(
+    "RTs past the deadline",
+    "A typical RT is longer than the deadline. Check its unit, and that it leaves time to respond.",
+    True,
+)
 _EARLY_ROUNDS = 3
 # In standard errors: safely inside a 95% interval.
 _LEEWAY = 1.5

@@ -1,6 +1,7 @@
 """Reliabilities or correlations with their intervals, a line each."""
 
 from collections.abc import Sequence
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 
 from cogsure.arrays import Array
 from cogsure.report.interval_plot import MAX_LABELLED, draw_intervals
-from cogsure.report.style import COLOURS, canvas
+from cogsure.report.style import CAUTION, COLOURS, canvas
 
 
 def coefficient_plot(
@@ -37,7 +38,11 @@ def coefficient_plot(
         ):
             panel.plot(np.full(beyond.sum(), limit), height[beyond], arrow, color=COLOURS[0])
         panel.axvline(0, color="0.6", linewidth=0.8, zorder=1)
-        panel.set_yticks(height, names)
+        noted = (table.notes != "").to_numpy()
+        panel.set_yticks(height, names + np.where(noted, " *", ""))
+        if noted.any():
+            notes = ", ".join(table.notes[noted].str.split("; ").explode().unique())
+            panel.set_xlabel(fill(f"* Caution: {notes}", 55), color=CAUTION)
         panel.set(xlim=(limits[0] - 0.04, limits[1] + 0.04), ylim=(len(table) - 0.4, -0.6))
         figure.suptitle(title)
     return figure

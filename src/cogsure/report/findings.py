@@ -26,8 +26,14 @@ _CAUSES = {
         "Split the cells by whatever changes the difficulty, or fit a full diffusion model with "
         "drift variability.",
     ),
-    Cause.START_TOWARD: ("a start point biased toward the commoner response", f"Fit {_BIASED}."),
-    Cause.START_AWAY: ("a start point biased toward the rarer response", f"Fit {_BIASED}."),
+    Cause.START_TOWARD: (
+        "a start point biased toward the commoner (usually correct) response",
+        f"Fit {_BIASED}.",
+    ),
+    Cause.START_AWAY: (
+        "a start point biased toward the rarer (usually wrong) response",
+        f"Fit {_BIASED}.",
+    ),
     Cause.BIAS: (
         "a start point biased toward one response",
         f"Fit each stimulus apart with {_BIASED}.",

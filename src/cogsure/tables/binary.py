@@ -50,14 +50,22 @@ def is_flag(labels: Labels) -> bool:
     return _present(labels) == {0.0, 1.0}
 
 
-def read_binary(table: Table, header: str, column: Column, coding: object) -> tuple[Array, str]:
-    """Return 1.0, 0.0 or NaN for each row, and how. `coding` is the value that means 1."""
+def read_binary(
+    table: Table, header: str, column: Column, coding: object, times: str | None = None
+) -> tuple[Array, str]:
+    """Return 1.0, 0.0 or NaN for each row, and how. `coding` is the value that means 1, and `times`
+    the header of the RTs."""
     role, labels = column.name, table.labels(header)
     yes_words, no_words = column.words or _ACCURACY
     yes, either = _YES.union(yes_words), _YES.union(yes_words, _NO, no_words)
     present = _present(labels)
     if len(present) > 2:
         present -= set(NO_RESPONSE_CODES)
+    if len(present) > 2 and times:
+        # A third value that no trial with an RT has is the program's mark for no response.
+        timed = np.unique(labels.codes[(table.numbers(times).values > 0) & (labels.codes >= 0)])
+        answers = present & {_key(labels.values[at]) for at in timed}
+        present = answers if len(answers) == 2 else present
     title = f"Column {header!r} of {table.title}"
     one, zero = ("yes", "no") if column.words else (role, f"not {role}")
     other = f"If another column holds {role!r}, name it with {column_option(role)}."

@@ -36,10 +36,12 @@ def match_extras(
         found.append(Match(_DEADLINE, "direct", (header,)))
     if layout.rows != "trials":
         # The summaries of a fit that had a deadline mean something else without it.
-        if table.find(DEADLINE) and table.find("n_missed") and layout.rows == "summaries":
+        timed = any(column.kind == "time" for column in layout.columns)
+        if table.find("n_missed") and layout.rows == "summaries" and timed:
             names = [q.name for q in SUMMARIES if table.find(q.name) and q.name != DEADLINE]
             found += [Match(Column(n, "number"), "direct", (str(table.find(n)),)) for n in names]
-            found += [Match(_DEADLINE, "direct", (str(table.find(DEADLINE)),))] * (not deadline)
+            if not deadline and (header := table.find(DEADLINE)):
+                found.append(Match(_DEADLINE, "direct", (header,)))
         return found
     own = {match.column.name: match for match in matches}
     if "rt" not in own or own["rt"].column.gaps:

@@ -181,7 +181,9 @@ def _binary(match: Match, context: Context) -> Reading:
     if match.rule == "error":
         values, how = read_binary(table, match.headers[0], match.column, 0)
         return values, [f"column {match.headers[0]!r}", how]
-    values, how = read_binary(table, match.headers[0], match.column, context.coding.get(role))
+    times = None if context.signed_rt else context.time_header
+    coding = context.coding.get(role)
+    values, how = read_binary(table, match.headers[0], match.column, coding, times)
     phrases = [f"column {match.headers[0]!r}", how]
     if match.rule == "bound":
         phrases[1] += (
