@@ -68,7 +68,7 @@ def _assumptions(fit: "Fit", model: Diffusion) -> tuple[list[Concern], list[str]
             name: np.nanmedian(abs(estimate[name][finding.cells])) for name in finding.harm.bends
         }
         text = describe(finding, typical, model.unscaled(1, finding.harm.area, 0)[0])
-        where = " and ".join(finding.conditions)
+        where = "" if finding.cells.all() else " and ".join(sorted(finding.conditions))
         concerns.append(
             Concern(finding.name, text, tuple(finding.harm.bends), where, finding.cells)
         )

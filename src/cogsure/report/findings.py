@@ -32,7 +32,8 @@ _CAUSES = {
     ),
     Cause.START_AWAY: (
         "a start point biased toward the rarer (usually wrong) response",
-        f"Fit {_BIASED}.",
+        f"Fit {_BIASED}. If nothing in the task favours the wrong response, suspect a mix of fast "
+        "guesses and a start point that varies, and fit a full diffusion model.",
     ),
     Cause.BIAS: (
         "a start point biased toward one response",
