@@ -29,6 +29,8 @@ nav:
       - reports.md
   - Analysing:
       - fitting.md
+      - deadlines.md
+      - verdict.md
       - likelihood-fits.md
       - effects.md
       - population.md
