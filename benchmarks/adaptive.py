@@ -15,7 +15,7 @@ from likelihood_cases import prospect, two_outcomes
 from scipy.special import expit
 
 import cogsure as cs
-from cogsure.live.likelihood import LikelihoodTracker
+from cogsure.engines.likelihood.tracking.tracker import LikelihoodTracker
 
 # The design of ADOpy's delay discounting example: 800 after some weeks, or less now.
 WEEKS = [0.43, 0.714, 1, 2, 3, 4.3, 6.44, 8.6, 10.8, 12.9, 17.2, 21.5, 26, 52, 104, 156, 260, 520]

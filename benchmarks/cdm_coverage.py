@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 import cogsure as cs
-from cogsure.inference.screening import Screening
-from cogsure.models.trials import Trials
+from cogsure.core.trials import Trials
+from cogsure.engines.screening import Screening
 
 rng = np.random.default_rng(2027)
 model = cs.CDM()

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import cogsure as cs
-from cogsure.models.trials import Trials
+from cogsure.core.trials import Trials
 
 rng = np.random.default_rng(2027)
 #: Trials of each kind of stimulus.

@@ -12,7 +12,7 @@ import pandas as pd
 from likelihood_cases import cases
 
 import cogsure as cs
-from cogsure.api.experiments import read_hypothesis
+from cogsure.api.inputs import read_hypothesis
 
 
 def fitted(model, design, at, count):

@@ -14,9 +14,9 @@ from baselines import best_times
 from likelihood_cases import cases, prospect
 
 import cogsure as cs
-from cogsure.api.experiments import read_experiment
-from cogsure.engines.refit import fit_near
-from cogsure.engines.search import Nodes
+from cogsure.api.inputs import read_experiment
+from cogsure.engines.likelihood.refit import fit_near
+from cogsure.engines.likelihood.search import Nodes
 
 rng = np.random.default_rng()
 # The loop's time for 10,000 data sets is scaled up from this many.

@@ -12,7 +12,7 @@ import pandas as pd
 from ddm_coverage import covered, rng
 
 import cogsure as cs
-from cogsure.models.custom_ez import EZModel
+from cogsure.models.custom.ez import EZModel
 
 
 def forward(drift, ndt):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 from baselines import best_times, run_peer
 
-from cogsure.api.reproduce_ez import PROTOCOLS, STUDIES, run_study
+from cogsure.papers.ez import PROTOCOLS, STUDIES, run_study
 
 PROGRAMS = {
     "DDM 1": "ezddm/ezb_single",

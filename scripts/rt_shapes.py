@@ -1,4 +1,4 @@
-"""Write the table of RT shapes that `cogsure.models.rt_shape` reads.
+"""Write the table of RT shapes that `cogsure.models.timing.rt_shape` reads.
 
 python scripts/rt_shapes.py
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ndtri
 
-TABLE = Path(__file__).parents[1] / "src" / "cogsure" / "models" / "rt_shapes.csv"
+TABLE = Path(__file__).parents[1] / "src" / "cogsure" / "models" / "timing" / "rt_shapes.csv"
 SIZES, DRAWS = 5 * 2 ** np.arange(11), 5 * 2**18
 HEADER = "shape,n,mean log tail,its SD,mean atanh correlation,its SD,their correlation"
 

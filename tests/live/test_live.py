@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cogsure as cs
-from cogsure.inference.screening import Screening
-from cogsure.live import ez
-from cogsure.live.tally import Tally
+from cogsure.engines.ez import tracker as ez
+from cogsure.engines.ez.tally import Tally
+from cogsure.engines.screening import Screening
 
 DIFFUSION = {"drift": 1.5, "boundary": 1.4, "ndt": 0.3}
 OFFERS = {"small": [20, 40, 60, 80], "large": [100] * 4, "delay": [200, 90, 30, 10]}

@@ -1,1 +1,1 @@
-"""The public verbs and their results: tables in, tables out."""
+"""The public verbs, a file each."""

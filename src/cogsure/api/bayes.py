@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cogsure.api.displayed import DisplayedDistribution
-from cogsure.api.experiments import Model, read_experiment, read_point
-from cogsure.api.posteriors import posterior
-from cogsure.arrays import Seed, generator
+from cogsure.analysis.planning.prior import Box, posterior_means
+from cogsure.api.inputs import Model, read_experiment, read_point
+from cogsure.api.posterior import posterior
+from cogsure.core.arrays import Seed, generator
+from cogsure.core.errors import InputError, require_choice
 from cogsure.distribution import Distribution, Flag, Region, weighted
-from cogsure.errors import InputError, require_choice
-from cogsure.inference.prior import Box, posterior_means
-from cogsure.report import estimates
-from cogsure.report.frames import frame_grid
-from cogsure.report.printout import Printable, Printout
-from cogsure.report.progress import progress
+from cogsure.results.distribution.displayed import DisplayedDistribution
+from cogsure.results.text import estimates
+from cogsure.results.text.frames import frame_grid
+from cogsure.results.text.printout import Printable, Printout
+from cogsure.results.text.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -111,7 +111,7 @@ class PriorShift(Printable):
     distributions: dict[str, DisplayedDistribution]
 
     def plot(self) -> "Figure":
-        from cogsure.report.comparison_plot import overlay_plot
+        from cogsure.results.figures.methods import overlay_plot
 
         return overlay_plot(self.distributions, "Posterior means over experiments")
 

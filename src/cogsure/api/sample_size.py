@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cogsure.api.experiments import Model, deadline_words, read_experiment
-from cogsure.api.fitted import Fit
+from cogsure.analysis.planning.population import Scenario, measure, predict
+from cogsure.api.inputs import Model, deadline_words, read_experiment
 from cogsure.api.scenarios import read_number, read_scenario
-from cogsure.arrays import Array, Seed
-from cogsure.errors import InputError
-from cogsure.planning.population import Scenario, measure, predict
-from cogsure.report.frames import frame_grid
-from cogsure.report.printout import Printable, Printout
+from cogsure.core.arrays import Array, Seed
+from cogsure.core.errors import InputError
+from cogsure.results.fit.result import Fit
+from cogsure.results.text.frames import frame_grid
+from cogsure.results.text.printout import Printable, Printout
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,7 +49,7 @@ class SampleSize(Printable):
 
     def plot(self) -> "Figure":
         """Contours over participants and trials, a panel a goal."""
-        from cogsure.report.sample_size_plot import sample_size_plot
+        from cogsure.results.figures.sample_size import sample_size_plot
 
         return sample_size_plot(self.table, self.goals, self.cheapest, self._title)
 

@@ -5,11 +5,11 @@ from math import sqrt
 from numbers import Real
 from typing import Any
 
-from cogsure.api.experiments import Model, read_point
-from cogsure.api.fitted import Fit
+from cogsure.analysis.planning.population import COMPARISONS, Scenario
+from cogsure.api.inputs import Model, read_point
+from cogsure.core.errors import InputError, require_choice
 from cogsure.engines.simulation import MAX_PARAMETER
-from cogsure.errors import InputError, require_choice
-from cogsure.planning.population import COMPARISONS, Scenario
+from cogsure.results.fit.result import Fit
 
 
 def read_number(

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from cogsure.api.writing import TABLE_FORMATS, write_table
-from cogsure.errors import InputError
-from cogsure.tables.write import atomic, check_outputs
+from cogsure.api.write_table import TABLE_FORMATS, write_table
+from cogsure.core.errors import InputError
+from cogsure.io.output.write import atomic, check_outputs
 
 FIGURE_FORMATS = (".png", ".svg", ".pdf")
 

@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from cogsure import parallel
-from cogsure.arrays import Array
+from cogsure.core import parallel
+from cogsure.core.arrays import Array
 from cogsure.distribution import weighted
 
 WIDTHS = (0.06, 0.1, 0.16, 0.25, 0.4, 0.6, 0.85)

@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from cogsure import parallel
-from cogsure.arrays import Array, Seed, Values, generator
+from cogsure.core import parallel
+from cogsure.core.arrays import Array, Seed, Values, generator
+from cogsure.core.errors import InputError, require_choice
+from cogsure.core.labels import Flags, Quantity, notes
 from cogsure.distribution import dependence, derived, marginals, weighted
 from cogsure.distribution.density import Density
-from cogsure.distribution.labels import Flags, Quantity, notes
 from cogsure.distribution.region import Region
 from cogsure.distribution.weighted import quantiles
-from cogsure.errors import InputError, require_choice
 
 # Draws of one parameter in a block: its temporaries stay in cache, yet each NumPy call is long
 # enough for threads not to queue for the interpreter.

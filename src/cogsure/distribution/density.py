@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cogsure.arrays import Array, Values
+from cogsure.core.arrays import Array, Values
 from cogsure.distribution import weighted
 from cogsure.distribution.copula import Copula
 from cogsure.distribution.marginals import read_points

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cogsure.arrays import Array
+from cogsure.core.arrays import Array
 from cogsure.distribution import weighted
 
 if TYPE_CHECKING:

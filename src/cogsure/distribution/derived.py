@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from inspect import signature
 
-from cogsure.arrays import Values
-from cogsure.errors import InputError
+from cogsure.core.arrays import Values
+from cogsure.core.errors import InputError
 
 
 def bind(

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cogsure.arrays import Array, Values
+from cogsure.core.arrays import Array, Values
+from cogsure.core.errors import InputError
+from cogsure.core.labels import Quantity
 from cogsure.distribution import weighted
-from cogsure.distribution.labels import Quantity
-from cogsure.errors import InputError
 
 if TYPE_CHECKING:
     from cogsure.distribution.core import Distribution

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from cogsure.arrays import Values
+from cogsure.core.arrays import Values
+from cogsure.core.errors import InputError
 from cogsure.distribution.density import Density
-from cogsure.errors import InputError
 
 # Log densities this close are tied: kernels are summed in single precision.
 _TIED = 1e-3

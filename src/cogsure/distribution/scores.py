@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtri
 
-from cogsure.arrays import Array
+from cogsure.core.arrays import Array
+from cogsure.core.labels import Quantity
 from cogsure.distribution import weighted
-from cogsure.distribution.labels import Quantity
 
 BINS = 1024
 # Kernel widths to choose among, as shares of the widest that any law needs (Terrell, 1990).

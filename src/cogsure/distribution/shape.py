@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from cogsure.arrays import Array
+from cogsure.core.arrays import Array
 from cogsure.distribution import weighted
 
 # A mode holds this much mass, behind a valley this low against the lesser peak.

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from cogsure.arrays import Array
-from cogsure.errors import InputError
+from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
 
 
 def mean(draws: Array, weights: Array | None) -> Array:

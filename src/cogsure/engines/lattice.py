@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri
 
-from cogsure.arrays import Array, Seed, generator
+from cogsure.core.arrays import Array, Seed, generator
 
 _CANDIDATES = 64
 

@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cogsure.arrays import Values
-from cogsure.errors import InputError
-from cogsure.models.ez import EZModel
-from cogsure.models.likelihood import LikelihoodModel
+from cogsure.core.arrays import Values
+from cogsure.core.errors import InputError
+from cogsure.models.base.ez import EZModel
+from cogsure.models.base.likelihood import LikelihoodModel
 
 Model: TypeAlias = EZModel | LikelihoodModel
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from cogsure.arrays import Array, Values
+from cogsure.core.arrays import Array, Values
 from cogsure.distribution import Quantity
 
 # An infinite bound stands this far out, and the search for a start stays this near.

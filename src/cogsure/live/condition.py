@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isnan
 
+from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Flag, Flags
-from cogsure.errors import InputError
-from cogsure.inference.screening import MANY, MISSING, THINNED
-from cogsure.live.ez import EZTracker
+from cogsure.engines.ez.tracker import EZTracker
+from cogsure.engines.screening import MANY, MISSING, THINNED
+from cogsure.engines.tracker import NOT_YET, Tracker
 from cogsure.live.stopping import Rule, Stop
-from cogsure.live.tracker import NOT_YET, Tracker
 
 _IMPOSSIBLE = Flag("impossible values", "Some trials were left out; see exclusions().")
 

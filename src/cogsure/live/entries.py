@@ -5,7 +5,7 @@ from functools import lru_cache
 from math import inf, isnan, nan, tau
 from typing import Any
 
-from cogsure.models.columns import Column
+from cogsure.core.columns import Column
 
 # Longer than this in seconds, an RT was surely in milliseconds.
 _MINUTE = 60

@@ -12,7 +12,7 @@ from hashlib import sha256
 from io import StringIO
 from os import PathLike
 
-from cogsure.errors import InputError
+from cogsure.core.errors import InputError
 
 _VERSION = "cogsure_log=1"
 

@@ -8,21 +8,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cogsure.arrays import Seed, generator
+from cogsure.core.arrays import Seed, generator
+from cogsure.core.columns import Column
+from cogsure.core.errors import InputError, require_choice
 from cogsure.distribution import Distribution
-from cogsure.errors import InputError, require_choice
-from cogsure.inference.screening import Screening
+from cogsure.engines.ez.tracker import EZTracker
+from cogsure.engines.likelihood.tracking.tracker import LikelihoodTracker
+from cogsure.engines.screening import Screening
+from cogsure.engines.tracker import Tracker
 from cogsure.live.condition import Condition
 from cogsure.live.entries import read_trial, spell
-from cogsure.live.ez import EZTracker
-from cogsure.live.likelihood import LikelihoodTracker
 from cogsure.live.log import TrialLog
 from cogsure.live.stopping import FIRST_LOOK, Cap, Rule, Stop
-from cogsure.live.tracker import Tracker
-from cogsure.models.columns import Column
-from cogsure.models.diffusion import Diffusion
-from cogsure.models.ez import EZModel
-from cogsure.models.likelihood import LikelihoodModel
+from cogsure.models.base.ez import EZModel
+from cogsure.models.base.likelihood import LikelihoodModel
+from cogsure.models.diffusion.ez_diffusion import Diffusion
 
 
 class Live:

@@ -7,10 +7,10 @@ from typing import Literal, TypeAlias
 
 from scipy.special import ndtri
 
+from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution
 from cogsure.distribution.core import tails
 from cogsure.distribution.weighted import quantiles
-from cogsure.errors import InputError
 
 Intervals: TypeAlias = dict[str, tuple[float, float]]
 

@@ -1,1 +1,1 @@
-"""One file a model: its equations, sampling laws and exact simulator."""
+"""Each model's equations, exact simulator and columns, by subject."""

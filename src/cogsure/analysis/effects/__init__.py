@@ -1,0 +1,1 @@
+"""Linear effects across cells."""

@@ -1,0 +1,122 @@
+"""How estimates scatter about the truth in a population, from the model's sampling distribution.
+
+An error variance taken at each person's own estimate is biased, because estimates spread wider
+than true values and the variance is far from linear in them. So it is taken at stand-ins: the
+estimates drawn together until they have the mean and covariance that the true values need.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.engines.experiment import Fitted
+
+_ROUNDS = 3
+# Stand-ins keep this share of the variance in every direction, so that a slope can be measured.
+_LEAST_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Readings:
+    """(cells, P) values and their (cells, P, P) error covariances. A lost cell is NaN."""
+
+    values: Array
+    errors: Array
+
+
+def read_errors(fitted: Fitted, condition: Array, logged: Array) -> tuple[Readings, Readings]:
+    """The estimates as reported, and the same with each parameter's pull on the others undone.
+
+    `condition` numbers each cell's population; `logged` marks the parameters on a log scale.
+    """
+    cells = fitted.distribution
+    reported = np.stack(list(cells.estimate.values()), -1)
+    reported[:, logged] = np.log(reported[:, logged])
+    reported[~np.isfinite(reported).all(1)] = np.nan
+    members = [np.flatnonzero((condition == c) & ~np.isnan(reported[:, 0])) for c in set(condition)]
+    members = [own for own in members if len(own) > 2]
+    for at, quantity in enumerate(cells.parameters):
+        for own in members if quantity.period else ():
+            radian = (quantity.period or 0) / (2 * np.pi)
+            centre = np.angle(np.exp(1j * reported[own, at] / radian).sum()) * radian
+            reported[own, at] = quantity.wrap(reported[own, at], centre)
+
+    truth = reported.copy()
+    expected, errors = _moments(fitted, truth, logged)
+    if fitted.sampling is None:
+        return Readings(reported, errors), Readings(reported, errors)
+    for _ in range(_ROUNDS):
+        for own in members:
+            truth[own] = _stand_ins(reported[own], truth[own], expected[own], errors[own])
+        expected, errors = _moments(fitted, truth, logged)
+
+    if fitted.measure:
+        return Readings(reported, errors), Readings(*fitted.measure(logged))
+    values, undone = reported.copy(), errors.copy()
+    for own in members:
+        back, curved = _inverse_slope(truth[own], expected[own])
+        values[own] = reported[own] @ back.T
+        undone[own] = back @ (errors[own] + curved) @ back.T
+    return Readings(reported, errors), Readings(values, undone)
+
+
+def _moments(fitted: Fitted, truth: Array, logged: Array) -> tuple[Array, Array]:
+    """The mean and covariance of each cell's estimates, were these its true values."""
+    cells = fitted.distribution
+    natural = truth.copy()
+    natural[:, logged] = np.exp(truth[:, logged])
+    at = {q.name: natural[:, i].clip(q.lower, q.upper) for i, q in enumerate(cells.parameters)}
+
+    def moments(draws: Array) -> Array:
+        draws = draws.astype(float)
+        draws[logged] = np.log(draws[logged].clip(1e-300))
+        mean = draws.mean(-1, keepdims=True)
+        by_cell = (draws - mean).swapaxes(0, 1)
+        covariance = by_cell @ by_cell.mT / (draws.shape[-1] - 1)
+        return np.concatenate([mean, covariance.swapaxes(0, 1)], axis=-1)
+
+    found = np.moveaxis((fitted.sampling(at) if fitted.sampling else cells).reduce(moments), -1, 0)
+    means = [q.wrap(found[:, i, 0], truth[:, i]) for i, q in enumerate(cells.parameters)]
+    return np.stack(means, -1), found[..., 1 : len(at) + 1]
+
+
+def _stand_ins(reported: Array, truth: Array, expected: Array, errors: Array) -> Array:
+    """One step towards true values whose estimates have the reported mean and covariance."""
+    known = np.isfinite(errors).all((1, 2))
+    if known.sum() < 3:
+        return reported
+    scale = _scale(reported)
+    variances, axes = np.linalg.eigh(_covariance(reported / scale))
+    # A parameter that others determine, such as SDT's threshold, adds no direction.
+    kept = variances > 1e-8
+    whiten = axes[:, kept] / np.sqrt(variances[kept]) / scale[:, None]
+    colour = (axes[:, kept] * np.sqrt(variances[kept])).T * scale
+    added = errors[known].mean(0) + _covariance(expected[known]) - _covariance(truth[known])
+    noise, turn = np.linalg.eigh(whiten.T @ added @ whiten)
+    draw_in = whiten @ (turn * np.sqrt((1 - noise).clip(_LEAST_SHARE, 2))) @ turn.T @ colour
+    centre = reported.mean(0) - (expected - truth)[known].mean(0)
+    moved: Array = centre + (reported - reported.mean(0)) @ draw_in
+    return moved.clip(reported.min(0), reported.max(0))
+
+
+def _inverse_slope(truth: Array, expected: Array) -> tuple[Array, Array]:
+    """The inverse of the slope of expected estimates on true values, and the scatter about it."""
+    identity, known = np.eye(truth.shape[1]), np.isfinite(expected).all(1)
+    if known.sum() < 3:
+        return identity, 0 * identity
+    scale = _scale(truth[known])
+    x, bias = (part[known] / scale for part in (truth, expected - truth))
+    x = x - x.mean(0)
+    # The ridge leaves alone any direction in which these people hardly differ.
+    slope = np.linalg.solve(x.T @ x + (0.02 * len(x) + 1) * identity, x.T @ bias)
+    back = np.linalg.pinv(identity + slope.T) * scale[:, None] / scale
+    return back, _covariance((bias - x @ slope) * scale)
+
+
+def _scale(values: Array) -> Array:
+    return np.where(np.ptp(values, axis=0) > 0, values.std(0), 1)
+
+
+def _covariance(values: Array) -> Array:
+    return np.atleast_2d(np.cov(values.T))

@@ -1,0 +1,1 @@
+"""Estimates from summaries in closed form, with the EZ bootstrap."""

@@ -1,0 +1,1 @@
+"""A simulator's inverse, learned from its runs."""

@@ -1,0 +1,1 @@
+"""Maximum likelihood, and the sampling distributions of its estimates."""

@@ -1,0 +1,78 @@
+"""KL sampling distributions (Broomell, Sloman & He, 2026).
+
+The plain density of the estimate at θ, when θ₀ is true, is exp(−KL(θ₀‖θ)). The corrected one is
+√det I(θ) · exp(−KL(θ‖θ₀)), after Barndorff-Nielsen's p* formula: exact for linear Gaussian models,
+and the same in any parameterisation.
+"""
+
+import numpy as np
+
+from cogsure.core.arrays import Array, Seed
+from cogsure.engines.likelihood.surface import Surface, gram
+from cogsure.engines.sampler import Weighted, integrate
+from cogsure.models.base.families import Family
+
+N_RESAMPLES = 4096
+
+
+def divergence(family: Family, first: Array, second: Array, n: Array) -> Array:
+    """KL(first‖second) of a whole experiment, from η of (..., U)."""
+    return _divergence(family, first, family.terms(first), family.terms(second), n)[0]
+
+
+def _divergence(
+    family: Family, eta: Array, first: tuple[Array, Array], second: tuple[Array, Array], n: Array
+) -> tuple[Array, Array]:
+    y = family.expect(eta, first[1], n)
+    return np.vecdot(y, first[0] - second[0]) - np.vecdot(n, first[1] - second[1]), y
+
+
+def kl(surface: Surface, n: Array, truth: Array, size: int, rng: Seed, corrected: bool) -> Weighted:
+    """Weighted estimates for (U,) trials at the (P,) point `truth`."""
+    space, family = surface.space, surface.family
+    true_eta = surface.eta(truth[None])
+    true_terms = family.terms(true_eta)
+    information = surface.information(truth[None], n)[0]
+    covariance = space.covariance(information)
+
+    def block(points: Array, inside: Array) -> tuple[Array, Array]:
+        eta, jacobian = surface.jacobian(inside)
+        # Past a bound the model goes on along its slopes. Estimates that would fall there end up
+        # on the bound, so this mass belongs to it.
+        outside = (points != inside).any(1)
+        eta[outside] += np.vecmat((points - inside)[outside], jacobian[outside])
+        terms = family.terms(eta)
+        distance, y = _divergence(family, eta, terms, true_terms, n)
+        local = gram(jacobian, family.slopes(eta, terms[1], y, n)[1])
+        if corrected:
+            density = (np.linalg.slogdet(local)[1] - len(truth) * np.log(2 * np.pi)) / 2 - distance
+        else:
+            distance = _divergence(family, true_eta, true_terms, terms, n)[0]
+            density = np.where(outside, -np.inf, np.log(space.slope(inside)).sum(1) - distance)
+        undefined = ~np.isfinite(density + local.sum((1, 2)))
+        return np.where(undefined, -np.inf, density), np.where(undefined[:, None, None], 0, local)
+
+    def target(points: Array) -> tuple[Array, Array]:
+        inside = _project(points, space.lower, space.upper, covariance)
+        with np.errstate(all="ignore"):
+            parts = [block(points[rows], inside[rows]) for rows in surface.blocks(len(points))]
+        density, local = map(np.concatenate, zip(*parts, strict=True))
+        return density, local
+
+    found = integrate(target, space, truth, information, size, rng)
+    kept = found.weights > 1e-9 / size
+    points = _project(found.points[kept], space.lower, space.upper, covariance)
+    return Weighted(
+        points, found.weights[kept] / max(found.weights[kept].sum(), 1e-300), found.mass
+    )
+
+
+def _project(points: Array, lower: Array, upper: Array, covariance: Array) -> Array:
+    """Each point's nearest within the bounds, moving the other parameters as a refit would."""
+    inside = points.clip(lower, upper)
+    rows = np.flatnonzero((inside != points).any(1))
+    excess, active = (inside - points)[rows], (inside != points)[rows]
+    system = np.where(active[:, None] & active[..., None], covariance, np.eye(len(lower)))
+    moved = points[rows] + np.linalg.solve(system, excess[..., None])[..., 0] @ covariance
+    inside[rows] = np.where(active, inside[rows], moved.clip(lower, upper))
+    return inside

@@ -1,0 +1,160 @@
+"""Uncertainty from the profile likelihood: each parameter's signed root, joined by a copula.
+
+The interval at a level holds the values that a likelihood-ratio test would not reject. Unlike an
+estimate ± its standard error, it follows curved ridges and stops at bounds.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.engines.likelihood.search import highest
+from cogsure.engines.likelihood.surface import Surface
+from cogsure.engines.solver import Optima, climb
+
+_TOLERANCE = 1e-4
+# Roots to find, how closely, and in how many tries. The level asked for is found closely.
+_ROUGH = ((1.0, 0.4, 3), (2.9, 0.4, 3))
+_CLOSELY, _TRIES = 0.01, 12
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """For N cells. Knots are (N, P, 2, K): below and above the estimate, outward, NaN-padded."""
+
+    centre: Array
+    #: How far each knot is from the estimate, and the root of the deviance there.
+    distance: Array
+    root: Array
+    #: (N, P, P) Cholesky factors of the estimates' correlation.
+    copula: Array
+    #: The best point met on the way, which shows up an estimate that was only a local optimum.
+    best: Optima
+
+    def points(self, cell: int, roots: Array) -> Array:
+        """(draws, P) points of one cell at (P, draws) signed roots."""
+        out = np.empty(roots.shape)
+        for index, (distance, root) in enumerate(
+            zip(self.distance[cell], self.root[cell], strict=True)
+        ):
+            low, high = np.isfinite(root)
+            knots = np.concatenate([-root[0, low][::-1], root[1, high]])
+            values = np.concatenate([-distance[0, low][::-1], distance[1, high]])
+            out[index] = np.interp(roots[index], knots, values)
+        return self.centre[cell] + out.T
+
+
+def profile(surface: Surface, y: Array, n: Array, optima: Optima, ends: Array) -> Profiles:
+    """`optima` are (N, K, ...): all the local ones found, since each can widen an interval.
+
+    `ends` are the (N, P, 2) roots, below and above, to find closely.
+    """
+    space = surface.space
+    centre, peak, _ = highest(optima)
+    cells, count = centre.shape
+    covariance = space.covariance(surface.information(centre, n))
+    sd = np.sqrt(np.einsum("nii->ni", covariance))
+
+    # A row for each cell, parameter and side.
+    cell, index, side = (axis.ravel() for axis in np.indices((cells, count, 2)))
+    sign, rows = 2 * side - 1, np.arange(len(cell))
+    origin = centre[cell]
+    room = np.where(side, space.upper[index], space.lower[index]) - origin[rows, index]
+    room = abs(room)
+    along = sign[:, None] * covariance[cell, index] / sd[cell, index, None] ** 2
+
+    # Knots, (rows, K): the estimate itself, and the other optima that lie on the row's side.
+    solution = np.concatenate([origin[:, None], optima.points[cell]], axis=1)
+    loglik = np.column_stack([peak[cell], optima.loglik[cell]])
+    distance = sign[:, None] * (solution[rows, :, index] - origin[rows, index, None])
+    distance[:, 1:][
+        (distance[:, 1:] < 0.05 * sd[cell, index, None]) | (loglik[:, 1:] < peak[cell, None] - 5)
+    ] = np.nan
+
+    # On a bound the information can be infinite, and says nothing of how far to go.
+    edge = (centre <= space.lower) | (centre >= space.upper)
+    pace = np.maximum(sd, edge * space.width / 100)[cell, index]
+
+    for target, slack, tries in (_ROUGH[0], (ends.ravel().clip(0.1), _CLOSELY, _TRIES), _ROUGH[1]):
+        for attempt in range(tries):
+            root = _root(peak[cell, None], loglik)
+            inner = np.where(
+                (root < np.reshape(target, (-1, 1))) & (distance >= 0), distance, -1
+            ).argmax(1)
+            beyond = np.where(distance > distance[rows, inner, None], distance, np.inf)
+            outer, bracketed = beyond.argmin(1), np.isfinite(beyond.min(1))
+            near, low, high = distance[rows, inner], root[rows, inner], root[rows, outer]
+            found = (target - low < slack) | (bracketed & (high - target < slack))
+            go = np.flatnonzero(~found & (near < room))
+            if not len(go):
+                break
+
+            # Between two knots, interpolate, but not too near either. Past the last, go on in the
+            # direction so far, at most four times as far.
+            margin = 0.3 if attempt in (2, 5, 8) else 0.01
+            share = np.where(bracketed, (target - low) / np.maximum(high - low, 1e-9), 0)
+            share = share.clip(margin, 1 - margin)[:, None]
+            between = (1 - share) * solution[rows, inner] + share * solution[rows, outer]
+            reach = np.where(near > 0, near * target / np.maximum(low, target / 4), target * pace)
+            reach = np.minimum(np.maximum(reach, pace / 10), room)
+            heading = np.where(
+                near[:, None] > 0,
+                (solution[rows, inner] - origin) / near[:, None].clip(1e-300),
+                along,
+            )
+            start = np.where(bracketed[:, None], between, origin + reach[:, None] * heading)[go]
+            held = np.eye(count, dtype=bool)[index[go]]
+            result = climb(surface, y[cell[go]], n[cell[go]], start, _TOLERANCE, held)
+
+            moved = abs(result.points - origin[go])[held]
+            solution, loglik, distance = (
+                _append(old, go, new)
+                for old, new in (
+                    (solution, result.points),
+                    (loglik, result.loglik),
+                    (distance, np.where(moved > room[go] * (1 - 1e-12), room[go], moved)),
+                )
+            )
+
+    met = Optima(
+        solution.reshape(cells, -1, count),
+        np.nan_to_num(loglik, nan=-np.inf, neginf=-np.inf).reshape(cells, -1),
+        np.ones(loglik.shape, bool).reshape(cells, -1),
+    )
+    knots = _knots(distance, _root(peak[cell, None], loglik), room)
+    correlation = covariance / sd[..., None] / sd[:, None]
+    copula = np.linalg.cholesky(
+        (1 - 1e-6) * (correlation + correlation.swapaxes(1, 2)) / 2 + 1e-6 * np.eye(count)
+    )
+    distance, root = (part.reshape(cells, count, 2, -1) for part in knots)
+    return Profiles(centre, distance, root, copula, highest(met))
+
+
+def _root(peak: Array, loglik: Array) -> Array:
+    return np.sqrt(2 * np.clip(peak - loglik, 0, 1e4))
+
+
+def _append(knots: Array, rows: Array, values: Array) -> Array:
+    column = np.full((len(knots), 1, *knots.shape[2:]), np.nan)
+    column[rows, 0] = values
+    return np.concatenate([knots, column], axis=1)
+
+
+def _knots(distance: Array, root: Array, room: Array) -> tuple[Array, Array]:
+    """Sorted outward, with roots that rise, and a last knot far out in the tail."""
+    order = distance.argsort(1)
+    distance, root = (np.take_along_axis(values, order, 1) for values in (distance, root))
+    root[np.isnan(distance)] = np.nan
+    # An interval spans any dip in the likelihood, up to the furthest value that is not rejected.
+    root = np.fmin.accumulate(root[:, ::-1], axis=1)[:, ::-1] + 1e-9 * np.arange(root.shape[1])
+    last, highest_root = np.nanmax(distance, 1), np.nanmax(root, 1)
+    pace = last / np.maximum(highest_root, 1e-3)
+    far = np.minimum(last + 6 * pace, room)
+    far_root = highest_root + (far - last) / pace.clip(1e-300)
+    # A hair past the bound, so that rounding cannot leave a draw just short of it.
+    distance, far = (
+        np.where(d >= r, r * (1 + 1e-12) + 1e-12, d)
+        for d, r in ((distance, room[:, None]), (far, room))
+    )
+    return np.column_stack([distance, far]), np.column_stack([root, far_root + 1e-9])

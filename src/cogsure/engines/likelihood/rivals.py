@@ -1,0 +1,79 @@
+"""Other parameter values that fit the expected data, found by climbing from all over the range.
+
+Refits cannot show these: they start near the truth, and have no reason to leave for a tie.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.engines.likelihood.search import Nodes
+from cogsure.engines.likelihood.surface import Surface, unidentified
+from cogsure.engines.solver import climb
+
+#: Log-likelihoods this close are equal.
+TIED = 1e-4
+_STARTS, _MOST = 128, 4
+# Chance favours an optimum this much lower in about 5% of experiments.
+_LOSS = 5.0
+# The dip in log-likelihood that separates two optima.
+_VALLEY = 0.1
+
+
+@dataclass(frozen=True)
+class Rivals:
+    #: Sets of parameters that can move with no change in fit, each with the sign of its move, or
+    #: with zeros if there is more than one such direction.
+    flat: tuple[dict[str, int], ...] = ()
+    #: Separate optima, best first, each with its expected loss in log-likelihood.
+    optima: tuple[tuple[dict[str, float], float], ...] = ()
+
+
+def find_rivals(surface: Surface, n: Array, truth: Array) -> Rivals:
+    """For (U,) trials and the (P,) true point."""
+    space, expected = surface.space, surface.expect(truth[None], n)
+    information = surface.information(truth[None], n)[0]
+    lost = unidentified(information)
+
+    def loglik(points: Array) -> Array:
+        return Nodes.at(surface, points).loglik(expected, n[None])[0]
+
+    y, trials = (np.broadcast_to(values, (_STARTS, len(n))) for values in (expected, n))
+    found = climb(surface, y, trials, Nodes.spread(surface, _STARTS).points, 1e-8)
+    loss = loglik(truth[None]) - loglik(found.points)
+    # The information is also singular at an isolated point, as for a² at zero.
+    ties = found.points[loss < TIED] / space.width
+    if lost.any() and (len(ties) < 2 or np.ptp(ties, axis=0)[lost].max() > 0.1):
+        return Rivals(flat=_directions(information, lost, space.names))
+
+    known, optima = [truth], []
+    for index in loss.argsort()[: np.count_nonzero(loss < _LOSS)]:
+        point, floor = found.points[index], found.loglik[index] - _VALLEY
+        if found.converged[index] and all(
+            loglik(np.linspace(point, other, 24)).min() < floor for other in known
+        ):
+            known.append(point)
+            at = {name: float(value) for name, value in space.named(point).items()}
+            optima.append((at, float(loss[index])))
+            if len(optima) == _MOST:
+                break
+    return Rivals(optima=tuple(optima))
+
+
+def _directions(
+    information: Array, lost: Array, names: tuple[str, ...]
+) -> tuple[dict[str, int], ...]:
+    scale = np.sqrt(information.diagonal().clip(1e-200))
+    values, vectors = np.linalg.eigh(information / np.outer(scale, scale))
+    projection = (vectors * (values < 1e-9)) @ vectors.T
+    linked = np.linalg.matrix_power((abs(projection) > 1e-4) & np.outer(lost, lost), len(names))
+    groups = dict.fromkeys(tuple(np.flatnonzero(row)) for row in linked[lost])
+    return tuple(
+        {
+            names[at]: int(np.sign(projection[group[0], at]))
+            * int(projection.diagonal()[list(group)].sum() < 1.5)
+            for at in group
+        }
+        for group in groups
+    )

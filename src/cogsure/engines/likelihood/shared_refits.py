@@ -1,0 +1,150 @@
+"""Sampling distributions at neighbouring true values, from one pool of refitted data sets.
+
+An estimate depends on the data alone. So a data set simulated at one point serves every other,
+weighted by its likelihood there over its likelihood under the whole pool (Veach & Guibas's balance
+heuristic). Nothing is approximated, and each point gets as many effective draws as it would alone.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from cogsure.core import parallel
+from cogsure.core.arrays import Array, Seed, generator
+from cogsure.distribution import Distribution
+from cogsure.engines.likelihood import refit
+from cogsure.engines.likelihood.sampling import Case, Fits
+from cogsure.engines.likelihood.search import Nodes
+from cogsure.engines.likelihood.surface import Surface
+from cogsure.engines.solver import Optima
+
+# Points further apart than this symmetric KL divergence, about 10 standard errors, share nothing.
+_DIAMETER = 100.0
+# The most numbers that a pool holds; a larger one is split.
+_MAX_VALUES = 12_000_000
+
+
+def neighbourhoods(surface: Surface, trials: Array, points: Array, most: int) -> list[Array]:
+    """Indices of the (K, P) points, in groups of up to `most` that predict similar data."""
+    n = surface.family.exposure(trials)
+    groups, waiting = [], [np.arange(len(points))]
+    while waiting:
+        group = waiting.pop()
+        diameter, halves = _halves(surface, n, points[group])
+        if len(group) == 1 or (len(group) <= most and diameter <= _DIAMETER):
+            groups.append(group)
+        else:
+            waiting += [group[half] for half in halves]
+    return groups
+
+
+def shared_distributions(
+    surface: Surface,
+    trials: Array,
+    points: Sequence[Mapping[str, float]],
+    method: str,
+    n_resamples: int | None,
+    rng: Seed,
+) -> Iterator[tuple[int, Distribution]]:
+    """What "auto" or "refit" gives at these points, each with its index.
+
+    Left out are those where the model is undefined, and those that the design does not identify:
+    there an estimate depends on where its search began.
+    """
+    surface, trials = surface.pruned(trials)
+    truths = np.array([surface.space.points(at) for at in points])
+    waiting = []
+    for index in np.flatnonzero(~np.isnan(surface.eta(truths)).any(1)).tolist():
+        parallel.checkpoint()
+        point = Case(surface, trials, points[index])
+        if method == "auto" and (found := point.accurate_kl(n_resamples, rng)[0]):
+            yield index, found
+        elif not point.lost:
+            waiting.append((index, point))
+    if waiting:
+        indices = [index for index, _ in waiting]
+        size, n = n_resamples or refit.N_RESAMPLES, surface.family.exposure(trials)
+        for at, fits, weights in _pooled(surface, n, truths[indices], size, generator(rng, 0)):
+            result = waiting[at][1].refitted(fits, weights)
+            yield (
+                indices[at],
+                replace(result, remarks=("Refits are shared with neighbouring points.",)),
+            )
+
+
+def _pooled(
+    surface: Surface, n: Array, truths: Array, size: int, rng: np.random.Generator
+) -> Iterator[tuple[int, Fits, Array]]:
+    """For each of the (K, P) truths: its index, estimates, and weights worth `size` draws."""
+    if len(truths) == 1:
+        optima = refit.refit(surface, n, truths[0], size, rng, 1)
+        yield 0, Fits.of(surface, n, optima), np.ones(size)
+    elif pool := _simulate(surface, n, truths, size, rng):
+        fits = Fits.of(surface, n, _fit(surface, n, truths, pool[0], rng))
+        for index, weights in enumerate(pool[1]):
+            yield index, fits, weights
+    else:
+        for half in _halves(surface, n, truths)[1]:
+            for index, fits, weights in _pooled(surface, n, truths[half], size, rng):
+                yield half[index], fits, weights
+
+
+def _simulate(
+    surface: Surface, n: Array, truths: Array, size: int, rng: np.random.Generator
+) -> tuple[Array, Array] | None:
+    """(N, U) data sets and their (K, N) weights; None if enough of them would not fit in memory."""
+    nodes, eta = Nodes.at(surface, truths), surface.eta(truths)
+    y, likelihood = np.empty((0, len(n))), np.empty((len(truths), 0))
+    counts, more = np.zeros(len(truths), int), np.full(len(truths), -(-size // len(truths)))
+    while more.any():
+        parallel.checkpoint()
+        counts += more
+        if counts.sum() * (len(n) + len(truths)) > _MAX_VALUES:
+            return None
+        trials = np.broadcast_to(n, (more.sum(), len(n)))
+        new = surface.family.sample(rng, eta.repeat(more, 0), trials)
+        table = nodes.loglik(new, trials)
+        table -= table.max(1, keepdims=True)
+        y = np.vstack([y, new])
+        likelihood = np.hstack([likelihood, np.exp(table.clip(-100, out=table), out=table).T])
+        scale = 1 / (counts @ likelihood)
+        effective = (likelihood @ scale) ** 2 / np.einsum(
+            "kn,kn,n->k", likelihood, likelihood, scale**2
+        )
+        # A little over, or the last few draws would take many rounds.
+        more = np.ceil(counts * (1.1 * size / effective - 1) * (effective < size)).astype(int)
+    likelihood *= scale
+    return y, likelihood
+
+
+def _fit(surface: Surface, n: Array, truths: Array, y: Array, rng: np.random.Generator) -> Optima:
+    everywhere = Nodes.spread(surface, refit.GLOBAL_NODES)
+
+    def fit(data: Array, near: Nodes) -> Optima:
+        trials = np.broadcast_to(n, data.shape)
+        return refit.fit_near(surface, data, trials, near.best(data, trials)[0][:, 0], everywhere)
+
+    pilot = fit(y[rng.integers(len(y), size=refit.PILOT)], Nodes.at(surface, truths))
+    near = Nodes.at(surface, pilot.points)
+    pieces = parallel.spans(len(y), int(np.clip(refit.PIECE_VALUES // len(n), 1, 2500)))
+    found = parallel.run(lambda rows: fit(y[rows], near), pieces, 1)
+    return Optima(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _halves(surface: Surface, n: Array, points: Array) -> tuple[float, list[Array]]:
+    """The divergence between two far-apart points, and the halves that are nearer to each."""
+
+    def divergence(centre: int) -> Array:
+        def block(rows: slice) -> Array:
+            both = np.vstack([points[centre], points[rows]])
+            natural, mean = Nodes.at(surface, both).natural, surface.expect(both, n)
+            return np.vecdot(natural[1:] - natural[0], mean[1:] - mean[0])
+
+        with np.errstate(all="ignore"):
+            parts = np.concatenate([block(rows) for rows in surface.blocks(len(points))])
+        return np.nan_to_num(parts).clip(0)
+
+    first = divergence(int(divergence(0).argmax()))
+    order = (first**0.5 - divergence(int(first.argmax())) ** 0.5).argsort(kind="stable")
+    return first.max(), np.array_split(order, 2)

@@ -1,0 +1,1 @@
+"""A likelihood model's posterior while an experiment runs."""

@@ -1,0 +1,200 @@
+"""Weighted points that follow the posterior as it narrows, at a fixed cost a trial.
+
+A grid over the bounds stays for good, to catch a mode that gains ground. Beside it, small batches
+are drawn from where the posterior now is, and the oldest makes way. Each point is weighted by its
+likelihood on all trials over the density of all the batches together (adaptive multiple importance
+sampling), so errors do not pile up from trial to trial as they do in a particle filter.
+"""
+
+from dataclasses import dataclass
+from math import lgamma, log, pi
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.distribution import weighted
+from cogsure.engines import lattice
+from cogsure.engines.likelihood.search import Nodes
+from cogsure.engines.likelihood.surface import Surface
+from cogsure.engines.likelihood.tracking.gain import forecast
+from cogsure.engines.solver import climb
+
+#: With fewer effective points than this, the ends of an interval are rough.
+ROUGH = 100
+
+_WANTED, _LOST = 1000, 5
+_BATCHES, _FREEDOM = 16, 8
+_CAUCHY_SCALE = 10
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Points with all that a trial needs of them, so that the model is not called again."""
+
+    nodes: Nodes
+    mean: Array
+    uncertainty: Array
+
+    @classmethod
+    def at(cls, surface: Surface, points: Array) -> "Batch":
+        nodes = Nodes.at(surface, points)
+        if not (defined := nodes.cumulant[:, 0] < 1e100).all():
+            nodes = Nodes(points[defined], nodes.natural[defined], nodes.cumulant[defined])
+        return cls(nodes, *forecast(surface.family, nodes.natural, nodes.cumulant))
+
+    @classmethod
+    def grid(cls, surface: Surface, rng: np.random.Generator) -> "Batch":
+        cube = lattice.uniform(len(surface.space.names), _grid_size(surface), rng)
+        return cls.at(surface, surface.space.fill(cube.T))
+
+    def loglik(self, y: Array, n: Array, units: Array | slice = slice(None)) -> Array:
+        natural, cumulant = self.nodes.natural[:, units], self.nodes.cumulant[:, units]
+        return np.einsum("nu,u->n", natural, y[units]) - np.einsum("nu,u->n", cumulant, n[units])
+
+
+@dataclass(frozen=True)
+class _Proposal:
+    """A multivariate t, whose tails reach where a normal's would not."""
+
+    centre: Array
+    whiten: Array
+    #: The log of the density at the centre, times the number of draws made.
+    peak: float
+
+    def density(self, points: Array) -> Array:
+        scores = self.whiten @ (points - self.centre).T
+        distance = np.log1p(np.einsum("pn,pn->n", scores, scores) / _FREEDOM)
+        return np.exp(np.clip(self.peak - (_FREEDOM + len(scores)) / 2 * distance, -600, 600))
+
+
+class Cloud:
+    """The posterior on the scale of `surface.space`. The grid's points come first."""
+
+    def __init__(self, surface: Surface, grid: Batch, rng: np.random.Generator) -> None:
+        self._surface, self._rng, self._drawn = surface, rng, 0
+        self._size = int(np.clip(45_000 // surface.units, 48, 256))
+        self._batches, self._proposals = [grid], list[_Proposal]()
+        self.y, self.n = np.zeros((2, surface.units))
+        #: (N, P).
+        self.points = grid.nodes.points
+        self._loglik = np.zeros(len(self.points))
+        #: The density of the grid, and then of each proposal, at every point.
+        self._densities = [self._grid_density(self.points)]
+        self._offset = self._log_prior() - np.log(self._densities[0])
+        self._weigh()
+
+    def add(self, y: Array, n: Array) -> None:
+        """Reweight by one trial's counts."""
+        self.y, self.n = self.y + y, self.n + n
+        units = np.flatnonzero(n)
+        self._loglik += np.concatenate([batch.loglik(y, n, units) for batch in self._batches])
+        self._weigh()
+
+    def follow(self) -> None:
+        """Draw a batch if the weights have grown uneven, and more if few points are left."""
+        for wanted in (_WANTED, ROUGH):
+            if self.effective < wanted:
+                self._draw(*self._proposal())
+        if self.effective < _LOST:
+            # One trial moved the posterior past the points: find its peak again.
+            surface, best = self._surface, self.points[None, self._loglik.argmax()]
+            mode = climb(surface, self.y[None], self.n[None], best, 0.05).points[0]
+            self._draw(mode, surface.space.covariance(self._information(mode)))
+
+    def forecasts(self, size: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+        """`size` equally weighted points, with their rows of `Batch.mean` and `uncertainty`."""
+        rows = np.sort(weighted.resample(self.weights, size, rng))
+        starts = np.cumsum([0, *(len(batch.mean) for batch in self._batches)])
+        cuts = rows.searchsorted(starts)
+        own = [(b, rows[cuts[i] : cuts[i + 1]] - starts[i]) for i, b in enumerate(self._batches)]
+        return (
+            self.points[rows],
+            np.concatenate([batch.mean[index] for batch, index in own]),
+            np.concatenate([batch.uncertainty[index] for batch, index in own]),
+        )
+
+    def _weigh(self) -> None:
+        log_weights = self._loglik + self._offset
+        weights = np.exp(np.maximum(log_weights - log_weights.max(), -200))
+        self.weights: Array = weights / weights.sum()
+        self.effective = 1 / float(self.weights @ self.weights)
+
+    def _log_prior(self) -> Array:
+        """Choices that can all be predicted set no limit to a parameter, so one with no bounds
+        has a wide Cauchy prior. For measured numbers no scale would suit every unit."""
+        loose = ~self._surface.space.bounded & (self._surface.model.responses.kind != "number")
+        return -np.log1p(np.square(self.points[:, loose] / _CAUCHY_SCALE)).sum(1)
+
+    def _information(self, point: Array) -> Array:
+        return self._surface.information(point[None], self.n)[0]
+
+    def _proposal(self) -> tuple[Array, Array]:
+        """In turn, the whole cloud's shape, and the local shape somewhere along a curved ridge."""
+        # Capping the weights keeps enough points in play to give a covariance.
+        rank = min(4 * self.points.shape[1] + 8, len(self.weights))
+        capped = np.minimum(self.weights, np.partition(self.weights, -rank)[-rank])
+        capped /= capped.sum()
+        spread = weighted.covariance(self.points.T.copy(), capped)
+        if self._drawn % 2 == 0:
+            return capped @ self.points, spread
+        point = self.points[self._rng.choice(len(self.points), p=self.weights)]
+        factor = _factors(spread)[0]
+        values, vectors = np.linalg.eigh(factor.T @ self._information(point) @ factor)
+        factor = factor @ vectors / np.sqrt(1 + values.clip(0) / 2)
+        return point, factor @ factor.T
+
+    def _draw(self, centre: Array, covariance: Array) -> None:
+        space, count, tries = self._surface.space, len(centre), 4 * self._size
+        self._drawn += 1
+        factor, whiten, log_volume = _factors(covariance)
+        scores = self._rng.standard_normal((tries, count))
+        scores /= np.sqrt(self._rng.chisquare(_FREEDOM, (tries, 1)) / _FREEDOM)
+        points = centre + scores @ factor.T
+        inside = np.flatnonzero(((points > space.lower) & (points < space.upper)).all(1))
+        if not len(inside):
+            return
+        # Draws beyond the bounds have no weight, so they are counted but never evaluated.
+        made = tries if len(inside) < self._size else inside[self._size - 1] + 1
+        peak = (
+            lgamma((_FREEDOM + count) / 2) - lgamma(_FREEDOM / 2) - count / 2 * log(_FREEDOM * pi)
+        )
+        peak += log(made) - log_volume
+        proposal = _Proposal(centre, whiten, peak)
+        self._replace(proposal, Batch.at(self._surface, points[inside[: self._size]]))
+
+    def _replace(self, proposal: _Proposal, batch: Batch) -> None:
+        first = last = len(self._batches[0].mean)
+        if len(self._proposals) == _BATCHES:
+            last += len(self._batches.pop(1).mean)
+            del self._proposals[0], self._densities[1]
+
+        def spliced(old: Array, new: Array) -> Array:
+            return np.concatenate([old[:first], old[last:], new])
+
+        points = batch.nodes.points
+        added = [self._grid_density(points), *(old.density(points) for old in self._proposals)]
+        self.points = spliced(self.points, points)
+        self._loglik = spliced(self._loglik, batch.loglik(self.y, self.n))
+        self._densities = [*map(spliced, self._densities, added), proposal.density(self.points)]
+        self._offset = self._log_prior() - np.log(sum(self._densities))
+        self._batches.append(batch)
+        self._proposals.append(proposal)
+        self._weigh()
+
+    def _grid_density(self, points: Array) -> Array:
+        space = self._surface.space
+        inside = (abs((points - space.corner) / space.width - 0.5) <= 0.5).all(1)
+        return inside * _grid_size(self._surface) / space.width.prod()
+
+
+def _grid_size(surface: Surface) -> int:
+    return int(np.clip(2_000_000 // surface.units, 1024, 4096))
+
+
+def _factors(covariance: Array) -> tuple[Array, Array, float]:
+    """A square root, its inverse and the log of its determinant, even if nearly singular."""
+    # On the scale of correlations, so that parameters of any size keep their digits.
+    scale = np.sqrt(abs(covariance.diagonal()).clip(1e-60))
+    values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
+    root = np.sqrt(values.clip(1e-14))
+    return scale[:, None] * vectors * root, (vectors / root).T / scale, np.log(root * scale).sum()

@@ -1,0 +1,124 @@
+"""Damped Fisher scoring within bounds, for many data sets at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.engines.likelihood.surface import Surface
+
+MAX_ITERATIONS = 300
+
+
+class Optima(NamedTuple):
+    points: Array
+    loglik: Array
+    converged: Array
+
+
+def climb(
+    surface: Surface, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
+) -> Optima:
+    """Maximise each row's log-likelihood from its start, leaving the (N, P) `held` as they are.
+
+    A row stops when a step would gain under `tolerance` and hardly move: on a plateau that slopes
+    up to a bound, the gain alone would stop it short.
+    """
+    space = surface.space
+    points = start.clip(space.lower, space.upper)
+    loglik, gradient, curvature = surface.evaluate(points, y, n)
+    out = Optima(points.copy(), loglik.copy(), np.zeros(len(points), bool))
+    held = np.zeros(points.shape, bool) if held is None else held
+    rows, damping = np.arange(len(points)), np.ones(len(points))
+    # Steps are measured in widths of the search box, so that one damping suits every parameter.
+    width = space.width
+    gradient, curvature = gradient * width, curvature * np.outer(width, width)
+
+    for _ in range(MAX_ITERATIONS):
+        below, above = (space.lower - points) / width, (space.upper - points) / width
+        stuck = held | ((below == 0) & (gradient <= 0)) | ((above == 0) & (gradient >= 0))
+        pull = np.linalg.norm(np.where(stuck, 0, gradient), axis=1)
+        step = _step(curvature, damping * pull, gradient, stuck, _short(below), _short(above))
+        proposal = np.where(
+            step == below, space.lower, np.where(step == above, space.upper, points + step * width)
+        )
+        proposal = proposal.clip(space.lower, space.upper)
+        bend = np.vecdot(step, np.matvec(curvature, step))
+        gain = np.vecdot(gradient, step) - bend / 2
+
+        done = (abs(gain) < tolerance) & (abs(step).max(1) < tolerance**0.5 / 5)
+        if done.any():
+            # So small a step needs no check, unless it lands on a bound, where a model may fail.
+            safe = done & ((step != below) & (step != above) | (step == 0)).all(1)
+            out.points[rows[safe]] = proposal[safe]
+            out.loglik[rows[safe]] += gain[safe]
+            out.converged[rows[done]] = np.isfinite(loglik[done])
+            go = ~done
+            if not go.any():
+                break
+            rows, damping, points, proposal, step = (
+                rows[go],
+                damping[go],
+                points[go],
+                proposal[go],
+                step[go],
+            )
+            loglik, gradient, curvature, held = loglik[go], gradient[go], curvature[go], held[go]
+            y, n, bend, pull = y[go], n[go], bend[go], pull[go]
+
+        new_loglik, new_gradient, new_curvature = surface.evaluate(proposal, y, n)
+        new_gradient *= width
+        better = new_loglik > loglik
+        # After a failure, damp enough to halve the step.
+        halving = bend / np.maximum(np.vecdot(step, step) * pull, 1e-300)
+        damping = np.where(better, np.maximum(damping / 5, 1e-9), np.maximum(4 * damping, halving))
+        new_curvature = _secant(
+            new_curvature * np.outer(width, width), step, gradient - new_gradient
+        )
+        points[better], loglik[better] = proposal[better], new_loglik[better]
+        gradient[better], curvature[better] = new_gradient[better], new_curvature[better]
+        out.points[rows], out.loglik[rows] = points, loglik
+    return out
+
+
+def _short(distance: Array) -> Array:
+    """A far bound is approached before it is touched: on it, the curvature may be infinite."""
+    return np.where(abs(distance) > 0.03, 0.9 * distance, distance)
+
+
+def _step(
+    curvature: Array, damping: Array, gradient: Array, stuck: Array, below: Array, above: Array
+) -> Array:
+    """The Newton step within `below` and `above`: hold what first hits a limit, and solve again."""
+    identity = np.eye(gradient.shape[1])
+    diagonal = 1e-13 * np.einsum("nii->ni", curvature) + damping[:, None] + 1e-280
+    matrix = curvature + identity * diagonal[:, None]
+    step, fixed = np.zeros(gradient.shape), stuck.copy()
+    rows = np.arange(len(step))
+    while len(rows):
+        own, known = fixed[rows], step[rows] * fixed[rows]
+        target = np.where(own, known, gradient[rows] - np.matvec(matrix[rows], known))
+        system = np.where(own[:, None] | own[..., None], identity, matrix[rows])
+        solved = np.where(own, known, np.linalg.solve(system, target[..., None])[..., 0])
+        limited = step[rows] = solved.clip(below[rows], above[rows])
+        over = limited != solved
+        reach = np.where(over, limited / np.where(over, solved, 1), np.inf)
+        again = over.any(1) & ~own.all(1)
+        rows = rows[again]
+        fixed[rows, np.where(own, np.inf, reach)[again].argmin(1)] = True
+    return step
+
+
+def _secant(curvature: Array, step: Array, change: Array) -> Array:
+    """The information with the curvature that the last step met (one BFGS update).
+
+    Scoring alone zigzags where observed and expected information differ, as in weak designs.
+    """
+    pushed = np.matvec(curvature, step)
+    expected, met = np.vecdot(step, pushed), np.vecdot(step, change)
+    use = (met > 0.1 * expected) & (met < 10 * expected) & (expected > 1e-100)
+    pushed, change = (
+        np.where(use[:, None], vector, 0) / np.sqrt(np.where(use, size, 1))[:, None]
+        for vector, size in ((pushed, expected), (change, met))
+    )
+    return curvature - pushed[..., None] * pushed[:, None] + change[..., None] * change[:, None]

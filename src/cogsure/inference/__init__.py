@@ -1,1 +1,0 @@
-"""Analyses of data and of distributions, on arrays."""

@@ -1,0 +1,131 @@
+"""Columns that no model needs but that bear on its trials: deadlines, marks of a time-out, and
+which of two responses was given."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.columns import DEADLINE, SIDE, Column, Layout
+from cogsure.core.errors import InputError
+from cogsure.io.columns.components import siblings
+from cogsure.io.columns.match import ANSWERS, Match
+from cogsure.io.sources.fields import canonical, is_missing
+from cogsure.io.sources.table import Table
+from cogsure.models.timing.window import SUMMARIES
+
+TIMED_OUT = Column("timed out", "timed_out")
+_SIDE, _DEADLINE = Column(SIDE, "side"), Column(DEADLINE, "deadline")
+_MARKS = ("timed_out", "timedout", "timeout", "time_out", "too_slow", "no_response")
+# Two responses, each spelt in a few ways, and some marks for none.
+_MOST_LABELS = 12
+_YES = (1.0, "true", "yes", "y", "t")
+
+
+def match_extras(
+    table: Table,
+    layout: Layout,
+    matches: Sequence[Match],
+    deadline: str | None,
+) -> list[Match]:
+    """`deadline` is the user's name for a column of deadlines."""
+    found = []
+    if deadline is not None:
+        if (header := table.find(deadline)) is None:
+            raise table.absent(deadline, "deadline (--deadline) takes seconds, or one of these.")
+        found.append(Match(_DEADLINE, "direct", (header,)))
+    if layout.rows != "trials":
+        # The summaries of a fit that had a deadline mean something else without it.
+        timed = any(column.kind == "time" for column in layout.columns)
+        if table.find("n_missed") and layout.rows == "summaries" and timed:
+            names = [q.name for q in SUMMARIES if table.find(q.name) and q.name != DEADLINE]
+            found += [Match(Column(n, "number"), "direct", (str(table.find(n)),)) for n in names]
+            if not deadline and (header := table.find(DEADLINE)):
+                found.append(Match(_DEADLINE, "direct", (header,)))
+        return found
+    own = {match.column.name: match for match in matches}
+    if "rt" not in own or own["rt"].column.gaps:
+        return found
+
+    def first(*names: str) -> tuple[str, ...]:
+        return tuple(h for h in map(table.find, names) if h and table.everywhere(h))[:1]
+
+    scored, response = own.get("correct"), tuple[str, ...]()
+    if scored and scored.rule == "equal":
+        response = scored.headers[:1]
+    elif scored and scored.rule != "bound":
+        response = first(*siblings(own["rt"].headers[0], "response"), "response")
+        response = () if response == scored.headers else response
+    if response and not _few(table, response[0]):
+        response = ()
+    if marks := first(*_MARKS) + response:
+        found.append(Match(TIMED_OUT, "equal" if response else "direct", marks))
+    if response:
+        found.append(Match(_SIDE, "direct", response))
+    elif scored and scored.rule != "bound":
+        stimulus = first(*ANSWERS["stimulus"], "stimulus")
+        found += [Match(_SIDE, "equal", (header,)) for header in stimulus if _few(table, header)]
+    return found
+
+
+def _few(table: Table, header: str) -> bool:
+    try:
+        return len(table.labels(header).values) <= _MOST_LABELS
+    except InputError:  # It holds lists, say. Nothing asked for it, so that is no fault.
+        return False
+
+
+def read_deadlines(table: Table, header: str) -> tuple[Array, list[str]]:
+    """In seconds, and NaN where there was none."""
+    numbers = table.numbers(header)
+    values = np.where((numbers.values > 0) & (numbers.values < np.inf), numbers.values, np.nan)
+    # No deadline is 100 seconds, and none is under 100 milliseconds.
+    long = (values >= 100) & (not numbers.durations)
+    if long.any() and (values < 100).any():
+        raise InputError(
+            f"Column {header!r} of {table.title} has deadlines of {np.nanmin(values):g} and "
+            f"{np.nanmax(values):g}. Give them all in seconds or all in milliseconds."
+        )
+    if long.any():
+        return values / 1000, [f"column {header!r}", "milliseconds", "converted to seconds"]
+    return values, [f"column {header!r}"]
+
+
+def read_timed_out(table: Table, match: Match, correct: Array | None) -> Array:
+    """Which trials the program says had no response. With the rule "equal", the last header holds
+    the responses, which every correct trial has."""
+    marks, found = match.headers, np.zeros(len(table), bool)
+    if match.rule == "equal" and correct is not None:
+        marks, labels = marks[:-1], table.labels(marks[-1])
+        # Inquisit gives keys their scan codes, and no key 0.
+        codes = sum(isinstance(key := canonical(v), float) and key > 1 for v in labels.values) > 1
+        none = labels.spread((is_missing(v) for v in labels.values), True)
+        zero = labels.spread((codes and canonical(v) == 0 for v in labels.values), False)
+        for absent in (none, zero):
+            if absent.any() and (correct[~absent] == 1).any() and not (correct[absent] == 1).any():
+                found |= absent
+    for labels in map(table.labels, marks):
+        said = labels.spread((canonical(v) in _YES for v in labels.values), False)
+        # A column of this name may instead hold the deadline, or be a setting of the whole task.
+        if (
+            len(labels.values) <= 3
+            and not said.all()
+            and (correct is None or (correct[said] != 1).all())
+        ):
+            found |= said
+    return found
+
+
+def read_side(table: Table, match: Match, correct: Array) -> Array:
+    """1 or 0 for which of two responses was given; NaN if the column does not tell. With the rule
+    "equal" it holds the right answer."""
+    labels = table.labels(match.headers[0])
+    used = labels.codes[correct == 1]
+    seen = np.flatnonzero(np.bincount(used[used >= 0], minlength=len(labels.values)))
+    two = [labels.values[at] for at in seen]
+    two = sorted({canonical(value) for value in two if not is_missing(value)}, key=str)
+    if len(two) != 2:
+        return np.full(len(correct), np.nan)
+    keys = map(canonical, labels.values)
+    side = labels.spread((two.index(key) if key in two else np.nan for key in keys), np.nan)
+    return np.where(correct == 1, side, 1 - side) if match.rule == "equal" else side

@@ -1,0 +1,118 @@
+"""A planned experiment: which stimuli are shown, and how often."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.columns import Column
+from cogsure.core.errors import InputError
+from cogsure.io.columns.kinds import read_column
+from cogsure.io.columns.names import finder, list_trees, read_trees
+from cogsure.io.columns.stimuli import Columns
+from cogsure.io.sources.fields import header_key, listing
+from cogsure.io.sources.table import read_table
+from cogsure.models.base.likelihood import LikelihoodModel
+from cogsure.models.base.observations import distinct
+
+#: Above this, a float no longer counts single trials.
+_MOST_TRIALS = 1e15
+
+
+@dataclass(frozen=True)
+class Planned:
+    """The distinct `stimuli` of a design, and the rows that were given."""
+
+    stimuli: dict[str, Array]
+    #: (stimuli,) floats, summed over the rows that hold the same stimulus.
+    trials: Array
+    #: (rows,): each row's index in `stimuli`, and its own trials.
+    row: Array
+    row_trials: Array
+    paths: tuple[Path, ...]
+
+
+def read_design(
+    model: LikelihoodModel, source: Any, columns: Mapping[str, str] | None = None
+) -> Planned:
+    """Read a table with a row a stimulus and an optional `trials` column.
+
+    A tree model also takes a number of trials for each tree, or a dict of them by tree.
+    """
+    number = isinstance(source, Real)
+    view = Columns(read_table(_as_table(model, source)), columns)
+    view.preload()
+    table, trials = view.table, _trials(view)
+    if model.responses.trees:
+        stimuli, row = _trees(view, list_trees(model.responses.trees)[0])
+    else:
+        try:
+            stimuli, row = distinct(view.stimuli(model), len(table))
+        except InputError:
+            if not number:
+                raise
+            raise InputError(
+                f"The design is the number {source}, but {model.name} needs to know the stimuli. "
+                "Give a table with a row a stimulus, and its repetitions in a column 'trials'."
+            ) from None
+    view.refuse_unused()
+    return Planned(stimuli, np.bincount(row, trials), row, trials, table.paths)
+
+
+def _as_table(model: LikelihoodModel, source: Any) -> Any:
+    trees = list(dict.fromkeys(model.responses.trees))
+    if isinstance(source, Real):
+        _check_trials("The design", source)
+        if not trees:
+            return {"trials": [source]}
+        source = dict.fromkeys(trees, source)
+    if not trees or not isinstance(source, Mapping):
+        return source
+    find = finder(trees)
+    is_table = any(header_key(str(key)) == "tree" and find(key) is None for key in source)
+    if is_table or not all(map(np.isscalar, source.values())):
+        return source
+    for tree, trials in source.items():
+        if find(tree) is None:
+            raise InputError(f"The design names {tree!r}, but the trees are {listing(trees, 20)}.")
+        _check_trials(f"The design for tree {tree!r}", trials)
+    return {"tree": list(map(str, source)), "trials": list(source.values())}
+
+
+def _check_trials(what: str, trials: Any) -> None:
+    if isinstance(trials, bool) or not (
+        isinstance(trials, Real) and 0 <= float(trials) < _MOST_TRIALS and trials % 1 == 0
+    ):
+        raise InputError(f"{what} is {trials!r}; give a number of trials, whole and not negative.")
+
+
+def _trials(view: Columns) -> Array:
+    table = view.table
+    if "trials" not in view:
+        return np.ones(len(table))
+    header = view.claim("trials")
+    trials, _ = read_column(table, header, Column("trials", "count"))
+    for row in np.flatnonzero(~(trials < _MOST_TRIALS))[:1].tolist():
+        raise InputError(
+            f"{table.where(row)} has no usable number in column {header!r}. Give every row its "
+            "number of trials, 0 for a stimulus that is not shown."
+        )
+    if not trials.any():
+        raise InputError("The design has no trials. Give some stimulus 1 or more.")
+    return trials + 0.0
+
+
+def _trees(view: Columns, trees: Array) -> tuple[dict[str, Array], Array]:
+    row = read_trees(view.table, view.claim("tree"), trees)
+    for blank in np.flatnonzero(row < 0)[:1].tolist():
+        raise InputError(f"{view.table.where(blank)} names no tree. Name one, or remove the row.")
+    if absent := np.delete(trees, row).tolist():
+        raise InputError(
+            f"The design gives no trials for tree {listing(absent)}. List every tree, with 0 "
+            "trials for one that is not shown."
+        )
+    return {"tree": trees}, row

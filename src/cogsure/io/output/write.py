@@ -1,0 +1,137 @@
+"""Tables to files: whole or not at all, and never over an input."""
+
+import json
+import math
+import os
+import re
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cogsure.core.errors import InputError
+from cogsure.io.sources.database import Database, QueryError, literal
+from cogsure.io.sources.fields import canonical
+
+# After +, - or @ it takes an operand and an operator or call to compute anything, so labels
+# such as "-ve" and "+/+" are left alone.
+_FORMULA = re.compile(r"\s*(=.|[-+@](?=.*\w).*[-+*/^&=(|!])", re.DOTALL)
+_XLSX_ROWS = 1_048_576
+
+
+def _same_file(first: Path, second: Path) -> bool:
+    with suppress(OSError):
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
+
+
+def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Refuse outputs that cannot or must not be written, before any work is done."""
+    for i, path in enumerate(outputs):
+        if os.path.isdir(path):
+            raise InputError(f"{path} is a folder. Give the name of a file to write.")
+        if not os.path.isdir(path.parent):
+            raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+        if any(_same_file(path, source) for source in inputs):
+            raise InputError(f"Writing {path} would overwrite an input. Choose another name.")
+        if any(_same_file(path, other) for other in outputs[:i]):
+            raise InputError(f"{path} is named for two outputs. Give each its own file.")
+
+
+@contextmanager
+def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch path beside `path` that takes its place if the block succeeds."""
+    target = Path(path)
+    # Not mkstemp, whose files only their owner can read.
+    scratch = target.parent / f".cogsure-{secrets.token_hex(6)}{target.suffix}"
+    try:
+        scratch.touch(exist_ok=False)
+        yield scratch
+        scratch.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror or error}.") from None
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def _inert(value: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    risky = isinstance(value, str) and _FORMULA.match(value) and isinstance(canonical(value), str)
+    return "'" + value if risky else value
+
+
+def _write_delimited(frame: pd.DataFrame, path: Path, separator: str) -> None:
+    safe = frame.copy(deep=False)
+    for i, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "OU":
+            column = frame.iloc[:, i].astype(object)
+            changed = {v: inert for v in column.dropna().unique() if (inert := _inert(v)) != v}
+            if changed:
+                safe.isetitem(i, column.map(changed).where(column.isin(changed), column))
+    header = [_inert(str(name)) for name in frame.columns]
+    safe.to_csv(path, sep=separator, header=header, index=False, lineterminator="\n")
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, float) and math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"  # JSON has no such number.
+    return None if pd.isna(value) else value
+
+
+def _write_json(frame: pd.DataFrame, path: Path) -> None:
+    # pandas' own writer rounds to 15 digits at most.
+    rows = (
+        json.dumps({k: _json_value(v) for k, v in row.items()}, ensure_ascii=False, default=str)
+        for row in frame.to_dict("records")
+    )
+    path.write_text("[\n" + ",\n".join(rows) + "\n]\n", encoding="utf-8")
+
+
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    try:
+        with Database().session() as connection:
+            connection.register("frame", frame)
+            target = literal(str(path.absolute()))
+            connection.execute(f"COPY frame TO {target} (FORMAT parquet, USE_TMP_FILE false)")
+    except QueryError as error:
+        raise OSError(str(error).splitlines()[0]) from None
+
+
+def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
+    if len(frame) >= _XLSX_ROWS:
+        raise InputError(f"A sheet holds {_XLSX_ROWS - 1:,} rows, not {len(frame):,}; write .csv.")
+    with pd.ExcelWriter(path, engine="xlsxwriter") as book:
+        sheet = book.book.add_worksheet("cogsure")
+        # Otherwise "=1+1" would be written as a formula, and an address as a link.
+        sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell) if cell[2] else 0)
+        frame.to_excel(book, sheet_name="cogsure", index=False, freeze_panes=(1, 0))
+
+
+_WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
+    ".csv": partial(_write_delimited, separator=","),
+    ".tsv": partial(_write_delimited, separator="\t"),
+    ".json": _write_json,
+    ".parquet": _write_parquet,
+    ".xlsx": _write_xlsx,
+}
+TABLE_FORMATS = tuple(_WRITERS)
+
+
+def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write `frame`, unrounded and without its index, in the format of the path's extension."""
+    writer = _WRITERS.get(Path(path).suffix.lower())
+    if writer is None:
+        raise InputError(f"Cannot write a table to {path}: end it in {', '.join(TABLE_FORMATS)}.")
+    with atomic(path) as scratch:
+        writer(frame, scratch)
+
+
+def write_text(text: str, path: str | os.PathLike[str], inputs: Sequence[Path] = ()) -> None:
+    check_outputs([Path(path)], inputs)
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

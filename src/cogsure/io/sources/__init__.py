@@ -1,0 +1,1 @@
+"""Any file or data frame as a table."""

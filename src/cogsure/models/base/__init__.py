@@ -1,0 +1,1 @@
+"""What each kind of model must give, and what models of one kind share."""

@@ -1,0 +1,215 @@
+"""How responses scatter about a model's predictions: binomial, multinomial or Gaussian.
+
+A family sees a design as U *units*, each with a natural value η, an observed total y and a number
+of trials n. The log-likelihood is Σ y·natural(η) − n·cumulant(η). Being linear in y and n, a whole
+table of log-likelihoods or KL divergences is a matrix product. Units are on the last axis.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.special import expit, xlogy
+
+from cogsure.core.arrays import Array, Values
+
+# Keeps a response that the model rules out from costing an infinite log-likelihood.
+_LEAST = 1e-15
+
+
+class Family(Protocol):
+    def link(self, predicted: Array) -> tuple[Array, Values]:
+        """η from the model's predictions, and its slope in them (None if that is 1)."""
+
+    def terms(self, eta: Array) -> tuple[Array, Array]:
+        """natural(η) and cumulant(η)."""
+
+    def expect(self, eta: Array, cumulant: Array, n: Array) -> Array:
+        """The mean of y."""
+
+    def slopes(self, eta: Array, cumulant: Array, y: Array, n: Array) -> tuple[Array, Array]:
+        """The score in η, and a curvature that is the Fisher information when y is its mean."""
+
+    def exposure(self, trials: Array) -> Array:
+        """n, from the trials of each stimulus."""
+
+    def sample(self, rng: np.random.Generator, eta: Array, n: Array) -> Array:
+        """y of the shape of n, which η broadcasts to."""
+
+    def respond(self, rng: np.random.Generator, eta: Array, stimulus: Array) -> Array:
+        """A response for each of (..., T) stimuli, from η of (..., 1, U) or (..., T, U)."""
+
+    def credit(self, stimulus: Array, response: Array) -> list[tuple[Array, Values]]:
+        """The units that each response adds to in y, and how much."""
+
+    def saturated(self, y: Array, n: Array) -> tuple[Array, Array]:
+        """The log-likelihood of a perfect fit, and how many parameters it takes."""
+
+
+def _pick(eta: Array, unit: Array) -> Array:
+    return np.take_along_axis(eta, unit[..., None], axis=-1)[..., 0]
+
+
+@dataclass(frozen=True)
+class Binomial:
+    """A unit is a stimulus, and η the log odds of response 1."""
+
+    #: Whether the model predicts log odds, rather than probabilities.
+    log_odds: bool = False
+
+    def link(self, predicted: Array) -> tuple[Array, Values]:
+        if self.log_odds:
+            return predicted, None
+        yes, no = np.maximum(predicted, _LEAST), np.maximum(1 - predicted, _LEAST)
+        return np.log(yes / no), 1 / (yes * no)
+
+    def terms(self, eta: Array) -> tuple[Array, Array]:
+        # log(1 + exp η); several times as fast as np.logaddexp.
+        cumulant = np.log1p(np.exp(-np.minimum(abs(eta), 200)))
+        cumulant += np.maximum(eta, 0)
+        return eta, cumulant
+
+    def expect(self, eta: Array, cumulant: Array, n: Array) -> Array:
+        return n * _exp(eta - cumulant)
+
+    def slopes(self, eta: Array, cumulant: Array, y: Array, n: Array) -> tuple[Array, Array]:
+        expected = self.expect(eta, cumulant, n)
+        no = _exp(-cumulant)
+        # Not y − expected, which cancels to nothing where the model is nearly certain.
+        return y * no - (n - y) * _exp(eta - cumulant), expected * no
+
+    def exposure(self, trials: Array) -> Array:
+        return trials
+
+    def sample(self, rng: np.random.Generator, eta: Array, n: Array) -> Array:
+        if n.max() <= 1:
+            return n * (rng.random(n.shape) < expit(eta))
+        return rng.binomial(n.astype(int), expit(eta)).astype(float)
+
+    def respond(self, rng: np.random.Generator, eta: Array, stimulus: Array) -> Array:
+        return (rng.random(stimulus.shape) < expit(_pick(eta, stimulus))).astype(np.int8)
+
+    def credit(self, stimulus: Array, response: Array) -> list[tuple[Array, Values]]:
+        return [(stimulus, response)]
+
+    def saturated(self, y: Array, n: Array) -> tuple[Array, Array]:
+        return (xlogy(y, y) + xlogy(n - y, n - y) - xlogy(n, n)).sum(-1), (n > 0).sum(-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Multinomial:
+    """A unit is one category of one stimulus, and η its log probability."""
+
+    #: (stimuli, categories): each pair's unit, or -1 where the stimulus lacks the category.
+    unit: Array
+
+    @cached_property
+    def _owner(self) -> Array:
+        stimulus, category = np.nonzero(self.unit >= 0)
+        return stimulus[np.argsort(self.unit[stimulus, category])]
+
+    @cached_property
+    def _share(self) -> Array:
+        return 1 / np.bincount(self._owner)[self._owner]
+
+    def link(self, predicted: Array) -> tuple[Array, Values]:
+        probability = np.maximum(predicted, _LEAST)
+        return np.log(probability), 1 / probability
+
+    def terms(self, eta: Array) -> tuple[Array, Array]:
+        # The cumulants of a stimulus sum to zero. They give the score its usual form, y − n·p.
+        return eta, _exp(eta) - self._share
+
+    def expect(self, eta: Array, cumulant: Array, n: Array) -> Array:
+        return n * _exp(eta)
+
+    def slopes(self, eta: Array, cumulant: Array, y: Array, n: Array) -> tuple[Array, Array]:
+        # The observed curvature stays finite as an empty category's probability goes to zero.
+        return y - self.expect(eta, cumulant, n), y
+
+    def exposure(self, trials: Array) -> Array:
+        return trials[..., self._owner]
+
+    def sample(self, rng: np.random.Generator, eta: Array, n: Array) -> Array:
+        trials = n[..., self.unit.max(1)].astype(int)
+        counts = rng.multinomial(trials, self._probabilities(eta[..., self.unit], self.unit))
+        y = np.empty(n.shape)
+        y[..., self.unit[self.unit >= 0]] = counts[..., self.unit >= 0]
+        return y
+
+    def respond(self, rng: np.random.Generator, eta: Array, stimulus: Array) -> Array:
+        units = self.unit[stimulus]
+        edges = self._probabilities(np.take_along_axis(eta, units, axis=-1), units).cumsum(-1)
+        return (rng.random(stimulus.shape)[..., None] * edges[..., -1:] >= edges).sum(-1)
+
+    def credit(self, stimulus: Array, response: Array) -> list[tuple[Array, Values]]:
+        return [(self.unit[stimulus, response.astype(int)], 1.0)]
+
+    def saturated(self, y: Array, n: Array) -> tuple[Array, Array]:
+        free = np.rint(((n > 0) * (1 - self._share)).sum(-1))
+        return (xlogy(y, y) - xlogy(y, n)).sum(-1), free
+
+    @staticmethod
+    def _probabilities(eta: Array, units: Array) -> Array:
+        probability = np.exp(eta) * (units >= 0)
+        return probability / probability.sum(-1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """A unit is a stimulus, with η its mean and y the sum of its responses. One more unit comes
+    last, with η the SD of the noise and y the sum of all squared responses."""
+
+    def link(self, predicted: Array) -> tuple[Array, Values]:
+        return predicted, None
+
+    def terms(self, eta: Array) -> tuple[Array, Array]:
+        mean, variance = eta[..., :-1], eta[..., -1:] ** 2
+        return (
+            _join(mean / variance, -0.5 / variance),
+            _join(mean**2 / (2 * variance), np.log(2 * np.pi * variance) / 2),
+        )
+
+    def expect(self, eta: Array, cumulant: Array, n: Array) -> Array:
+        return _join(n[..., :-1] * eta[..., :-1], (n * eta**2).sum(-1, keepdims=True))
+
+    def slopes(self, eta: Array, cumulant: Array, y: Array, n: Array) -> tuple[Array, Array]:
+        mean, sd = eta[..., :-1], eta[..., -1:]
+        residual = y[..., :-1] - n[..., :-1] * mean
+        squares = y[..., -1:] - ((y[..., :-1] + residual) * mean).sum(-1, keepdims=True)
+        score = _join(residual, squares / sd - n[..., -1:] * sd)
+        return score / sd**2, _join(n[..., :-1], 2 * n[..., -1:]) / sd**2
+
+    def exposure(self, trials: Array) -> Array:
+        return _join(trials, trials.sum(-1, keepdims=True))
+
+    def sample(self, rng: np.random.Generator, eta: Array, n: Array) -> Array:
+        trials, sd = n[..., :-1], eta[..., -1:]
+        sums = rng.normal(trials * eta[..., :-1], np.sqrt(trials) * sd)
+        within = (
+            sd**2 * 2 * rng.standard_gamma(np.maximum(trials - 1, 0).sum(-1, keepdims=True) / 2)
+        )
+        return _join(sums, (sums**2 / np.maximum(trials, 1)).sum(-1, keepdims=True) + within)
+
+    def respond(self, rng: np.random.Generator, eta: Array, stimulus: Array) -> Array:
+        return rng.normal(_pick(eta, stimulus), eta[..., -1])
+
+    def credit(self, stimulus: Array, response: Array) -> list[tuple[Array, Values]]:
+        return [(stimulus, response), (np.full_like(stimulus, -1), response**2)]
+
+    def saturated(self, y: Array, n: Array) -> tuple[Array, Array]:
+        """Continuous responses have no perfect fit to compare with."""
+        return np.full(y.shape[:-1], np.nan), np.full(y.shape[:-1], np.nan)
+
+
+def _exp(values: Array) -> Array:
+    # Underflow to subnormal numbers is many times slower than the rest.
+    return np.exp(np.clip(values, -200, 200))
+
+
+def _join(first: Array, last: Array) -> Array:
+    shape = np.broadcast_shapes(first.shape[:-1], last.shape[:-1])
+    return np.concatenate(
+        [np.broadcast_to(part, (*shape, part.shape[-1])) for part in (first, last)], -1
+    )

@@ -1,0 +1,1 @@
+"""Models made from a user's functions."""

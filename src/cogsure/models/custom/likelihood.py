@@ -1,0 +1,294 @@
+"""A user's own likelihood model, from one plain NumPy function and bounds."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from inspect import signature
+from traceback import extract_tb
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from cogsure.core.arrays import Array, Values
+from cogsure.core.errors import InputError
+from cogsure.distribution import Quantity
+from cogsure.models.base.families import Binomial, Family, Gaussian, Multinomial
+from cogsure.models.base.likelihood import Bounds, LikelihoodModel, Predictor, Responses, Stimuli
+from cogsure.models.base.prediction_checks import BROADCASTING, Probe, count, probe_points
+from cogsure.models.base.stimuli import column
+
+_NOISE = Quantity("noise", "SD of a response about its mean", lower=0)
+
+
+class _FunctionModel(LikelihoodModel):
+    """Calls `function(design, **parameters)`, and checks it whenever it meets new stimuli."""
+
+    #: Parameters that the family takes, and the function does not.
+    _own: tuple[Quantity, ...] = ()
+
+    def __init__(
+        self,
+        function: Callable[..., Values],
+        bounds: Bounds,
+        *,
+        fixed: Mapping[str, float] | None = None,
+        name: str | None = None,
+    ) -> None:
+        if not callable(function):
+            raise InputError(f"A model needs a function, not {function!r:.60}.")
+        if not isinstance(bounds, Mapping):
+            raise InputError(
+                f'bounds must be a dict such as {{"k": (0, 1)}}, with an entry a parameter, not '
+                f"{bounds!r:.60}."
+            )
+        self.function = function
+        self.name = name or getattr(function, "__name__", "model").replace("<lambda>", "model")
+        self.conventions = f"{self.name}, defined by the user"
+        # A fixed parameter needs no bounds.
+        names = dict.fromkeys([*bounds, *(fixed if isinstance(fixed, Mapping) else ())])
+        self._arguments = [key for key in names if all(key != q.name for q in self._own)]
+        try:
+            signature(function).bind(None, **dict.fromkeys(self._arguments))
+        except TypeError as error:
+            raise InputError(
+                f"{self.name} is called as {self.name}(design, "
+                f"{', '.join(f'{key}=...' for key in self._arguments)}), which fails: {error}. It "
+                "must take the design first, and then the parameters that bounds names."
+            ) from None
+        super().__init__([*map(Quantity, self._arguments), *self._own], bounds, fixed)
+
+    def stimuli(self, table: Stimuli) -> dict[str, Array]:
+        """The columns that the function looks up, which may be none."""
+        design = _Recorder(table, self.name)
+        self._call(design, {name: values[:2] for name, values in self._points().items()})
+        return design.used
+
+    def bind(self, stimuli: Stimuli) -> Predictor:
+        Probe(self, self._evaluator, stimuli, self._points()).check()
+        evaluate = self._evaluator(stimuli)
+
+        def predict(parameters: Mapping[str, Array], slopes: bool, /) -> tuple[Array, None]:
+            predicted = evaluate(parameters)
+            return predicted.reshape(len(predicted), -1), None
+
+        return predict
+
+    def _points(self) -> dict[str, Array]:
+        return probe_points(self.parameters, self.fixed)
+
+    def _evaluator(self, stimuli: Stimuli) -> Callable[..., Array]:
+        """Gives (N, stimuli), or (N, stimuli, categories), with NaN where that is not finite."""
+        design = MappingProxyType({name: _read_only(stimuli[name]) for name in stimuli})
+        categories = self.responses.categories
+        each = (count(stimuli), len(categories)) if categories else (count(stimuli),)
+
+        def evaluate(parameters: Mapping[str, Array], overflow: str = "ignore") -> Array:
+            shape = (len(next(iter(parameters.values()))), *each)
+            predicted = self._shaped(self._call(design, parameters, overflow), shape)
+            infinite = np.isinf(predicted)
+            return np.where(infinite, np.nan, predicted) if infinite.any() else predicted
+
+        return evaluate
+
+    def _call(
+        self, design: Stimuli, parameters: Mapping[str, Array], overflow: Any = "ignore"
+    ) -> Values:
+        # Copies, so that `k += 1` in the function changes nothing outside it.
+        arguments = {name: parameters[name].copy() for name in self._arguments}
+        try:
+            with np.errstate(all="ignore", over=overflow, under=overflow):
+                return self.function(design, **arguments)
+        except (InputError, FloatingPointError, MemoryError):
+            raise
+        except Exception as error:
+            frame = extract_tb(error.__traceback__)[:2][-1]
+            place = f" at `{frame.line}`" if frame.line and frame.filename != __file__ else ""
+            fix = (
+                "The design's columns cannot be changed in place: write x = x * 2, not x *= 2."
+                if "read-only" in str(error)
+                else BROADCASTING * isinstance(error, TypeError | ValueError | IndexError)
+            )
+            raise InputError(
+                f"{self.name} failed{place} with {type(error).__name__}: "
+                f"{str(error).rstrip('. ')}. {fix}".strip()
+            ) from error
+
+    def _shaped(self, returned: Values, shape: tuple[int, ...]) -> Array:
+        predicted = self._numbers(returned)
+        if predicted.shape == shape:
+            return predicted
+        if predicted.squeeze().shape == tuple(size for size in shape if size != 1):
+            return predicted.reshape(shape)
+        raise self._wrong_shape(predicted.shape, shape)
+
+    def _numbers(self, returned: Values) -> Array:
+        try:
+            if (predicted := np.asarray(returned)).dtype.kind in "biuf":
+                return predicted.astype(float, copy=False)
+        except ValueError:
+            pass
+        raise InputError(
+            f"{self.name} returned {' '.join(repr(returned).split()):.60}, but it must return one "
+            "array of real numbers."
+        )
+
+    def _wrong_shape(self, found: tuple[int, ...], shape: tuple[int, ...]) -> InputError:
+        axes = ", ".join(("parameter sets", "stimuli", "categories")[: len(shape)])
+        return InputError(
+            f"{self.name} returned shape {found}, but it must be {shape}: {axes}. Whatever "
+            f"differs between stimuli must come from the design. {BROADCASTING}"
+        )
+
+
+class BinomialModel(_FunctionModel):
+    """Your own model of a binary response, which works wherever a built-in one does.
+
+    Parameters
+    ----------
+    function
+        `function(design, **parameters)` gives the probability of response 1. `design` maps column
+        names to 1-D arrays, with an entry a distinct stimulus. Each parameter has shape (N, 1),
+        so NumPy's arithmetic gives the (N, stimuli) that is needed.
+    bounds
+        The (lowest, highest) value of each parameter. Estimates are held to them.
+    fixed
+        Values for parameters that are not to be estimated.
+
+    Examples
+    --------
+    >>> def recall(design, start, decay):
+    ...     return start * np.exp(-decay * design["lag"])
+    >>> BinomialModel(recall, bounds={"start": (0, 1), "decay": (0.001, 10)})
+    <recall: start, decay>
+    """
+
+    def family(self, stimuli: Stimuli) -> Family:
+        return Binomial()
+
+
+class GaussianModel(_FunctionModel):
+    """Your own model of a continuous response: `function` gives its mean. See `BinomialModel`.
+
+    `noise` is the SD about that mean. If it is None, it is estimated as the parameter "noise".
+    """
+
+    responses = Responses("number")
+    _own = (_NOISE,)
+
+    def __init__(
+        self,
+        function: Callable[..., Values],
+        bounds: Bounds,
+        *,
+        noise: float | None = None,
+        fixed: Mapping[str, float] | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(function, bounds, fixed=fixed, name=name)
+        if noise is not None and "noise" not in self.fixed:
+            self._hold({"noise": noise})
+        if self.fixed.get("noise") == 0 or self._all["noise"].lower < 0:
+            raise InputError("noise is an SD: fix it above 0, or give it bounds from 0 up.")
+
+    def bind(self, stimuli: Stimuli) -> Predictor:
+        mean = super().bind(stimuli)
+
+        def predict(parameters: Mapping[str, Array], slopes: bool, /) -> tuple[Array, None]:
+            return np.concatenate([mean(parameters, False)[0], parameters["noise"]], 1), None
+
+        return predict
+
+    def family(self, stimuli: Stimuli) -> Family:
+        return Gaussian()
+
+
+class MultinomialModel(_FunctionModel):
+    """Your own model of a response that is one of several `categories`. See `BinomialModel`.
+
+    `function` gives their probabilities: a list in the order of `categories`, a dict by category,
+    or one array of shape (N, stimuli, categories).
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Values],
+        bounds: Bounds,
+        *,
+        categories: Sequence[str | int],
+        fixed: Mapping[str, float] | None = None,
+        name: str | None = None,
+    ) -> None:
+        listed = np.iterable(categories) and not isinstance(categories, str | set)
+        labels = tuple(map(str, categories)) if listed else ()
+        if len(set(labels)) < max(len(labels), 2):
+            raise InputError(
+                f"categories is {categories!r:.60}; list two or more responses, each once, as in "
+                '["old", "similar", "new"].'
+            )
+        self.responses = Responses("category", categories=labels)
+        super().__init__(function, bounds, fixed=fixed, name=name)
+
+    def family(self, stimuli: Stimuli) -> Family:
+        size = len(self.responses.categories)
+        return Multinomial(np.arange(count(stimuli) * size).reshape(-1, size))
+
+    def _shaped(self, returned: Values, shape: tuple[int, ...]) -> Array:
+        categories = self.responses.categories
+        if isinstance(returned, Mapping):
+            by_label = {str(key): part for key, part in returned.items()}
+            if by_label.keys() != set(categories):
+                raise InputError(
+                    f"{self.name} returned probabilities of {', '.join(by_label)}, but the "
+                    f"categories are {', '.join(categories)}."
+                )
+            returned = [by_label[label] for label in categories]
+        if not isinstance(returned, list | tuple):
+            return super()._shaped(returned, shape)
+        if len(returned) != len(categories):
+            raise InputError(
+                f"{self.name} returned {len(returned)} probabilities; it must return one for each "
+                f"of {', '.join(categories)}."
+            )
+        predicted = np.empty(shape)
+        for index, part in enumerate(map(self._numbers, returned)):
+            try:
+                predicted[..., index] = part
+            except ValueError:
+                raise self._wrong_shape(part.shape, shape[:2]) from None
+        return predicted
+
+
+class _Recorder(Mapping[str, Array]):
+    """A table without its responses, which notes the columns that are asked for."""
+
+    def __init__(self, table: Stimuli, model: str) -> None:
+        self._table, self._model = table, model
+        self.used: dict[str, Array] = {}
+
+    def __getitem__(self, name: str) -> Array:
+        if name == "response":
+            raise InputError(
+                f"{self._model} looks up 'response', but it must predict responses from the "
+                "stimuli alone. To use the previous response, give it a column of its own."
+            )
+        if name not in self.used:
+            self.used[name] = _read_only(column(self._table, name))
+        return self.used[name]
+
+    def __contains__(self, name: Any) -> bool:
+        # A column that is found is kept, so that the function finds it on later calls too.
+        return name != "response" and name in self._table and self[name] is not None
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.used[name] if name in self else default
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in self._table if name != "response")
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _read_only(values: Array) -> Array:
+    view = values.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,52 @@
+"""The two regression models of Broomell, Sloman & He (2026, Eqs. 1 and 2)."""
+
+from collections.abc import Mapping
+from math import inf
+
+from cogsure.core.arrays import Array
+from cogsure.core.errors import require_choice
+from cogsure.models.base.likelihood import Bounds, Stimuli
+from cogsure.models.base.stimuli import numbers
+from cogsure.models.custom.likelihood import GaussianModel
+
+
+class Linear(GaussianModel):
+    """response = b1·x1 + b2·x2 + normal noise, whose SD is `noise`, or estimated if None."""
+
+    name = "Linear"
+    _equation = "b1·x1 + b2·x2"
+
+    def __init__(
+        self,
+        *,
+        noise: float | None = 1.0,
+        bounds: Bounds | None = None,
+        fixed: Mapping[str, float] | None = None,
+    ) -> None:
+        ends = dict.fromkeys(("b1", "b2"), (-inf, inf))
+        known = [*ends, "noise"]
+        for option, given in (("bounds", bounds), ("fixed", fixed)):
+            for key in given or ():
+                require_choice(f"A name in {option}", key, known)
+        super().__init__(
+            self._mean, {**ends, **(bounds or {})}, noise=noise, fixed=fixed, name=self.name
+        )
+        self.conventions = f"response = {self._equation} + normal noise, with no intercept"
+
+    def stimuli(self, table: Stimuli) -> dict[str, Array]:
+        return {name: numbers(table, name) for name in ("x1", "x2")}
+
+    @staticmethod
+    def _mean(design: Stimuli, b1: Array, b2: Array) -> Array:
+        return b1 * design["x1"] + b2 * design["x2"]
+
+
+class LinearProduct(Linear):
+    """response = b1·x1 + b1·b2·x2 + normal noise: `Linear`, with dependent parameters."""
+
+    name = "Linear product"
+    _equation = "b1·x1 + b1·b2·x2"
+
+    @staticmethod
+    def _mean(design: Stimuli, b1: Array, b2: Array) -> Array:
+        return b1 * (design["x1"] + b2 * design["x2"])

@@ -1,0 +1,1 @@
+"""Diffusion models of choices and response times."""

@@ -1,0 +1,1 @@
+"""Processing-tree models of memory."""

@@ -1,0 +1,218 @@
+"""Multinomial processing trees (Riefer & Batchelder, 1988), from their equations."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
+from cogsure.distribution import Quantity
+from cogsure.models.base.families import Multinomial
+from cogsure.models.base.likelihood import Bounds, LikelihoodModel, Predictor, Responses, Stimuli
+from cogsure.models.memory.eqn import (
+    Branch,
+    Equations,
+    Restrictions,
+    parse_equations,
+    parse_restrictions,
+    read_text,
+)
+from cogsure.models.memory.polynomials import Batch, Polynomial, add, derivative
+
+#: Lets 0.333333 pass for a third.
+_TOLERANCE = 2e-6
+
+
+class MPT(LikelihoodModel):
+    """A multinomial processing tree model, with a line a branch: tree, category, formula.
+
+    `restrictions` set parameters equal or constant: a list such as ["D1 = D2", "g = 0.5"], a
+    dict such as {"D2": "D1", "g": 0.5}, or a file with one a line. Both of these leave D1.
+
+    >>> MPT('''
+    ...     old hit               d + (1-d)*g
+    ...     old miss              (1-d)*(1-g)
+    ...     new false_alarm       g
+    ...     new correct_rejection 1-g
+    ... ''', restrictions=["g = 0.5"])
+    <MPT: d, g = 0.5>
+    """
+
+    def __init__(
+        self,
+        equations: str,
+        restrictions: Restrictions | None = None,
+        bounds: Bounds | None = None,
+        fixed: Mapping[str, float] | None = None,
+        *,
+        source: str | None = None,
+    ) -> None:
+        """`source` is the file that the equations came from, for names and messages."""
+        if not isinstance(equations, str):
+            raise InputError("MPT takes the equations as text. To read a file, use MPT.from_eqn.")
+        self.name = f"MPT {Path(source).stem}" if source else "MPT"
+        source = source or "the equations"
+        parsed = parse_equations(equations, source)
+        branches = _branches(parsed)
+        names = list(dict.fromkeys(name for branch in branches for name in branch.names))
+        kept, constants = parse_restrictions(restrictions, names)
+        equal = {k: [n for n in names if kept[n] == k] for k in dict.fromkeys(kept.values())}
+        super().__init__(
+            [
+                Quantity(name, " = ".join(same) if same[1:] else "", "", 0, 1)
+                for name, same in equal.items()
+            ],
+            _renamed(bounds, kept, {}),
+            _renamed(fixed, kept, constants),
+        )
+        for quantity in self._all.values():
+            if quantity.lower < 0 or quantity.upper > 1:
+                raise InputError(f"{quantity.name} is a probability: give bounds within 0 and 1.")
+        pooled: dict[tuple[str, str], list[Polynomial]] = {}
+        for branch in branches:
+            pooled.setdefault((branch.tree, branch.category), []).append(branch.probability)
+        self.responses = Responses(
+            "category", categories=_categories(list(pooled)), trees=tuple(t for t, _ in pooled)
+        )
+        self._probabilities = [add(polynomials, kept) for polynomials in pooled.values()]
+        title = "" if parsed.first in branches[:1] else parsed.heading
+        self._check(branches, source, title)
+        self.conventions = " ".join(
+            [
+                "Parameters are probabilities, named as in the equations.",
+                *(f"{k} stands for {' = '.join(same)}." for k, same in equal.items() if same[1:]),
+                *[f"The first line, {title[:60]!r}, is a title."] * (len(title.split()) > 2),
+            ]
+        )
+
+    @classmethod
+    def from_eqn(
+        cls,
+        path: str | os.PathLike[str],
+        restrictions: Restrictions | None = None,
+        bounds: Bounds | None = None,
+        fixed: Mapping[str, float] | None = None,
+    ) -> Self:
+        """Read an .eqn file of multiTree or TreeBUGS, with or without its first line."""
+        return cls(read_text(path), restrictions, bounds, fixed, source=str(path))
+
+    def stimuli(self, table: Stimuli) -> dict[str, Array]:
+        trees = np.asarray(table["tree"]).astype(str)
+        if unknown := set(trees.tolist()) - set(self.responses.trees):
+            known = ", ".join(dict.fromkeys(self.responses.trees))
+            raise InputError(f"There is no tree {min(unknown)!r}; the trees are {known}.")
+        return {"tree": trees}
+
+    def bind(self, stimuli: Stimuli) -> Predictor:
+        """The probability of each category of these trees, in the order of the equations."""
+        shown = [self._probabilities[i] for i in np.flatnonzero(self._member(stimuli).any(axis=0))]
+        names = tuple(self._all)
+        slopes = [[derivative(probability, name) for probability in shown] for name in names]
+        return _Predictor(names, Batch([shown], names), Batch([shown, *slopes], names))
+
+    def family(self, stimuli: Stimuli) -> Multinomial:
+        member = self._member(stimuli)
+        return Multinomial(np.where(member, np.cumsum(member.any(axis=0)) - 1, -1))
+
+    def _member(self, stimuli: Stimuli) -> Array:
+        """(trees, categories): whether each tree has each category."""
+        return stimuli["tree"][:, None] == np.array(self.responses.trees)
+
+    def _check(self, branches: Sequence[Branch], source: str, title: str) -> None:
+        """Refuse trees that do not give probabilities everywhere within the bounds."""
+        points = _points(len(self._all))
+        for row, (name, quantity) in zip(points, self._all.items(), strict=True):
+            row[:] = self.fixed.get(name, quantity.lower + row * (quantity.upper - quantity.lower))
+        probabilities = Batch([self._probabilities], tuple(self._all))(points)[0]
+
+        def at(point: int, tree: str) -> str:
+            own = zip(self.responses.trees, self._probabilities, strict=True)
+            used = {n for t, terms in own if t == tree for product in terms for n, _ in product}
+            values = zip(self._all, points[:, point], strict=True)
+            return " at " * bool(used) + ", ".join(f"{n} = {v:.3g}" for n, v in values if n in used)
+
+        trees = np.array(self.responses.trees)
+        for tree in dict.fromkeys(self.responses.trees):
+            sums = probabilities[:, trees == tree].sum(axis=1)
+            for point in np.flatnonzero(abs(sums - 1) > _TOLERANCE)[:1].tolist():
+                lines = [branch.line for branch in branches if branch.tree == tree]
+                span = f"lines {lines[0]} to {lines[-1]}" if lines[1:] else f"line {lines[0]}"
+                raise InputError(
+                    f"Tree {tree!r} ({source}, {span}) sums to {sums[point]:.6g}{at(point, tree)}, "
+                    "but must always sum to 1. Look for a branch that is missing, repeated or "
+                    "mistyped, and write a third as 1/3."
+                    + f" The first line, {title[:60]!r}, was read as a title."
+                    * (len(title.split()) > 1)
+                )
+        for point, category in np.argwhere(probabilities < -_TOLERANCE)[:1].tolist():
+            raise InputError(
+                f"Category {self.responses.categories[category]!r} of {source} has probability "
+                f"{probabilities[point, category]:.3g}{at(point, trees[category])}. Write each "
+                "branch as a product of parameters and (1-parameter)s."
+            )
+
+
+@dataclass(frozen=True)
+class _Predictor:
+    names: tuple[str, ...]
+    plain: Batch
+    with_slopes: Batch
+
+    def __call__(
+        self, parameters: Mapping[str, Array], slopes: bool, /
+    ) -> tuple[Array, Mapping[str, Array] | None]:
+        values = np.stack([parameters[name][:, 0] for name in self.names])
+        if not slopes:
+            return self.plain(values)[0], None
+        predicted, *rest = self.with_slopes(values)
+        return predicted, dict(zip(self.names, rest, strict=True))
+
+
+def _points(parameters: int) -> Array:
+    """(parameters, N): the centre, then points that favour the edges, where long branches show."""
+    points = np.random.default_rng(0).beta(0.3, 0.3, (parameters, 256))
+    points[:, 0] = 0.5
+    return points
+
+
+def _branches(equations: Equations) -> tuple[Branch, ...]:
+    """The first line is a title if its tree is whole without it."""
+    first, rest = equations.first, equations.rest
+    if first is None:
+        return rest
+    total = add([b.probability for b in rest if b.tree == equations.heading.split()[0]], {})
+    names = sorted({name for product in total for name, _ in product})
+    if abs(Batch([[total]], names)(_points(len(names))) - 1).max() <= _TOLERANCE:
+        return rest
+    if isinstance(first, InputError):
+        raise first
+    return first, *rest
+
+
+def _categories(pairs: Sequence[tuple[str, str]]) -> tuple[str, ...]:
+    """A name for each tree and category. One that several trees share becomes "tree_category"."""
+    uses = Counter(category for _, category in pairs)
+    names = [f"{tree}_{name}" if uses[name] > 1 else name for tree, name in pairs]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f"{name!r} would name two categories, since one that is in several trees goes by "
+            "tree_category. Give each category a name of its own."
+        )
+    return tuple(names)
+
+
+def _renamed(given: Any, kept: Mapping[str, str], settled: Mapping[str, float]) -> Any:
+    """`settled` and `given` together, under the names that the restrictions leave."""
+    if given is not None and not isinstance(given, Mapping):
+        return given  # Refused along with every other model's.
+    result = dict(settled)
+    for name, value in (given or {}).items():
+        if not np.array_equal(earlier := result.setdefault(kept.get(name, name), value), value):
+            raise InputError(f"With the restrictions, {name} is given both {earlier} and {value}.")
+    return result

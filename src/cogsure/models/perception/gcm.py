@@ -1,0 +1,154 @@
+"""The generalized context model of categorization (Nosofsky, 1986)."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
+from cogsure.distribution import Quantity
+from cogsure.models.base.blocks import in_blocks
+from cogsure.models.base.likelihood import Bounds, LikelihoodModel, Predictor, Responses, Stimuli
+from cogsure.models.base.stimuli import column, numbers
+
+#: Stimuli × exemplars × features, which are held in memory.
+MAX_DISTANCES = 20_000_000
+# Pairs whose second label means response 1, as it does in a response column.
+_NO_YES = (["false", "true"], ["f", "t"], ["no", "yes"], ["n", "y"])
+
+
+class GCM(LikelihoodModel):
+    """The generalized context model, for two categories.
+
+    The similarity of two stimuli is exp(−c·Σ attention·|difference in a feature|). The odds of
+    response 1 are the summed similarity to the first category's exemplars over that to the
+    second's. The exemplars are the distinct stimuli with a `category`, each similar to itself too;
+    the rest are transfer stimuli. The first category is the one labelled 1 (or true, or yes), or
+    else the one that sorts first, as A does.
+
+    With two features, `w` is the attention to the first. With more, `w1` is the attention to the
+    first, `w2` the second's share of what is left, and so on; the last feature has the rest.
+
+    Examples
+    --------
+    >>> GCM(features=["position", "height"])
+    <GCM: w, c>
+    """
+
+    name = "GCM"
+    responses = Responses("binary", words=(("a",), ("b",)))
+
+    def __init__(
+        self,
+        features: Sequence[str],
+        *,
+        bounds: Bounds | None = None,
+        fixed: Mapping[str, float] | None = None,
+    ) -> None:
+        self.features = (features,) if isinstance(features, str) else tuple(features)
+        usable = set(self.features) - {"category", "response"}
+        if not 0 < len(usable) == len(self.features):
+            raise InputError(
+                f"features is {features!r}; name each column that holds a feature once, as in "
+                '["position", "height"], leaving out category and response.'
+            )
+        shares = [
+            Quantity(
+                "w" if len(self.features) == 2 else f"w{index + 1}",
+                f"share of the {'remaining ' if index else ''}attention that goes to {feature}",
+                lower=0,
+                upper=1,
+            )
+            for index, feature in enumerate(self.features[:-1])
+        ]
+        c = Quantity("c", "fall in log similarity for a unit of distance", lower=0, upper=5)
+        self._names = [quantity.name for quantity in (*shares, c)]
+        self.conventions = "; ".join(
+            [
+                "city-block distance, exponential similarity, no response bias",
+                *(f"{share.name} is the {share.meaning}" for share in shares),
+                "response 1 is the category labelled 1, or else the first in order (A)",
+            ]
+        )
+        super().__init__([*shares, c], bounds, fixed)
+        for share in (self._all[each.name] for each in shares):
+            if share.lower < 0 or share.upper > 1:
+                raise InputError(f"{share.name} is a share: give bounds within 0 and 1.")
+
+    def stimuli(self, table: Stimuli) -> dict[str, Array]:
+        """The features, and `category` as text that is empty for a transfer stimulus."""
+        features = {name: numbers(table, name) for name in self.features}
+        category = np.array([_label(value) for value in column(table, "category").tolist()], str)
+        _categories(category)
+        return features | {"category": category}
+
+    def bind(self, stimuli: Stimuli) -> Predictor:
+        places = np.stack([stimuli[name] for name in self.features], -1)
+        category = stimuli["category"]
+        exemplars = int(np.count_nonzero(category != ""))
+        if places.size * exemplars > MAX_DISTANCES:
+            raise InputError(
+                f"{len(places):,} stimuli, {exemplars:,} exemplars and {len(self.features)} "
+                f"features make over {MAX_DISTANCES:,} distances. Use fewer distinct stimuli."
+            )
+        first, second = (
+            abs(places[:, None] - places[category == label]) for label in _categories(category)
+        )
+
+        def log_odds(slopes: bool, *parameters: Array) -> list[Array]:
+            *shares, c = parameters
+            left = np.cumprod([np.ones_like(c), *(1 - share for share in shares)], 0)
+            decay = -c * left
+            for feature, share in enumerate(shares):
+                decay[feature] *= share
+            (log_first, to_first), (log_second, to_second) = (
+                _summed_similarity(distances, decay, slopes) for distances in (first, second)
+            )
+            results = [log_first - log_second]
+            if to_first is None or to_second is None:
+                return results
+            gap = to_second - to_first
+            # The attention-weighted gap of the later features; of them all, it is the slope in c.
+            later = gap[:, -1]
+            for feature in reversed(range(len(shares))):
+                lead = gap[:, feature] - later
+                results.insert(1, c * left[feature] * lead)
+                later = later + shares[feature] * lead
+            return [*results, later]
+
+        return in_blocks(log_odds, self._names, len(places), len(places) * exemplars)
+
+
+def _summed_similarity(distances: Array, decay: Array, slopes: bool) -> tuple[Array, Array | None]:
+    """From (stimuli, exemplars, features) and (features, n): the log of the summed similarity,
+    (stimuli, n), and the similarity-weighted mean distances, (stimuli, features, n)."""
+    similarity = distances @ decay
+    # Relative to the nearest exemplar, so that a large c cannot make the sum zero.
+    nearest = similarity.max(1)
+    similarity -= nearest[:, None]
+    total = np.exp(similarity, out=similarity).sum(1)
+    mean = distances.transpose(0, 2, 1) @ similarity / total[:, None] if slopes else None
+    return nearest + np.log(total), mean
+
+
+def _label(value: object) -> str:
+    if value is None or value != value:
+        return ""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+
+
+def _categories(category: Array) -> list[str]:
+    """The two labels, that of response 1 first."""
+    labels = sorted(set(category.tolist()) - {""}, key=_order)
+    if len(labels) != 2:
+        held = ", ".join(map(repr, labels[:6])) + ", ..." * (len(labels) > 6)
+        raise InputError(
+            f"category holds {held or 'no labels'}, but the GCM needs exemplars of two "
+            "categories. Label each A or B, and leave the category of a transfer stimulus empty."
+        )
+    return labels[::-1] if [label.lower() for label in labels] in _NO_YES else labels
+
+
+def _order(label: str) -> tuple[bool, float, str, str]:
+    number = float(label) if label.isdecimal() else np.inf
+    return label != "1", number, label.lower(), label

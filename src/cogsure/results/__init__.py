@@ -1,0 +1,1 @@
+"""What the verbs return, in tables, words and figures."""

@@ -1,0 +1,1 @@
+"""A distribution as the verbs return it."""

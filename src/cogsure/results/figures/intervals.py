@@ -1,0 +1,107 @@
+"""Estimates with their intervals: a panel a parameter, a line a cell or effect."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import fill
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cogsure.core.arrays import Array
+from cogsure.distribution import Quantity
+from cogsure.results.figures.style import CAUTION, COLOURS, MARKERS, canvas
+from cogsure.results.text.estimates import Summary
+
+MAX_LABELLED, MAX_DRAWN = 80, 2000
+
+
+def interval_plot(
+    labels: Mapping[str, Array], summary: Summary, parameters: Sequence[Quantity], title: str
+) -> Figure:
+    """The last label column gives the colour if it has few values; the others give the row."""
+    cells = np.size(summary["estimate"][parameters[0].name])
+    shown = np.unique(np.linspace(0, cells - 1, min(cells, MAX_DRAWN)).astype(int))
+    if len(shown) < cells:
+        title += f" ({len(shown):,} evenly spaced cells of {cells:,})"
+    columns = {name: [str(value) for value in values[shown]] for name, values in labels.items()}
+    legend, colour, series = "", np.zeros(len(shown), int), [""]
+    if len(columns) > 1 and len(set(list(columns.values())[-1])) <= len(COLOURS):
+        legend, values = columns.popitem()
+        colour, series = _codes(values)
+    row, rows = _codes([", ".join(parts) for parts in zip(*columns.values(), strict=True)] or [""])
+    height = row + (colour - (len(series) - 1) / 2) * 0.7 / len(series)
+
+    tall = min(len(rows), MAX_LABELLED) * (0.1 + 0.09 * len(series))
+    with canvas(1 + 2.7 * len(parameters), 1.4 + min(tall, 14)) as figure:
+        axes = figure.subplots(1, len(parameters), sharey=True, squeeze=False)[0]
+        for panel, quantity in zip(axes, parameters, strict=True):
+            estimate, lower, upper = (
+                np.ravel(summary[part][quantity.name])[shown]
+                for part in ("estimate", "lower", "upper")
+            )
+            for index in range(len(series)):
+                own = colour == index
+                draw_intervals(panel, height[own], estimate[own], lower[own], upper[own], index)
+            panel.set_xlabel(axis_label(quantity))
+        ticks = range(0, len(rows), -(-len(rows) // MAX_LABELLED))
+        axes[0].set_yticks(ticks, [rows[tick] for tick in ticks], parse_math=False)
+        axes[0].set(ylabel=", ".join(columns), ylim=(len(rows) - 0.4, -0.6))
+        if legend:
+            figure.legend(
+                axes[0].lines, series, title=legend, loc="outside lower center", ncols=len(series)
+            )
+        figure.suptitle(title)
+    return figure
+
+
+def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: str) -> Figure:
+    """An intercept would dwarf the effects, so it is drawn only if there are none."""
+    if (effects.term != "Intercept").any():
+        effects = effects[effects.term != "Intercept"]
+    row, terms = _codes(list(effects.term))
+    shown = [quantity for quantity in parameters if quantity.name in set(effects.parameter)]
+    width = 1.5 + 0.07 * max(map(len, terms)) + 2.5 * len(shown)
+    with canvas(width, 1.3 + 0.25 * min(len(terms), MAX_LABELLED)) as figure:
+        axes = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
+        for panel, quantity in zip(axes, shown, strict=True):
+            own = (effects.parameter == quantity.name).to_numpy()
+            ends = effects.loc[own, ["estimate", "lower", "upper"]].to_numpy().T
+            draw_intervals(panel, row[own], *ends)
+            panel.axvline(0, color="0.4", linewidth=0.8, zorder=1)
+            panel.locator_params(axis="x", nbins=5)
+            panel.set_xlabel(axis_label(quantity))
+        ticks = range(0, len(terms), -(-len(terms) // MAX_LABELLED))
+        axes[0].set_yticks(ticks, [terms[tick] for tick in ticks])
+        axes[0].set_ylim(len(terms) - 0.4, -0.6)
+        figure.suptitle(title)
+    return figure
+
+
+def mark(figure: Figure, concerns: Mapping[Quantity, Sequence[str]]) -> None:
+    """Name each parameter's concerns wherever the figure has its label."""
+    marks = {axis_label(quantity): names for quantity, names in concerns.items() if names}
+    for panel in figure.axes:
+        for label in (panel.xaxis.label, panel.yaxis.label, panel.title):
+            if names := marks.get(label.get_text()):
+                caution = fill(f"Caution: {', '.join(names)}", 36)
+                label.set(text=f"{label.get_text()}\n{caution}", color=CAUTION)
+
+
+def axis_label(quantity: Quantity) -> str:
+    return quantity.name + (f" ({quantity.unit})" if quantity.unit else "")
+
+
+def draw_intervals(
+    panel: Axes, height: Array, estimate: Array, lower: Array, upper: Array, series: int = 0
+) -> None:
+    panel.hlines(height, lower, upper, color=COLOURS[series], linewidth=1.2)
+    panel.plot(estimate, height, MARKERS[series], color=COLOURS[series], markersize=3.5)
+    panel.grid(axis="x", visible=True)
+    panel.set_axisbelow(True)
+
+
+def _codes(values: Sequence[str]) -> tuple[Array, list[str]]:
+    """Each value's index among the distinct ones, in order of first appearance."""
+    index = {value: position for position, value in enumerate(dict.fromkeys(values))}
+    return np.array([index[value] for value in values]), list(index)

@@ -1,0 +1,137 @@
+"""The figures of a `Fit`, arranged from its tables."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cogsure.analysis.effects.matrices import Design
+from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
+from cogsure.results.figures.intervals import effects_plot, interval_plot, mark
+from cogsure.results.figures.people import people_plot, shrinkage_plot
+from cogsure.results.figures.style import COLOURS
+from cogsure.results.fit.people import People
+from cogsure.results.fit.population import Population
+
+if TYPE_CHECKING:
+    from cogsure.results.fit.result import Fit
+
+KINDS = ("cells", "people", "effects", "shrinkage")
+MAX_CONDITIONS = 36
+
+
+def draw_fit(fit: "Fit", kind: str | None, participant: str | None) -> Figure:
+    figure = _draw(fit, kind, participant)
+    # A figure goes into a paper without the printout, so it carries the verdict's concerns too.
+    concerns = {
+        quantity: [
+            one.name
+            for one in fit.verdict.about(quantity.name)
+            if kind == "effects" or one.of_cells
+        ]
+        for quantity in fit.model.parameters
+    }
+    mark(figure, concerns)
+    return figure
+
+
+def _draw(fit: "Fit", kind: str | None, participant: str | None) -> Figure:
+    name, level = fit.model.name, f"{100 * fit.confidence_level:g}% intervals"
+    population = isinstance(fit._constraints, Population)
+    if kind is None:
+        kind = "cells"
+        if population or participant:
+            people = fit._people(participant)
+            kind = (
+                "people"
+                if len(people.levels(_roles(fit, people)[0])[1]) <= MAX_CONDITIONS
+                else kind
+            )
+    if kind == "cells":
+        return interval_plot(fit._labels, fit._summary, fit.model.parameters, fit._title)
+    if kind == "people":
+        return _people(fit, fit._people(participant), f"{name}: people, and means with {level}")
+    if kind == "effects":
+        if fit._constraints is None:
+            raise InputError("There are no effects to plot; give fit a formula or a design.")
+        scope = "in the population" if population else "in these data alone"
+        title = f"{name}: effects {scope}, with {level}"
+        return effects_plot(fit.effects, fit.model.parameters, title)
+    if kind == "shrinkage":
+        if not population:
+            raise InputError("There are no shrunken estimates to plot; give fit a participant.")
+        cells = fit.table.merge(
+            fit.shrunken, on=[*fit._cells.keys, "parameter"], suffixes=("", "_shrunken")
+        )
+        return shrinkage_plot(cells, fit.model.parameters, f"{name}: shrinkage of each cell")
+    raise InputError(f"There is no plot {kind!r}; choose from {', '.join(KINDS)}.")
+
+
+def _roles(fit: "Fit", people: People) -> tuple[list[str], list[str], list[str]]:
+    """The columns that make conditions, those that make groups, and the covariates."""
+    keys, designs = people.keys, fit._constraints.designs if fit._constraints else {}
+    sloped = {part for own in designs.values() for term in own.terms for part in term.split(":")}
+    covariates = [
+        name
+        for names, most in ((people.within, 12), (people.between, 4))
+        for name in names
+        if pd.api.types.is_numeric_dtype(keys[name])
+        and keys[name].nunique() > (2 if name in sloped else most)
+    ]
+    groups: list[str] = []
+    for name in people.between:
+        if name not in covariates and len(people.levels([*groups, name])[1]) <= len(COLOURS):
+            groups.append(name)
+    return [name for name in people.within if name not in covariates], groups, covariates
+
+
+def _people(fit: "Fit", people: People, title: str) -> Figure:
+    conditions, groups, covariates = _roles(fit, people)
+    labels = {}
+    for role, columns in (("condition", conditions), ("group", groups)):
+        code, levels = people.levels(columns)
+        if len(levels) > MAX_CONDITIONS:
+            raise InputError(
+                f"{len(levels):,} conditions are too many to draw; the limit is {MAX_CONDITIONS}."
+            )
+        labels[role] = pd.Categorical.from_codes(code, [", ".join(level) for level in levels])
+    # Each group and condition has its own mean, so the picture can show a formula to be wrong.
+    code, levels = people.levels([*groups, *conditions])
+    design = Design(np.eye(len(levels))[code], tuple(map(str, levels)))
+    names = [quantity.name for quantity in fit.model.parameters]
+    # No mean spans conditions, so a person's conditions need not be linked.
+    units = pd.DataFrame({people.column: people.person * len(levels) + code})
+    shift = _covariates_part(fit, people.keys[covariates].to_numpy(float), code)
+    adjusted = replace(fit.measurements, values=fit.measurements.values - shift)
+    means = Population.of(
+        adjusted, dict.fromkeys(names, design), units, people.column, fit.confidence_level
+    ).cells
+    # A line joins conditions that differ in the last column alone.
+    series = people.levels(conditions[:-1])[0]
+    cells = pd.DataFrame({"person": people.person, "series": series, **labels})
+    # With one covariate, the formula's values in each group and condition lie on a curve.
+    curves = fit.constrained if fit._constraints and len(covariates) == 1 else means[:0]
+    held = f"at the mean {', '.join(covariates)}" * bool(shift.any())
+    axes = {"condition": ", ".join(filter(None, [*conditions, held])), "group": ", ".join(groups)}
+    level = fit.table.assign(estimate=fit.table.estimate - shift.ravel())
+    tables = fit.table, level, means, curves
+    return people_plot(cells, people.keys[covariates], tables, fit.model.parameters, axes, title)
+
+
+def _covariates_part(fit: "Fit", x: Array, level: Array) -> Array:
+    """(cells, parameters): what the formula adds for each cell's covariates `x` being off their
+    means. Left in, it would show as an effect of any condition in which they happen to differ."""
+    shift = np.zeros(fit.measurements.values.shape)
+    if fit._constraints is None or not x.size:
+        return shift
+    for name, values in fit.constrained.groupby("parameter").estimate:
+        y, at = values.to_numpy(), fit.distribution.names.index(str(name))
+        for own in (np.isfinite(y) & (level == one) for one in np.unique(level)):
+            if own.any():
+                terms = np.column_stack([x[own] - x[own][0], np.ones(own.sum())])
+                slopes = np.linalg.lstsq(terms, y[own] - y[own][0], 1e-9)[0][:-1]
+                shift[own, at] = (x[own] - x.mean(0)) @ slopes
+    return shift

@@ -1,0 +1,94 @@
+"""Effects whose errors come from trial noise alone: they speak of these data's people."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from cogsure.analysis.effects.describe import describe
+from cogsure.analysis.effects.matrices import Design
+from cogsure.analysis.effects.regression import Regression, regress
+from cogsure.core.arrays import Array
+from cogsure.engines.experiment import Fitted
+from cogsure.results.fit.effects import Constraints
+from cogsure.results.fit.verdict import Concern
+from cogsure.results.text.frames import estimate_grid, frame_grid
+from cogsure.results.text.printout import Grid
+
+_MISFIT_LEVEL = 0.01
+
+
+@dataclass(frozen=True)
+class Pooled(Constraints):
+    regression: Regression
+    #: Whether lack of fit widens the intervals. A paper's method leaves them as they are.
+    widen: bool
+
+    @classmethod
+    def of(
+        cls,
+        fitted: Fitted,
+        designs: Mapping[str, Design],
+        keys: pd.DataFrame,
+        confidence_level: float,
+    ) -> "Pooled":
+        cells = fitted.distribution
+        # Pairing cells at random loses the draws' stratification, so small designs pair afresh.
+        rounds = int(np.clip(5_000_000 // (len(keys) * cells.n_draws), 1, 20))
+        parameters = {quantity.name: quantity for quantity in cells.parameters}
+        return cls(
+            designs,
+            parameters,
+            keys,
+            confidence_level,
+            regress(fitted, designs, rounds),
+            fitted.sampling is not None,
+        )
+
+    @cached_property
+    def lack_of_fit(self) -> pd.DataFrame:
+        rows = [
+            (name, float(chi2) if df else 0.0, int(df), chdtrc(df, chi2) if df else np.nan)
+            for name, (chi2, df) in self.regression.misfit.items()
+        ]
+        return pd.DataFrame(rows, columns=["parameter", "chi2", "df", "p"])
+
+    @property
+    def concerns(self) -> list[Concern]:
+        done = "were widened to match" if self.widen else "are too narrow"
+        advice = (
+            f"Cells differ more than the design allows, and the effects' intervals {done}. Add the "
+            "terms that are missing or, if cells are different people, name the participant column."
+        )
+        poor = Concern(
+            f"lack of fit in {', '.join(self._excess)}", advice, tuple(self._excess), of_cells=False
+        )
+        return [poor] * bool(self._excess) + super().concerns
+
+    def grids(self, effects: pd.DataFrame) -> list[Grid]:
+        tested = self.lack_of_fit[self.lack_of_fit.df > 0]
+        shown = estimate_grid(effects, "Effects in these people (trial noise only)")
+        return [shown] + [frame_grid(tested, "Lack of fit")] * (not tested.empty)
+
+    def describe(self, name: str, matrix: Array) -> dict[str, Array]:
+        own = [parameter == name for parameter, _ in self.regression.terms]
+        estimates = np.array(list(self.regression.effects.estimate.values()))[own]
+        values = matrix @ np.nan_to_num(np.column_stack([estimates, self._draws[own]]))
+        values[(matrix[:, np.isnan(estimates)] != 0).any(1)] = np.nan
+        draws = values[:, 1:]
+        if self.widen and name in self._excess:
+            draws = values[:, :1] + self._excess[name] ** 0.5 * (draws - values[:, :1])
+        return describe(values[:, 0], draws, self.confidence_level)
+
+    @cached_property
+    def _excess(self) -> dict[str, float]:
+        """For each parameter that the design does not fit, how many times too much cells vary."""
+        poor = self.lack_of_fit[self.lack_of_fit.p < _MISFIT_LEVEL]
+        return dict(zip(poor.parameter, poor.chi2 / poor.df, strict=True))
+
+    @cached_property
+    def _draws(self) -> Array:
+        return self.regression.effects.block(slice(0, 1))[:, 0].astype(float)

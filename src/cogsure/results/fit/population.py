@@ -1,0 +1,211 @@
+"""Effects in the population that a study's participants were drawn from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtr
+
+from cogsure.analysis.effects.matrices import Design, unwrap
+from cogsure.analysis.population.measurements import Measurements
+from cogsure.analysis.population.mixed import Mixed, Panel, fit_mixed
+from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
+from cogsure.distribution import Flag, Flags
+from cogsure.distribution.core import tails
+from cogsure.io.sources.pieces import is_large, pieces
+from cogsure.io.sources.table import Table
+from cogsure.results.fit.effects import Constraints
+from cogsure.results.fit.people import conditions
+from cogsure.results.fit.verdict import Concern
+from cogsure.results.text.frames import estimate_grid, frame_grid
+from cogsure.results.text.printout import Grid, counted
+
+# Headers that name the person, in the usual programs and packages.
+_PEOPLE = (
+    *("participant", "participant_id", "subject", "subject_id", "subject_nr", "subj_idx", "subj"),
+    *("sub", "person", "pid", "ppt", "sid", "observer", "prolific_pid"),
+    *("participant_private_id", "id"),
+)
+
+
+_GUESSING = Flag(
+    "person near chance",
+    "Over all their trials this person is not clearly above chance, as most others are. They stay "
+    "in the effects unless you leave them out with where.",
+)
+
+
+def guessing(keys: pd.DataFrame, participant: str, accuracy: Array, n: Array) -> Flags:
+    """The cells of people who may have guessed throughout a task that most could do.
+
+    A cell's own check cannot find them: half of a guesser's cells are a little above chance.
+    """
+    person = pd.factorize(keys[participant])[0]
+    excess = np.bincount(person, np.nan_to_num(n * (2 * accuracy - 1)))
+    total = np.bincount(person, n)
+    z = excess / np.sqrt(np.maximum(total, 1))
+    # With few trials, an able person's score may also be near chance.
+    expected = np.median(excess / np.maximum(total, 1)) * np.sqrt(total)
+    found = (z < ndtri(0.99)) & (expected > 6)
+    return {_GUESSING: found[person]} if found.any() else {}
+
+
+def find_participant(table: Table, terms: Sequence[str]) -> str | None:
+    """The column that tells several people apart, unless the formula has it among its `terms`."""
+    for header in filter(None, map(table.find, _PEOPLE)):
+        if header in map(table.find, terms):
+            return None
+        lacking = {part.path for part in table.lacking(header)}
+        if 2 * len(lacking) > len(table.parts):
+            continue
+        having = Table([p for p in table.parts if p.path not in lacking]) if lacking else table
+        if is_large(having):  # Its columns cannot be read whole, so the name has to decide.
+            if header.lower() != "id" or _repeats(having, header):
+                return header
+            continue
+        count, rows = len(having.labels(header).values), len(having)
+        # A column with a new value on most rows of a long table numbers the rows.
+        if count > 1 and (count < rows / 2 or header.lower() != "id"):
+            return header
+    return (
+        "file" if len(table.paths) > 1 and "file" not in terms and not table.find("file") else None
+    )
+
+
+def _repeats(table: Table, header: str) -> bool:
+    with TemporaryDirectory() as folder:
+        first = next(pieces(table, Path(folder)))
+        return len(first.labels(header).values) < len(first) / 2
+
+
+@dataclass(frozen=True)
+class Population(Constraints):
+    participant: str
+    panels: Mapping[str, Panel]
+    models: Mapping[str, Mixed]
+
+    @classmethod
+    def of(
+        cls,
+        measured: Measurements,
+        designs: Mapping[str, Design],
+        keys: pd.DataFrame,
+        participant: str,
+        confidence_level: float,
+    ) -> "Population":
+        person = pd.factorize(keys[participant])[0]
+        usable = len(np.unique(person[np.isfinite(measured.values).all(1)]))
+        if usable < 2:
+            raise InputError(
+                f"A population needs at least two people with estimates, and {participant!r} has "
+                f"{usable}. For the effects in these data alone, give participant=False "
+                "(--no-participant)."
+            )
+        parameters = {quantity.name: quantity for quantity in measured.parameters}
+        panels: dict[str, Panel] = {}
+        models = {}
+        for name, design in designs.items():
+            at = measured.names.index(name)
+            same = (panels[other] for other in panels if designs[other].matrix is design.matrix)
+            panels[name] = next(same, None) or Panel.of(design.matrix, person)
+            values = unwrap(design, measured.values[None, :, at], parameters[name])[0]
+            models[name] = fit_mixed(
+                panels[name], values, measured.covariance[:, at, at], measured.n
+            )
+        return cls(designs, parameters, keys, confidence_level, participant, panels, models)
+
+    def describe(self, name: str, matrix: Array) -> dict[str, Array]:
+        return self.models[name].linear(matrix, self.confidence_level)
+
+    @cached_property
+    def between(self) -> pd.DataFrame:
+        rows = []
+        for name, model in self.models.items():
+            terms = [
+                "Intercept",
+                *(self.designs[name].terms[at] for at in self.panels[name].varying),
+            ]
+            rows += [
+                (name, *pair) for pair in zip(terms, np.sqrt(np.diag(model.between)), strict=True)
+            ]
+            rows += [(name, "each cell", model.residual**0.5)] * (model.residual > 0)
+        return pd.DataFrame(rows, columns=["parameter", "term", "sd"])
+
+    @cached_property
+    def shrunken(self) -> pd.DataFrame:
+        score, found = ndtri(tails(self.confidence_level)[1]), {}
+        for name, model in self.models.items():
+            value, se = self.parameters[name].wrap(model.shrunken), model.shrunken_se
+            found[name] = {
+                "estimate": value,
+                "se": se,
+                "lower": value - score * se,
+                "upper": value + score * se,
+            }
+        return self.by_cell(found)
+
+    def reported(self, estimate: Mapping[str, Array]) -> dict[str, Array]:
+        """The formula gives the pattern over conditions, and each person keeps their own level."""
+        held = super().reported(estimate)
+        for name in self.designs:
+            quantity = self.parameters[name]
+            gap = quantity.wrap(estimate[name] - held[name])
+            held[name] = (held[name] + self._own_mean(gap)).clip(quantity.lower, quantity.upper)
+        return held
+
+    def misfit(self, measured: Measurements) -> list[Concern]:
+        """Differences between conditions that the formula leaves out, by t tests over people."""
+        columns = conditions(self.keys.drop(columns=self.participant))
+        masks = [mask for column in columns for mask in column.values()]
+        masks += [
+            a & b
+            for i, one in enumerate(columns)
+            for other in columns[:i]
+            for a in one.values()
+            for b in other.values()
+        ]
+        poor = []
+        for name, design in self.designs.items() if masks else ():
+            at, fitted = measured.names.index(name), design.matrix @ self.models[name].weights
+            gap = self.parameters[name].wrap(measured.values[:, at] - fitted)
+            gap -= self._own_mean(gap)
+            error = np.nanmedian(measured.covariance[:, at, at]) ** 0.5
+            for mask in masks:
+                known = mask & np.isfinite(gap)
+                cells = np.bincount(self._person[known])
+                means = np.bincount(self._person[known], gap[known])[cells > 0] / cells[cells > 0]
+                # As elsewhere in the verdict, a miss matters from half of a cell's error.
+                if len(means) > 2 and abs(means.mean()) > error / 2:
+                    t = abs(means.mean()) * len(means) ** 0.5 / max(means.std(ddof=1), 1e-300)
+                    if 2 * stdtr(len(means) - 1, -t) * len(masks) < 0.001:
+                        poor.append(name)
+                        break
+        advice = (
+            "People's conditions differ in a way that the formula leaves out, so the constrained "
+            "values miss them. Add the terms that are missing."
+        )
+        return [
+            Concern(f"lack of fit in {', '.join(poor)}", advice, tuple(poor), of_cells=False)
+        ] * bool(poor)
+
+    @cached_property
+    def _person(self) -> Array:
+        return pd.factorize(self.keys[self.participant])[0]
+
+    def _own_mean(self, values: Array) -> Array:
+        """For each cell, the mean over its person's cells that have a value."""
+        known = np.isfinite(values)
+        total, count = (np.bincount(self._person, w) for w in (np.where(known, values, 0), known))
+        return (total / np.where(count > 0, count, np.nan))[self._person]
+
+    def grids(self, effects: pd.DataFrame) -> list[Grid]:
+        people = counted(max(model.people for model in self.models.values()), "participant")
+        return [
+            estimate_grid(effects, f"Effects in the population ({people} in {self.participant!r})"),
+            frame_grid(self.between, "SDs between people, net of measurement error"),
+        ]

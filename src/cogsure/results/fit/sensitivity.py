@@ -1,0 +1,130 @@
+"""How far a fit's estimates and effects move under other rules for screening RTs."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cogsure.analysis.population.measurements import Measurements
+from cogsure.core.columns import DEADLINE
+from cogsure.core.errors import InputError
+from cogsure.core.trials import Trials
+from cogsure.engines.experiment import Fitted, Settings
+from cogsure.engines.ez.experiment import fit_trials
+from cogsure.engines.screening import Screening
+from cogsure.models.base.ez import EZModel
+from cogsure.models.timing.window import limit
+from cogsure.results.fit.people import conditions
+from cogsure.results.fit.pooled import Pooled
+from cogsure.results.fit.population import Population
+from cogsure.results.text.frames import frame_grid
+from cogsure.results.text.page import Block, Section
+from cogsure.results.text.printout import counted
+
+if TYPE_CHECKING:
+    from cogsure.results.fit.result import Fit
+
+HEADING = "Sensitivity to screening"
+_STRICT_SDS = 3
+_RULES = {"no screening": "no screening", "stricter": "the stricter rule"}
+
+
+def sensitivity(fit: "Fit", model: EZModel, settings: Settings, raw: Trials) -> Section:
+    """This is no test of the model, and so no part of the verdict."""
+    screening, kept = settings.screening, settings.screening.apply(raw, model.layouts[0]).kept
+    mean = kept.mean(kept["rt"])
+    own = mean + _STRICT_SDS * kept.mean((kept["rt"] - kept.spread(mean)) ** 2) ** 0.5
+    # As a deadline of each cell's own, so that the fit allows for the tail that it cuts off.
+    window = fit._cells.timeouts.window if fit._cells.timeouts else {}
+    own = np.fmin(own, np.nextafter(limit(window), np.inf))
+    deadline = np.fmin(raw.spread(own), raw.columns.get(DEADLINE, screening.deadline or np.nan))
+    rules = {
+        "no screening": (raw, Screening(False, deadline=screening.deadline)),
+        "stricter": (
+            Trials({**raw.columns, DEADLINE: deadline}, raw.counts),
+            replace(screening, deadline=None),
+        ),
+    }
+    masks = [mask for column in conditions(fit._cells.keys) for mask in column.values()]
+    fits = {rule: fit_trials(model, *own, settings, masks) for rule, own in rules.items()}
+    restored, cut = (
+        abs(rule.apply(trials, model.layouts[0]).kept.counts.sum() - kept.counts.sum())
+        for trials, rule in rules.values()
+    )
+    moves = pd.DataFrame(row for rule in fits for row in _moves(fit, rule, fits[rule]))
+    blocks: list[Block] = [
+        f"The model was fitted twice more: with no screening, which restores "
+        f"{counted(restored, 'trial')}, and with a stricter rule, which treats as time-outs a "
+        f"further {cut:,} that lie over {_STRICT_SDS} SDs above their cell's mean. What matters is "
+        "whether the conclusions hold."
+    ]
+    if len(moves):
+        worst = moves.loc[moves.groupby("rule", sort=False)["median"].idxmax()]
+        typical = (
+            f"{size:.2f} SEs ({name}) with {_RULES[rule]}"
+            for rule, name, size, *_ in worst.to_numpy()
+        )
+        blocks += [
+            f"The median cell moves by up to {', and '.join(typical)}.",
+            frame_grid(moves.round(2), "How far cells' estimates move, in their SEs"),
+        ]
+    if fit._constraints is None:
+        return Section(HEADING, blocks)
+
+    base, changed = fit.effects, []
+    table = base[["parameter", "term", "p"]].copy()
+    for rule, fitted in fits.items():
+        try:
+            other = _effects(fit, fitted)
+        except InputError as error:
+            blocks.append(f"There are no effects with {_RULES[rule]}. {error}")
+            continue
+        wrap = {quantity.name: quantity.wrap for quantity in model.parameters}
+        gaps = zip(base.parameter, other.estimate - base.estimate, strict=True)
+        table[f"{rule}: move"] = ([wrap[name](gap) for name, gap in gaps] / base.se).round(2)
+        flipped = (_conclusion(other) - _conclusion(base)).abs().gt(0) & (base.term != "Intercept")
+        table[f"{rule}: conclusion"] = np.where(flipped, "changes", "holds")
+        table.loc[
+            (base.term == "Intercept") | (other.se + base.se).isna(), f"{rule}: conclusion"
+        ] = "-"
+        changed += [f"{row.term} on {row.parameter} ({rule})" for row in base[flipped].itertuples()]
+    more = f" and {len(changed) - 5:,} more" * (len(changed) > 5)
+    concern = (
+        f"Whether an effect's interval excludes zero depends on screening for "
+        f"{', '.join(changed[:5])}{more}."
+    )
+    blocks += [
+        concern if changed else "No rule changes whether an effect's interval excludes zero.",
+        frame_grid(table, "How far effects move, in their SEs"),
+    ]
+    return Section(HEADING, blocks)
+
+
+def _moves(fit: "Fit", rule: str, fitted: Fitted) -> list[dict[str, object]]:
+    rows: list[dict[str, object]] = []
+    for quantity in fit.model.parameters:
+        name, se = quantity.name, fit._summary["se"][quantity.name]
+        gap = quantity.wrap(fitted.distribution.estimate[name] - fit.distribution.estimate[name])
+        usable = np.isfinite(gap) & (se > 0)
+        if len(move := abs(gap[usable]) / se[usable]):
+            sizes = {"median": np.median(move), "largest": move.max()}
+            rows.append(
+                {"rule": rule, "parameter": name, **sizes, "cells over 1 SE": (move > 1).sum()}
+            )
+    return rows
+
+
+def _effects(fit: "Fit", fitted: Fitted) -> pd.DataFrame:
+    """The fit's own design, on other cells."""
+    own, level = fit._constraints, fit.confidence_level
+    assert own is not None
+    if isinstance(own, Population):
+        measured = Measurements.of(fitted)
+        return Population.of(measured, own.designs, own.keys, own.participant, level).effects
+    return Pooled.of(fitted, own.designs, own.keys, level).effects
+
+
+def _conclusion(effects: pd.DataFrame) -> pd.Series:
+    """1 or -1 for an interval above or below zero, 0 for one across it, and NaN for none."""
+    return np.trunc((np.sign(effects.lower) + np.sign(effects.upper)) / 2)

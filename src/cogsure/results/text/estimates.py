@@ -1,0 +1,107 @@
+"""Estimates and their health checks in words."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from cogsure.core.arrays import Array, Values
+from cogsure.distribution import Flags, Quantity
+from cogsure.results.text.printout import Grid, counted, decimals, number
+
+#: "estimate", "se", "lower" and "upper", each by parameter.
+Summary = Mapping[str, Mapping[str, Values]]
+
+
+def cell_grid(labels: Mapping[str, Array], summary: Summary, notes: Array) -> Grid:
+    """A row a cell: its labels, then each parameter as "estimate [lower, upper]"."""
+    places = {name: decimals(errors) for name, errors in summary["se"].items()}
+    noted = ["notes"] if any(notes) else []
+
+    def entry(name: str, cell: int) -> str:
+        estimate, lower, upper = (
+            number(np.ravel(summary[part][name])[cell], places[name])
+            for part in ("estimate", "lower", "upper")
+        )
+        return "-" if estimate == lower == "-" else f"{estimate} [{lower}, {upper}]"
+
+    def row(cell: int) -> list[str]:
+        names = [str(values[cell]) for values in labels.values()]
+        return [*names, *(entry(name, cell) for name in places), *(notes[cell] for _ in noted)]
+
+    numeric = range(len(labels), len(labels) + len(places))
+    return Grid([*labels, *places, *noted], len(notes), row, numeric=numeric)
+
+
+def parameter_grid(summary: Summary) -> Grid:
+    """A row a parameter, for a single cell."""
+    names = list(summary["estimate"])
+
+    def row(index: int) -> list[str]:
+        name = names[index]
+        places = decimals(summary["se"][name])
+        return [name, *(number(column[name], places) for column in summary.values())]
+
+    return Grid(["parameter", *summary], len(names), row, numeric=range(1, len(summary) + 1))
+
+
+def sampling_grid(columns: Mapping[str, Array]) -> Grid:
+    """A row a parameter (and cell) of a sampling distribution's table."""
+    piles = ("on_lower", "on_upper")
+    hidden = [] if any(np.any(columns[name] > 0) for name in piles) else list(piles)
+    hidden += [] if "cell" in columns and any(columns["notes"]) else ["notes"]
+    header = [name for name in columns if name not in hidden]
+
+    def entry(name: str, index: int) -> str:
+        value, sd = columns[name][index], columns["sd"][index]
+        if name in piles:
+            return share(value)
+        if columns[name].dtype.kind != "f":
+            return str(value)
+        # A long tail inflates the SD, and would round the truth and the lower end away.
+        gaps = [abs(columns[end][index] - columns["truth"][index]) for end in ("lower", "upper")]
+        return number(value, decimals(min([sd, *(gap for gap in gaps if gap > sd / 1e4)])))
+
+    def row(index: int) -> list[str]:
+        return [entry(name, index) for name in header]
+
+    numeric = [at for at, name in enumerate(header) if columns[name].dtype.kind == "f"]
+    return Grid(header, len(columns["sd"]), row, numeric=numeric)
+
+
+def share(mass: float) -> str:
+    """A percentage that rounds neither some to none nor most to all."""
+    if 0 < mass < 0.001:
+        return "<0.1%"
+    if 0.999 < mass < 1 - 1e-9:
+        return ">99.9%"
+    return "-" if np.isnan(mass) else f"{mass:.1%}"
+
+
+def correlations(names: Sequence[str], rho: Array) -> list[str]:
+    """The three strongest rank correlations."""
+    pairs = [pair for pair in combinations(range(len(names)), 2) if np.isfinite(rho[pair])]
+    pairs.sort(key=lambda pair: -abs(rho[pair]))
+    return [f"{names[a]} with {names[b]}: Spearman's rho {rho[a, b]:z.2f}" for a, b in pairs[:3]]
+
+
+def units(parameters: Sequence[Quantity]) -> list[str]:
+    return [
+        f"{quantity.name}: {quantity.meaning}" + (f" ({quantity.unit})" if quantity.unit else "")
+        for quantity in parameters
+        if quantity.meaning
+    ]
+
+
+def trust(flags: Flags, cells: int) -> list[str]:
+    """The verdict, then what each failed check means and what to do."""
+    if not flags:
+        return ["All checks passed."]
+    if cells == 1:
+        return [f"{flag.name}: {flag.advice}" for flag in flags]
+    advice = [
+        f"{flag.name} ({counted(np.sum(mask), 'cell')}): {flag.advice}"
+        for flag, mask in flags.items()
+    ]
+    flagged = np.any(list(flags.values()), axis=0).sum()
+    return [f"{cells - flagged:,} of {counted(cells, 'cell')} passed all checks.", *advice]

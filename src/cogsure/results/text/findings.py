@@ -1,0 +1,104 @@
+"""A broken assumption in words: what shows it, its likely cause, its harm, and what to fit."""
+
+from collections.abc import Mapping
+
+from cogsure.engines.ez.assumptions.study import Finding
+from cogsure.models.diffusion.departures import Cause
+
+_SEEN = {
+    "slow errors": "Slow responses are less accurate than the rest, which the model rules out.",
+    "fast errors": "Fast responses are less accurate than the rest, which the model rules out.",
+    "fast guesses": "There are fast errors: the very first responses are near chance.",
+    "guessed angles": "The angles have a sharper peak and heavier tails than the model's.",
+    "response bias": "One response is made sooner than the other.",
+    "RT shape": "The RTs rise more gently, or end sooner, than the model's.",
+    "slow outliers": "The RTs' shape has a heavier tail than the model's.",
+}
+_FULL = "Fit a full diffusion model with {}."
+_BIASED = "cs.learn(cs.BiasedDDM(), n), which has a start point"
+_ROBUST = (
+    "Fit with robust=True (--robust), or set max_rt (--max-rt) from what you know of the task."
+)
+# Each cause, and what to do about it.
+_CAUSES = {
+    Cause.DRIFT_SD: (
+        "drift that varies from trial to trial",
+        "Split the cells by whatever changes the difficulty, or fit a full diffusion model with "
+        "drift variability.",
+    ),
+    Cause.START_TOWARD: (
+        "a start point biased toward the commoner (usually correct) response",
+        f"Fit {_BIASED}.",
+    ),
+    Cause.START_AWAY: (
+        "a start point biased toward the rarer (usually wrong) response",
+        f"Fit {_BIASED}. If nothing in the task favours the wrong response, suspect a mix of fast "
+        "guesses and a start point that varies, and fit a full diffusion model.",
+    ),
+    Cause.BIAS: (
+        "a start point biased toward one response",
+        f"Fit each stimulus apart with {_BIASED}.",
+    ),
+    Cause.START_RANGE: (
+        "a start point that varies from trial to trial (as a response bias or a misleading cue "
+        "makes it)",
+        _FULL.format("start-point variability, or a conflict model if the task has distractors"),
+    ),
+    Cause.FAST_GUESSES: (
+        "fast guesses",
+        "Set min_rt (--min-rt) where accuracy leaves chance, or fit a model with contaminants. If "
+        "distractors may drive these responses, fit a conflict model.",
+    ),
+    Cause.GUESSES: ("guesses", "Fit a mixture model that has a rate of guessing."),
+    Cause.SLOW_LAPSES: ("slow lapses", _ROBUST),
+    # No test tells these from the slow errors of the trials that have next to no drift.
+    Cause.SLOW_GUESSES: (
+        "slow guesses, or drift that varies so much that some trials have next to none",
+        f"{_ROBUST[:-1]}, or fit a full diffusion model with drift variability.",
+    ),
+    Cause.CUT: (
+        "a deadline, trimming or collapsing bounds that cut off the slowest trials",
+        "If RTs were cut off, give the time or a column of times as the deadline. Or else fit "
+        "cs.learn(cs.CollapsingDDM(), n).",
+    ),
+    Cause.NDT_RANGE: (
+        "non-decision time that varies from trial to trial",
+        _FULL.format("non-decision variability"),
+    ),
+}
+
+
+def describe(finding: Finding, typical: Mapping[str, float], drift_unit: float) -> str:
+    """`typical` has the median estimates of its cells, and `drift_unit` is the drift at r·v = 1."""
+    cause, advice = _CAUSES[finding.departure.cause]
+    others = " or ".join(_CAUSES[other][0] for other in finding.others[:2])
+    harms = [_harm(name, bend, typical[name]) for name, bend in finding.harm.bends.items()]
+    listed = " and ".join(filter(None, [", ".join(harms[:-1]), harms[-1]]))
+    lead = f" with {finding.conditions[0]}" if len(finding.conditions) > 1 else ""
+    return (
+        f"{_SEEN[finding.name]} The likeliest cause is {cause}: {_size(finding, drift_unit)}. "
+        + f"It could also be {others}. " * bool(others)
+        + f"In a typical cell{lead} that makes {listed}. {advice}"
+    )
+
+
+def _size(finding: Finding, drift_unit: float) -> str:
+    size = finding.departure.size
+    match finding.departure.cause:
+        case Cause.DRIFT_SD:
+            return f"an SD of about {size * drift_unit:.2g}"
+        case Cause.START_TOWARD | Cause.START_AWAY | Cause.BIAS:
+            return f"about {size:.2f}, where 0.5 is unbiased"
+        case Cause.START_RANGE:
+            return f"over about {size:.0%} of the way between the bounds"
+        case Cause.NDT_RANGE:
+            return f"over a range of about {size * finding.harm.sd:.2g} s"
+    return f"about {100 * size:.2g}% of trials"
+
+
+def _harm(name: str, bend: float, estimate: float) -> str:
+    if name == "ndt":
+        return f"ndt about {abs(bend):.2g} s too {'long' if bend > 0 else 'short'}"
+    truth = abs(estimate) - bend
+    share = f" ({abs(bend) / truth:.0%})" if truth > abs(bend) else ""
+    return f"{name} about {abs(bend):.2g}{share} too {'large' if bend > 0 else 'small'}"

@@ -1,0 +1,129 @@
+"""A result as titled tables and remarks, rendered for a terminal or a notebook."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from textwrap import fill
+
+import numpy as np
+
+from cogsure.core.arrays import Values
+
+MAX_ROWS = 60
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of text. Rows are made on demand, since a long one shows only its two ends."""
+
+    header: Sequence[str]
+    length: int
+    row: Callable[[int], Sequence[str]]
+    caption: str = ""
+    #: The columns that hold numbers, and so align right.
+    numeric: Sequence[int] = ()
+
+    def rows(self) -> list[Sequence[str]]:
+        if self.length <= MAX_ROWS:
+            return [self.row(index) for index in range(self.length)]
+        head, tail = range(10), range(self.length - 10, self.length)
+        gap = [f"({self.length - 20:,} more)", *["..."] * (len(self.header) - 1)]
+        return [*map(self.row, head), gap, *map(self.row, tail)]
+
+    def text(self) -> str:
+        rows = [[_printable(cell) for cell in row] for row in (self.header, *self.rows())]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        rows.insert(1, ["-" * width for width in widths])
+        pads = [str.rjust if at in self.numeric else str.ljust for at in range(len(widths))]
+        lines = [
+            "  ".join(
+                pad(cell, size) for pad, cell, size in zip(pads, row, widths, strict=True)
+            ).rstrip()
+            for row in rows
+        ]
+        return "\n".join([_printable(self.caption), *lines] if self.caption else lines)
+
+    def html(self) -> str:
+        def line(tag: str, cells: Sequence[str]) -> str:
+            sides = ("right" if at in self.numeric else "left" for at in range(len(cells)))
+            inner = (
+                f'<{tag} style="text-align:{side}">{escape(cell)}</{tag}>'
+                for side, cell in zip(sides, cells, strict=True)
+            )
+            return f"<tr>{''.join(inner)}</tr>"
+
+        caption = f"<caption>{escape(self.caption)}</caption>" if self.caption else ""
+        body = "".join(line("td", row) for row in self.rows())
+        return (
+            f"<table>{caption}<thead>{line('th', self.header)}</thead><tbody>{body}</tbody></table>"
+        )
+
+
+@dataclass(frozen=True)
+class Printout:
+    title: str
+    grids: Sequence[Grid]
+    #: Lines under a heading each, such as "Units" or "Trust".
+    remarks: Mapping[str, Sequence[str]]
+
+    def text(self) -> str:
+        width = max(map(len, self.remarks), default=0) + 2
+        remarks = [
+            fill(
+                _printable(line),
+                100,
+                initial_indent=("" if index else f"{heading}:").ljust(width),
+                subsequent_indent=" " * (width + 2),
+                break_on_hyphens=False,
+            )
+            for heading, lines in self.remarks.items()
+            for index, line in enumerate(lines)
+        ]
+        parts = [_printable(self.title), *(grid.text() for grid in self.grids), "\n".join(remarks)]
+        return "\n\n".join(parts).rstrip()
+
+    def html(self) -> str:
+        remarks = "".join(
+            f"<p><b>{escape(heading)}:</b> {'<br>'.join(map(escape, lines))}</p>"
+            for heading, lines in self.remarks.items()
+            if lines
+        )
+        grids = "".join(grid.html() for grid in self.grids)
+        # The classes stop notebooks from typesetting a label that holds dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(self.title)}</b></p>'
+            f"{grids}{remarks}</div>"
+        )
+
+
+class Printable:
+    """Gives a result its terminal and notebook forms from one `printout`."""
+
+    def printout(self) -> Printout:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.printout().text()
+
+    def _repr_html_(self) -> str:
+        return self.printout().html()
+
+
+def decimals(errors: Values) -> int:
+    """The decimals that show a typical one of these standard errors to two digits."""
+    errors = np.ravel(errors)
+    errors = errors[np.isfinite(errors) & (errors > 0)]
+    return int(np.clip(1 - np.floor(np.log10(np.median(errors))), 0, 8)) if errors.size else 3
+
+
+def number(value: float, places: int) -> str:
+    return "-" if np.isnan(value) else f"{value:z.{places}f}"
+
+
+def counted(count: float | np.integer, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def _printable(text: str) -> str:
+    """Users' labels must not move the cursor or recolour the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

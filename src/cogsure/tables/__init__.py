@@ -1,1 +1,0 @@
-"""Files and data frames to arrays, and tables back to files."""

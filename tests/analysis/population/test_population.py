@@ -1,0 +1,200 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import cogsure as cs
+from cogsure.analysis.population.mixed import Panel, fit_mixed
+
+pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+def people(count, rng, effect=0.3, slope_sd=0.25):
+    subject, hard = np.arange(count).repeat(2), np.tile([0, 1], count)
+    own = rng.standard_normal((3, count)).clip(-3, 3)[:, subject]
+    return {
+        "subject": subject,
+        "condition": np.where(hard, "hard", "easy"),
+        "group": np.where(subject % 2, "old", "young"),
+        "drift": 1.5 + 0.4 * own[0] - hard * (effect + slope_sd * own[1]),
+        "boundary": 1.3 + 0.2 * own[2],
+        "ndt": 0.3,
+    }
+
+
+@pytest.fixture(scope="module")
+def trials():
+    return cs.simulate(cs.DDM(), 100, people(24, np.random.default_rng(0)), rng=0)
+
+
+def test_a_balanced_study_gives_the_t_tests():
+    rng = np.random.default_rng(0)
+    y, person, second = (
+        rng.normal(size=(12, 2)) + rng.normal(size=(12, 1)),
+        np.arange(12).repeat(2),
+        np.tile([0, 1], 12),
+    )
+    for column, expected in (
+        (second, stats.ttest_rel(*y.T)),
+        (person < 6, stats.ttest_ind(y[6:].mean(1), y[:6].mean(1))),
+    ):
+        panel = Panel.of(np.column_stack([np.ones(24), column]), person)
+        found = fit_mixed(panel, y.ravel(), np.full(24, 0.1), np.full(24, 50)).linear(
+            np.array([[0, 1.0]]), 0.95
+        )
+        assert (found["p"][0], found["df"][0]) == pytest.approx((expected.pvalue, expected.df))
+
+
+def test_small_unbalanced_studies_keep_their_level():
+    rng, rejected = np.random.default_rng(0), []
+    for _ in range(1000):
+        person, second, n = np.arange(10).repeat(2), np.tile([0, 1], 10), rng.integers(20, 200, 20)
+        y = (
+            rng.normal(size=10)[person]
+            + second * rng.normal(0, 0.5, 10)[person]
+            + rng.normal(0, (20 / n) ** 0.5)
+        )
+        y[rng.integers(20)] = np.nan
+        panel = Panel.of(np.column_stack([np.ones(20), second, person < 4]), person)
+        rejected.append(fit_mixed(panel, y, 20 / n, n).linear(np.eye(3), 0.95)["p"] < 0.05)
+    assert np.mean(rejected, axis=0) == pytest.approx(0.05, abs=0.025)
+
+
+def test_many_people_with_few_trials_leave_no_bias():
+    at = people(3000, np.random.default_rng(0))
+    fit = cs.fit(
+        cs.DDM(), cs.simulate(cs.DDM(), 40, at, rng=0), formula="~ condition", participant="subject"
+    )
+    easy = at["condition"] == "easy"
+    effects, drift = fit.effects.set_index(["parameter", "term"]).estimate, at["drift"]
+    assert fit.distribution.estimate["drift"].mean() - drift.mean() > 0.04
+    assert effects["drift", "Intercept"] == pytest.approx(drift[easy].mean(), abs=0.015)
+    assert effects["boundary", "Intercept"] == pytest.approx(at["boundary"].mean(), abs=0.008)
+    sd = fit.between.set_index(["parameter", "term"]).sd
+    assert list(sd["drift"]) == pytest.approx([0.4, 0.25], abs=0.04)
+    shrunken = fit.shrunken.query("parameter == 'drift'")
+    assert np.std(shrunken.estimate - drift) < 0.85 * np.std(
+        fit.distribution.estimate["drift"] - drift
+    )
+    assert 0.92 < ((shrunken.lower < drift) & (drift < shrunken.upper)).mean() < 0.98
+
+
+def test_a_weak_likelihood_design_gives_the_population_mean():
+    rng = np.random.default_rng(0)
+    means = {"alpha": 0.75, "gamma": 0.7, "loss_aversion": 1.8, "sensitivity": 0.35}
+    at = {name: mean * (1 + 0.15 * rng.standard_normal(300)) for name, mean in means.items()}
+    choices = cs.simulate(cs.CPT(), EXAMPLES / "gambles.csv", at | {"subject": range(300)}, rng=0)
+    fit = cs.fit(cs.CPT(), choices, participant="subject")
+    truth = np.mean(list(at.values()), axis=1)
+    assert (abs(fit.effects.estimate - truth) < 2.5 * fit.effects.se).all()
+    assert fit.effects.se[2] < 0.7 * fit.distribution.estimate["loss_aversion"].std() / 300**0.5
+
+
+def test_several_people_are_never_passed_off_as_trial_noise(trials, tmp_path):
+    named = cs.fit(cs.DDM(), trials, formula="~ condition", participant="subject")
+    found = cs.fit(cs.DDM(), trials, formula="~ condition")
+    pd.testing.assert_frame_equal(found.effects, named.effects)
+    assert "participant: 'subject'" in str(found)
+    for subject, own in trials.groupby("subject"):
+        own.drop(columns="subject").to_csv(tmp_path / f"p{subject}.csv", index=False)
+    pd.testing.assert_frame_equal(
+        cs.fit(cs.DDM(), tmp_path, formula="~ condition").effects,
+        named.effects,
+        rtol=0.02,
+        atol=0.01,
+    )
+    alone = cs.fit(cs.DDM(), trials, formula="~ condition", participant=False)
+    assert "trial noise only" in str(alone)
+    assert alone.effects.se[0] < 0.6 * named.effects.se[0]
+    # People under a name that says nothing still show as lack of fit, which widens the intervals.
+    disguised = cs.fit(
+        cs.DDM(), trials.rename(columns={"subject": "k"}), by="k", formula="~ condition"
+    )
+    assert disguised.effects.se[0] == pytest.approx(named.effects.se[0], 0.3)
+
+
+def test_missing_and_unusable_cells_are_filled_in_from_the_rest(trials):
+    gaps = trials.drop(trials.query("subject == 0 and condition == 'hard'").index[2:]).query(
+        "subject != 1 or condition == 'easy'"
+    )
+    fit = cs.fit(cs.DDM(), gaps, formula="~ condition * group", participant="subject")
+    assert fit.effects.se.notna().all()
+    assert fit.table.estimate.isna().sum() == 3
+    assert fit.shrunken.estimate.notna().all()
+    assert list(fit.between.query("parameter == 'drift'").term) == [
+        "Intercept",
+        "condition[T.hard]",
+    ]
+
+
+def test_a_group_of_one_has_no_standard_error(trials):
+    lone = trials.assign(group=np.where(trials.subject == 0, "b", "a"))
+    with pytest.warns(cs.CogsureWarning, match="no estimate of group"):
+        fit = cs.fit(cs.DDM(), lone, formula={"drift": "~ group"}, participant="subject")
+    assert list(fit.effects.se.isna()) == [False, True]
+
+
+def test_contrasts_use_the_populations_error(trials):
+    fit = cs.fit(cs.DDM(), trials, formula="~ condition", participant="subject")
+    hard = fit.contrast("drift", [1, 1]).iloc[0]
+    swapped = cs.fit(
+        cs.DDM(), trials, formula="~ 0 + condition", participant="subject"
+    ).effects.iloc[1]
+    assert (hard.estimate, hard.upper) == pytest.approx((swapped.estimate, swapped.upper))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"participant": "subject", "formula": "~ subject"}, "leave it out"),
+        ({"participant": "one"}, "at least two people"),
+        ({"participant": "nobody"}, "nobody"),
+    ],
+)
+def test_bad_participants_name_their_cause(trials, options, message):
+    with pytest.raises(cs.InputError, match=message):
+        cs.fit(cs.DDM(), trials.assign(one=1), **options)
+
+
+def test_lexical_decisions(public_data):
+    words = pd.read_csv(public_data / "speed_acc" / "trials.csv").query("stim_cat == 'word'")
+    fit = cs.fit(
+        cs.DDM(),
+        words,
+        formula="~ condition + frequency",
+        participant="id",
+        columns={"stimulus": "stim_cat"},
+    )
+    effects = fit.effects.set_index(["parameter", "term"])
+    assert effects.upper["boundary", "condition[T.speed]"] < -0.4
+    assert (
+        effects.estimate["drift", "frequency[T.very_low]"]
+        < effects.lower["drift", "frequency[T.low]"]
+    )
+    assert effects.upper["drift", "frequency[T.low]"] < -0.5
+
+
+def test_more_random_terms_than_the_people_can_settle():
+    rng = np.random.default_rng(0)
+    person, slot = np.divmod(np.arange(5 * 12), 12)
+    y = rng.normal(size=5)[person] + rng.normal(size=60)
+    found = fit_mixed(Panel.of(np.eye(12)[slot], person), y, np.full(60, 0.01), np.full(60, 50))
+    assert found.weights == pytest.approx(y.reshape(5, 12).mean(0))
+
+
+def test_the_command_writes_reliability_and_correlations(trials, command):
+    trials.to_csv("t.csv", index=False)
+    pd.DataFrame({"subject": range(24), "age": range(20, 44)}).to_csv("ages.csv", index=False)
+    outputs = ["--reliability", "r.csv", "--correlations", "c.csv", "--outside", "ages.csv"]
+    assert (
+        command("fit", "ddm", "t.csv", "--participant", "subject", *outputs, "--plot", "p.png")[0]
+        == 0
+    )
+    expected = cs.fit(cs.DDM(), trials, participant="subject").reliability().table
+    assert list(pd.read_csv("r.csv").reliability) == pytest.approx(
+        list(expected.reliability), nan_ok=True
+    )
+    assert "age" in Path("c.csv").read_text()
