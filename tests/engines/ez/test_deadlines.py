@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cogsure as cs
+from cogsure.engines.ez.edges import find_ends
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 DDM = {"drift": 1.2, "boundary": 1.4, "ndt": 0.3}
@@ -343,3 +344,12 @@ def test_answered_trials_over_max_rt_are_not_called_unanswered():
     fit = cs.fit(cs.DDM(), simulated(cs.DDM(), DDM, 150, 8), by="cell", max_rt=1.2)
     assert "no response" not in str(fit) + fit.methods
     assert "trials over " in fit.methods
+
+
+def test_cells_that_mostly_end_on_one_trial_count_as_few():
+    """As samples of one real cell do: a light tail is then no sign of people's own deadlines."""
+    cells = {"n": 200, "lead": 2.2, "excess": 0.2, "spacing": 0.01, "stated": np.nan}
+    cells = {k: np.full(500, v) for k, v in (cells | {"unanswered": 0, "lapses": 0}).items()}
+    shared = np.repeat(np.linspace(3.5, 3, 10), [300, 120, 47, 20, 7, 2, 1, 1, 1, 1])
+    assert not find_ends(cells | {"slowest": shared}, []).own
+    assert find_ends(cells | {"slowest": np.linspace(3.5, 3, 500)}, []).own

@@ -117,8 +117,9 @@ def _each_abrupt(cells: Mapping[str, Array], chosen: Array) -> bool:
     # No real tail is much lighter than a normal's, which these must clearly be.
     gaps = (leads - 0.9 * _normal_lead(_own_size(n), n)) / _lead_law(_own_size(n), 1)[1]
     # Cells that end on the very same trial are no independent evidence.
-    distinct = len(np.unique(cells["slowest"][chosen]))
-    return distinct > 1 and bool(gaps.mean() < -_CLEAR / distinct**0.5)
+    alike = np.unique(cells["slowest"][chosen], return_counts=True)[1]
+    independent = alike.sum() ** 2 / (alike @ alike)
+    return len(alike) > 1 and bool(gaps.mean() < -_CLEAR / independent**0.5)
 
 
 def _own_size(n: Array) -> Array:
