@@ -15,7 +15,7 @@ from likelihood_cases import prospect, two_outcomes
 from scipy.special import expit
 
 import cogsure as cs
-from cogsure.engines.likelihood.tracking.tracker import LikelihoodTracker
+from cogsure.engines.likelihood.tables.tracker import TableTracker
 
 # The design of ADOpy's delay discounting example: 800 after some weeks, or less now.
 WEEKS = [0.43, 0.714, 1, 2, 3, 4.3, 6.44, 8.6, 10.8, 12.9, 17.2, 21.5, 26, 52, 104, 156, 260, 520]
@@ -91,7 +91,7 @@ def clocks():
 def latency(options, model, design):
     for _, chance, luck in people(options, design):
         start = perf_counter()
-        tracker = LikelihoodTracker(model, design)
+        tracker = TableTracker(model, design)
         built, times = perf_counter() - start, []
         for draw in luck:
             marks = [clocks()]
@@ -113,7 +113,7 @@ def latency(options, model, design):
 
 def coverage(options, model, design):
     looks = [look for look in (30, 100, 500, 2000) if look <= options.trials]
-    tracker, hits = LikelihoodTracker(model, design), []
+    tracker, hits = TableTracker(model, design), []
     for truth, chance, luck in people(options, design):
         ends = np.array([list(d.interval().values()) for d in run(tracker, chance, luck, looks)])
         hits.append((ends[..., 0] <= truth) & (truth <= ends[..., 1]))
@@ -123,7 +123,7 @@ def coverage(options, model, design):
 
 def savings(options, model, design):
     looks = [options.trials // 8, options.trials // 4, options.trials // 2]
-    tracker, errors = LikelihoodTracker(model, design), []
+    tracker, errors = TableTracker(model, design), []
     rng = np.random.default_rng(options.seed)
     for truth, chance, luck in people(options, design):
         # Without replacement, as a fixed design would be shown.
@@ -150,7 +150,7 @@ def adopy(options, _, design):
         {"choice": [0, 1]},
     )
     model = cs.Discounting(bounds={"k": (1e-5, 1), "sensitivity": (0, 5)})
-    tracker, errors, seconds = LikelihoodTracker(model, design), [], np.zeros(2)
+    tracker, errors, seconds = TableTracker(model, design), [], np.zeros(2)
     # The logs of its grid, so that both estimates are scored as they are formed. tau = 0 has none.
     grid = np.log(np.maximum(engine.grid_param.to_numpy(), 0.05 * np.array([0, 1])))
     for truth, chance, luck in people(options, design, {"k": (1e-3, 0.3), "tau": (0.1, 3)}):

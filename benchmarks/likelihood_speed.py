@@ -16,7 +16,7 @@ from likelihood_cases import cases, prospect
 import cogsure as cs
 from cogsure.api.inputs import read_experiment
 from cogsure.engines.likelihood.refit import fit_near
-from cogsure.engines.likelihood.search import Nodes
+from cogsure.engines.likelihood.search import spread_nodes
 
 rng = np.random.default_rng()
 # The loop's time for 10,000 data sets is scaled up from this many.
@@ -42,12 +42,12 @@ def against_scipy(case, model):
 def optima(case, size=1000):
     """Refits of the very data sets that SciPy fits, judged by the plain likelihood."""
     experiment = read_experiment(case.model, case.design)
-    surface, y = experiment.surface, case.simulate(size, rng)
-    totals = y @ np.eye(surface.units)[experiment.rows]
-    n = np.broadcast_to(experiment.counts, totals.shape)
+    surface, y = experiment.likelihood, case.simulate(size, rng)
+    totals = y @ np.eye(surface.units)[experiment.design.rows]
+    n = np.broadcast_to(experiment.design.counts, totals.shape)
     start = surface.space.points(case.at)[None].repeat(size, 0)
     ours = surface.space.natural(
-        fit_near(surface, totals, n, start, Nodes.spread(surface, 512)).points
+        fit_near(surface, totals, n, start, spread_nodes(surface, 512)).points
     )
     worse = np.array(
         [

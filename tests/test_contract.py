@@ -9,6 +9,8 @@ import pytest
 from scipy.special import expit
 
 import cogsure as cs
+from cogsure.models.diffusion.wiener import Wiener
+from cogsure.models.learning.delta_rule import DeltaRule
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 
@@ -113,7 +115,12 @@ LIKELIHOOD = {
         {"slope": 1, "gap": 0.8},
     ),
 }
-CASES = EZ | LIKELIHOOD
+REVERSALS = pd.DataFrame({"chance_0": [0.8, 0.2] * 3, "chance_1": [0.2, 0.8] * 3, "trials": 24})
+BY_TRIAL = {
+    "wiener": Case(Wiener(), 80, DIFFUSION),
+    "delta rule": Case(DeltaRule(), REVERSALS, {"learning_rate": 0.35, "sensitivity": 4}),
+}
+CASES = EZ | LIKELIHOOD | BY_TRIAL
 
 
 def each(cases):
@@ -140,7 +147,7 @@ def test_fit_recovers_what_was_simulated_in_any_row_order(case):
 @each(CASES)
 def test_a_person_with_no_responses_does_not_stop_the_batch(case):
     trials = study(case, 3)
-    answers = list(getattr(getattr(case.model, "responses", None), "categories", ()))
+    answers = case.model.layouts[0].columns[0].levels
     for name in trials.columns.intersection([*answers, trials.columns[-1]]):
         trials[name] = trials[name].mask(trials.person == 1)
     table = cs.fit(case.model, trials, by="person").table
@@ -224,6 +231,55 @@ def test_the_verdict_is_one_wherever_it_is_given(case, tmp_path):
     for text in (str(fit), str(saved), str(warned[0].message), page):
         assert fit.verdict.headline in text
         assert all(name in " ".join(text.split()) for name in fit.verdict.names)
+
+
+@each(CASES)
+def test_the_methods_paragraph_and_saved_fit_say_what_was_done(case, tmp_path):
+    fit = cs.fit(case.model, study(case, 3), participant="person")
+    cited = case.model.citation.words if case.model.citation else case.model.name
+    assert cited in fit.methods
+    assert f"using {fit.table.groupby('person').n.first().sum():,} trials" in fit.methods
+    assert ("maximum likelihood" in fit.methods) == hasattr(fit, "statistics")
+    cs.save(fit, tmp_path / "fit.cogsure")
+    saved = cs.load(tmp_path / "fit.cogsure")
+    assert (saved.methods, str(saved)) == (fit.methods, str(fit))
+    pd.testing.assert_frame_equal(saved.table, fit.table)
+    pd.testing.assert_frame_equal(saved.effects, fit.effects)
+    np.testing.assert_equal(saved.distribution.interval(), fit.distribution.interval())
+
+
+def one_by_one(case):
+    """The candidates, if the model has any, and the arguments of `add` for each trial."""
+    trials, response = cs.simulate(case.model, case.design, case.at, rng=0), case.model.layouts[0]
+    if response.stimuli is None:
+        return trials, None, trials[[c.name for c in response.columns if c.name != "trial"]]
+    if trees := response.columns[0].trees:
+        names, counts = list(dict.fromkeys(trees)), trials.iloc[0]
+        rows = pd.DataFrame({"stimulus": map(names.index, trees), "response": counts.index})
+        return (
+            trials,
+            {"tree": names},
+            rows.loc[rows.index.repeat(counts)].sample(frac=1, random_state=0),
+        )
+    shown = trials.drop(columns="response")
+    return trials, shown, pd.DataFrame({"stimulus": shown.index, "response": trials.response})
+
+
+@each(CASES)
+def test_a_live_run_agrees_with_fit_and_resumes_from_its_log(case, tmp_path):
+    trials, candidates, rows = one_by_one(case)
+    live = cs.Live(case.model, candidates=candidates, log=tmp_path / "log.csv")
+    assert not live.ready()
+    for trial in rows.to_dict("records"):
+        live.add(**trial)
+    found, fitted = live.distribution(), cs.fit(case.model, trials).table.set_index("parameter")
+    for name, ends in found.interval().items():
+        row = fitted.loc[name]
+        # A table's live interval is a posterior's, and the others are the fit's own.
+        slack = 1e-3 if candidates is None else 1.5
+        assert ends == pytest.approx((row.lower, row.upper), abs=slack * row.se), name
+    resumed = cs.Live(case.model, candidates=candidates, log=tmp_path / "log.csv")
+    assert (resumed.trials, resumed.distribution().interval()) == (len(rows), found.interval())
 
 
 @each(EZ)

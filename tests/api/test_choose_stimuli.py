@@ -34,16 +34,16 @@ def values(result):
 )
 def test_the_table_sums_to_the_information_of_any_design(model, pool):
     experiment = read_experiment(model, pool)
-    surface, trials = experiment.surface, np.arange(1.0, len(experiment.counts) + 1)
+    surface, trials = experiment.likelihood, np.arange(1.0, len(experiment.design.counts) + 1)
     points = surface.space.fill(np.full((1, len(model.free)), 0.6))
     summed = np.tensordot(trials, information_table(surface, len(trials), points), 1)
-    expected = surface.information(points, surface.family.exposure(trials))
+    expected = surface.information(points, surface.family.exposure(trials)[None])
     np.testing.assert_allclose(summed, expected, rtol=1e-6, atol=1e-9)
 
 
 @pytest.mark.parametrize("options", [{}, {"independence": 2.0}, {"effect": np.array([[1, 0.5]])}])
 def test_exchange_matches_trying_every_subset(options):
-    surface = read_experiment(LOGISTIC, {"x": np.random.default_rng(1).normal(0, 3, 12)}).surface
+    surface = read_experiment(LOGISTIC, {"x": np.random.default_rng(1).normal(0, 3, 12)}).likelihood
     table = information_table(surface, 12, surface.space.points(AT)[None, None])
     criterion = Criterion(surface.space, np.arange(2), np.ones((1, 2)), False, 0.1, **options)
     best = criterion.loss(table[list(combinations(range(12), 5))].sum(1)).min()

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.planning.prior import Box, posterior_means
-from cogsure.api.inputs import Model, read_experiment, read_point
+from cogsure.api.inputs import read_experiment, read_point
 from cogsure.api.posterior import posterior
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import InputError, require_choice
+from cogsure.core.model import Model
 from cogsure.distribution import Distribution, Flag, Region, weighted
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.text import estimates

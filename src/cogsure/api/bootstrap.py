@@ -2,6 +2,7 @@
 
 from cogsure.core.arrays import Seed, Values
 from cogsure.core.errors import InputError
+from cogsure.engines.estimates import N_RESAMPLES
 from cogsure.engines.ez import bootstrap as engine
 from cogsure.models.base.ez import EZModel
 from cogsure.results.distribution.displayed import DisplayedDistribution
@@ -12,7 +13,7 @@ def bootstrap(
     /,
     *,
     method: str = "calibrated",
-    n_resamples: int = engine.N_RESAMPLES,
+    n_resamples: int = N_RESAMPLES,
     rng: Seed = None,
     workers: int = -1,
     **summaries: Values,

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.effects.matrices import Design
+from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.effects.regression import regress, true_weights
 from cogsure.analysis.planning import calibration
-from cogsure.api.inputs import Model, deadline_words, read_cells, read_experiment
+from cogsure.api.inputs import deadline_words, read_cells, read_experiment
 from cogsure.core.arrays import Array, Seed
 from cogsure.core.errors import InputError
+from cogsure.core.model import Model
 from cogsure.distribution import Distribution
-from cogsure.engines.experiment import Experiment, Fitted, Settings
-from cogsure.engines.ez.bootstrap import N_RESAMPLES
+from cogsure.engines.estimates import N_RESAMPLES, Estimates, Settings
+from cogsure.engines.experiment import Experiment
 from cogsure.engines.screening import Screening
 from cogsure.engines.simulation import read_trial_count
 from cogsure.io.columns.formulas import Formulas, build_designs
@@ -139,7 +140,7 @@ def calibrate(
 
         def fit(
             rng: np.random.Generator, cells: dict[str, Array], run: Experiment = experiment
-        ) -> Fitted:
+        ) -> Estimates:
             return run.fit(departures.simulate(run, rng, cells), settings)
 
         with progress("Replications"):
@@ -168,10 +169,10 @@ def calibrate(
 
 def judge(
     experiment: Experiment,
-    fit: Callable[[np.random.Generator, dict[str, Array]], Fitted],
+    fit: Callable[[np.random.Generator, dict[str, Array]], Estimates],
     parameters: Mapping[str, Array],
     keys: pd.DataFrame,
-    designs: Mapping[str, Design],
+    designs: Mapping[str, ModelMatrix],
     **options: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The two tables of a `Calibration`. `fit` makes and fits (replications, cells) data sets."""

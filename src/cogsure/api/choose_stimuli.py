@@ -12,17 +12,16 @@ import pandas as pd
 from cogsure.analysis.planning import design_search
 from cogsure.analysis.planning.design_search import FEWEST_FITS, Aim, Verdict
 from cogsure.analysis.planning.power import Sampler
-from cogsure.api.inputs import Model, read_cells, read_hypothesis
+from cogsure.api.inputs import read_cells, read_hypothesis
 from cogsure.core.arrays import Array, Seed
 from cogsure.core.errors import InputError, require_choice
+from cogsure.core.model import Model
 from cogsure.engines import lattice
-from cogsure.engines.ez.bootstrap import read_resamples
-from cogsure.engines.likelihood.experiment import LikelihoodExperiment
-from cogsure.engines.likelihood.surface import Surface
+from cogsure.engines.estimates import read_resamples
 from cogsure.engines.simulation import read_trial_count
+from cogsure.estimators.kinds import estimator_of
 from cogsure.io.columns.planned import read_design
 from cogsure.io.sources.table import Table, read_table
-from cogsure.models.base.likelihood import LikelihoodModel
 from cogsure.results.text import estimates
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout, counted
@@ -99,19 +98,15 @@ def choose_stimuli(
     n_resamples
         The simulated data sets that judge a design, shared among people but at least 500 each.
     """
-    if not isinstance(model, LikelihoodModel):
-        raise InputError(
-            f"{model.name} has no stimuli to choose among. To find how many trials to run, use "
-            "trials_needed."
-        )
+    estimator = estimator_of(model)
+    whole = estimator.pool(lambda: read_design(estimator.plan, model.name, pool, columns))
     goal = goal or ("precision" if null is None else "power")
     people = _read_people(model, at)
     aim = Aim(goal, (), people.to_dict("records"), worst_case, (), significance_level)
     aim = _completed(aim, model, parameters, null, alternative)
-    planned = read_design(model, pool, columns)
-    whole = LikelihoodExperiment(Surface(model, planned.stimuli), planned.row, planned.row_trials)
-    k, trees = read_trial_count(trials), bool(model.responses.trees)
-    most = (planned.trials > 0) * float(k if repeats or trees else 1)
+    planned = whole.design
+    k, trees = read_trial_count(trials), bool(whole.likelihood.model.response.trees)
+    most = (planned.counts > 0) * float(k if repeats or trees else 1)
     if k > most.sum():
         raise InputError(
             f"The pool has {most.sum():,.0f} distinct stimuli to show, too few for {k:,} trials. "
@@ -132,7 +127,7 @@ def choose_stimuli(
     judged = {
         "chosen": ([counts], fresh[0]),
         "random": (random, sized(fresh[1], fits // 4)),
-        "pool": ([planned.trials], sized(fresh[2], _POOL_VALUES // len(most))),
+        "pool": ([planned.counts], sized(fresh[2], _POOL_VALUES // len(most))),
     }
     verdicts = {
         name: design_search.judge(whole, designs, aim, sampler)
@@ -145,8 +140,8 @@ def choose_stimuli(
         design = pd.DataFrame({**planned.stimuli, "trials": counts.astype(int)})
     else:
         # Unshown stimuli stay if the model needs them, as the GCM does its exemplars.
-        needed = trees or whole.surface.pruned(counts)[0] is whole.surface
-        design = _rows(pool, (columns or {}).get("trials", "trials"), planned.row, counts)
+        needed = trees or whole.likelihood.pruned(counts)[0] is whole.likelihood
+        design = _rows(pool, (columns or {}).get("trials", "trials"), planned.rows, counts)
         design = design[needed | (design.trials > 0)].reset_index(drop=True)
     title = (
         f"{counted(k, 'trial')} of {np.count_nonzero(counts):,} of the {len(most):,} distinct "

@@ -10,9 +10,9 @@ import pandas as pd
 from cogsure.analysis.planning import sweep as analysis
 from cogsure.analysis.planning.power import Sampler
 from cogsure.api import sweep as sweeping
-from cogsure.api.inputs import Model
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError
+from cogsure.core.model import Model
 from cogsure.results.text import generalisation
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cogsure.analysis.checks.diagnosis import Finding, derived, examine
-from cogsure.api.inputs import Model, read_experiment, read_point
+from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError
+from cogsure.core.model import Model
 from cogsure.distribution import Distribution
 from cogsure.distribution.dependence import MEASURES
-from cogsure.engines.likelihood.rivals import Rivals
+from cogsure.engines.experiment import Rivals
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout, counted

@@ -8,32 +8,26 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.effects.matrices import Design
+from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.population.measurements import Measurements
-from cogsure.api.inputs import Model, require_deadline
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import CogsureWarning, InputError
+from cogsure.core.model import Model
 from cogsure.distribution.core import tails
-from cogsure.engines.experiment import Fitted, Settings
-from cogsure.engines.ez.bootstrap import N_RESAMPLES
-from cogsure.engines.ez.experiment import fit_summaries
-from cogsure.engines.likelihood.fit import fit_observations
+from cogsure.engines.estimates import N_RESAMPLES, Estimates, Settings
 from cogsure.engines.screening import Screening
-from cogsure.io.columns.extract import Request, extract
+from cogsure.estimators.kinds import estimator_of
+from cogsure.io.columns.dataset import read_dataset
+from cogsure.io.columns.extract import Request
 from cogsure.io.columns.formulas import Formulas, build_designs, variables
-from cogsure.io.columns.responded import read_responses
-from cogsure.io.columns.stream import stream
+from cogsure.io.columns.participant import find_participant, participant_note
 from cogsure.io.sources.selection import Selection
-from cogsure.io.sources.table import LackingError, Table, read_table
+from cogsure.io.sources.table import read_table
 from cogsure.io.sources.where import Where
-from cogsure.models.base.likelihood import LikelihoodModel
-from cogsure.models.diffusion.ddm import DDM
-from cogsure.results.distribution.displayed import DisplayedDistribution
-from cogsure.results.fit.cells import Cells, observe_cells, summarize_cells, summarize_stream
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.pooled import Pooled
-from cogsure.results.fit.population import Population, find_participant, guessing
+from cogsure.results.fit.population import Population
 from cogsure.results.fit.result import Fit
 from cogsure.results.text.progress import progress
 
@@ -131,14 +125,14 @@ def fit(
     column, seconds = (deadline, None) if isinstance(deadline, str) else (None, deadline)
     screening = Screening(screen, min_rt, max_rt, seconds)
     settings = Settings(method, n_resamples, rng, workers, screening, confidence_level)
-    if deadline:
-        require_deadline(model)
+    estimator, timing = (
+        estimator_of(model),
+        {"rt_unit": rt_unit, "signed_rt": signed_rt, "deadline": column},
+    )
+    estimator.check(screening, timing)
     terms, table, selection = variables(formula), read_table(data), Selection.of(where, join)
-    timing = {"rt_unit": rt_unit, "signed_rt": signed_rt, "deadline": column}
     stated = formula is not None or design is not None
-    found: tuple[str, ...] = ()
-    if participant is None and formula and (participant := find_participant(table, terms)):
-        found = (f"participant: {participant!r}, so effects are those of the population",)
+    found = participant is None and formula and (participant := find_participant(table, terms))
     if participant:
         if participant in terms:
             raise InputError(f"{participant!r} is the participant; leave it out of the formula.")
@@ -155,66 +149,23 @@ def fit(
         raise InputError(
             f"The result has its own column {min(clash)!r}; rename yours to group by it."
         )
-    reading = {"by": by, "columns": columns or {}, "coding": coding or {}}
-    with progress("Cells"):
-        while True:  # Which columns are needed is known only once the model has looked for them.
-            try:
-                cells, fitted = _fit_cells(model, table, selection, settings, timing, **reading)
-                break
-            except LackingError as lacking:
-                table = table.without(lacking)
-    cells = replace(cells, reading=(*cells.reading, *found), settings=settings)
-    if participant and isinstance(model, DDM):
-        accuracy = np.asarray(model.complete(cells.summaries)["accuracy"])
-        flags = {**cells.flags, **guessing(cells.keys, participant, accuracy, cells.n)}
-        cells = replace(cells, flags=flags)
-    designs = build_designs([q.name for q in model.parameters], cells.keys, formula, design)
-    constraints = _constrain(fitted, designs, cells.keys, participant, confidence_level)
-    result = Fit(
-        model,
-        DisplayedDistribution.of(fitted.distribution),
-        confidence_level,
-        cells,
-        constraints,
-        fitted,
-        stated,
-    )
+    request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt, column)
+    with progress("Cells"), read_dataset(table, model.layouts, request, selection) as read:
+        notes = [*read.notes, *[participant_note(str(participant))] * bool(found)]
+        cells = estimator.fit(
+            replace(read, participant=participant or None, notes=tuple(notes)), settings
+        )
+    designs = build_designs([q.name for q in model.parameters], read.keys, formula, design)
+    constraints = _constrain(cells.estimates, designs, read.keys, participant, confidence_level)
+    result = Fit.of(cells, constraints, stated)
     if not result.verdict.passed:
         warnings.warn(result.verdict.warning(), CogsureWarning, stacklevel=2)
     return result
 
 
-def _fit_cells(
-    model: Model,
-    table: Table,
-    selection: Selection,
-    settings: Settings,
-    timing: Mapping[str, Any],
-    **reading: Any,
-) -> tuple[Cells, Fitted]:
-    if not isinstance(model, LikelihoodModel):
-        request = Request(**reading, **timing)
-        with stream(table, selection, model.layouts, request) as large:
-            if large:
-                cells = summarize_stream(model, large, settings.screening)
-            else:
-                table = selection.select(table)
-                rows = extract(table, model.layouts, **reading, **timing)
-                cells = summarize_cells(model, rows, settings.screening)
-        cells = replace(cells, concerns=(large or table).concerns)
-        return cells, fit_summaries(model, cells.summaries, settings)
-    cut_offs = {"min_rt": settings.screening.min_rt, "max_rt": settings.screening.max_rt}
-    for name in (name for name, value in {**timing, **cut_offs}.items() if value is not None):
-        raise InputError(f"{name} does not apply to {model.name}, which reads no response times.")
-    table = selection.select(table)
-    cells, observations = observe_cells(read_responses(model, table, **reading))
-    cells = replace(cells, concerns=table.concerns)
-    return cells, fit_observations(model, observations, (len(cells.keys),), settings)
-
-
 def _constrain(
-    fitted: Fitted,
-    designs: Mapping[str, Design],
+    fitted: Estimates,
+    designs: Mapping[str, ModelMatrix],
     keys: pd.DataFrame,
     participant: str | Literal[False] | None,
     confidence_level: float,

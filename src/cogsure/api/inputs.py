@@ -9,17 +9,12 @@ import pandas as pd
 from cogsure.analysis.planning.hypothesis import Hypothesis
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
+from cogsure.core.model import Model
 from cogsure.engines.experiment import Experiment
-from cogsure.engines.ez.experiment import EZExperiment
-from cogsure.engines.ez.timeouts import takes_deadline
-from cogsure.engines.likelihood.experiment import LikelihoodExperiment
-from cogsure.engines.likelihood.surface import Surface
-from cogsure.engines.screening import read_deadline
-from cogsure.engines.simulation import Model as Model
-from cogsure.engines.simulation import read_parameters, read_trial_count
+from cogsure.engines.screening import Screening
+from cogsure.engines.simulation import read_parameters
+from cogsure.estimators.kinds import estimator_of
 from cogsure.io.columns.planned import read_design
-from cogsure.models.base.likelihood import LikelihoodModel
-from cogsure.models.diffusion.ez_diffusion import Diffusion
 
 
 def read_experiment(
@@ -30,26 +25,10 @@ def read_experiment(
     simulating: bool = False,
 ) -> Experiment:
     """`simulating` says that it will only make trials, and fit none."""
-    if deadline is not None and deadline is not False:
-        require_deadline(model)
-        deadline = read_deadline(deadline)
-        if not (isinstance(model, Diffusion) or simulating):
-            raise InputError(
-                f"{model.name} has no equations for a deadline. Learn it with one, and plan with "
-                "that: cs.learn(model, n, deadline=SECONDS)."
-            )
-    if not isinstance(model, LikelihoodModel):
-        return EZExperiment(model, read_trial_count(design), deadline or None)
-    planned = read_design(model, design, columns)
-    return LikelihoodExperiment(Surface(model, planned.stimuli), planned.row, planned.row_trials)
-
-
-def require_deadline(model: Model) -> None:
-    if isinstance(model, LikelihoodModel) or not takes_deadline(model):
-        raise InputError(
-            f"deadline does not apply to {model.name}, which reads no response times or makes "
-            "time-outs of its own."
-        )
+    estimator, screening = estimator_of(model), Screening(deadline=deadline)
+    estimator.check(screening, {})
+    read = read_design(estimator.plan, model.name, design, columns)
+    return estimator.experiment(read, screening.deadline or None, not simulating)
 
 
 def deadline_words(deadline: float | None) -> str:

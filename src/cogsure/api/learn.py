@@ -12,6 +12,7 @@ from cogsure.core import parallel
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import CogsureWarning, InputError
 from cogsure.distribution import Flags
+from cogsure.engines.estimates import N_RESAMPLES
 from cogsure.engines.ez import bootstrap as engine
 from cogsure.engines.learned import learn as learning
 from cogsure.engines.learned.law import Box
@@ -42,7 +43,7 @@ class LearnedModel(Learned, Printable):
         data: Any,
         *,
         n: int | None = None,
-        n_resamples: int = engine.N_RESAMPLES,
+        n_resamples: int = N_RESAMPLES,
         rng: Seed = None,
     ) -> DisplayedDistribution:
         """The distribution of the parameters, from one data set as the simulator gives them.

@@ -12,23 +12,21 @@ import pandas as pd
 from cogsure.analysis.effects.matrices import unwrap
 from cogsure.analysis.population.meta import cochran, prediction_margin, true_variance
 from cogsure.api.fit import fit
-from cogsure.api.inputs import Model
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import CogsureWarning, InputError
+from cogsure.core.model import Model
 from cogsure.distribution.core import tails
-from cogsure.engines.experiment import Settings
-from cogsure.engines.ez.bootstrap import N_RESAMPLES
-from cogsure.engines.ez.experiment import fit_summaries
+from cogsure.engines.estimates import N_RESAMPLES, Settings
 from cogsure.engines.screening import Screening
+from cogsure.estimators.kinds import estimator_of
+from cogsure.io.columns.dataset import as_dataset, which_layout
 from cogsure.io.columns.formulas import Formulas, build_designs, variables
-from cogsure.io.columns.match import match_layout
+from cogsure.io.columns.participant import find_participant
 from cogsure.io.columns.published import read_published
 from cogsure.io.sources.table import read_table
-from cogsure.models.base.likelihood import LikelihoodModel
-from cogsure.results.distribution.displayed import DisplayedDistribution
-from cogsure.results.fit.cells import summarize_cells
-from cogsure.results.fit.population import Population, find_participant
+from cogsure.results.fit.judging import concern
+from cogsure.results.fit.population import Population
 from cogsure.results.fit.result import Fit
 from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Printable, Printout, counted
@@ -133,7 +131,7 @@ class MetaAnalysis(Printable):
         remarks = {**own.remarks, "Assumes": self._assumptions}
         if lost := [
             f"{one.name}: It rests on rows that have no estimate, or on a single study."
-            for one in self._population.concerns
+            for one in map(concern, self._population.notes)
         ]:
             remarks["Trust"] = [*(() if self.studies.verdict.passed else remarks["Trust"]), *lost]
         return Printout(self._title, grids, remarks)
@@ -198,10 +196,8 @@ def meta_analysis(
     tails(confidence_level)
     parallel.check_workers(workers)
     reading: dict[str, Any] = {"by": by, "columns": columns, "rt_unit": rt_unit}
-    layout = None
-    if not isinstance(model, LikelihoodModel):
-        layout = match_layout(table, model.layouts, columns or {}, None)[0]
-    rows = layout.rows if layout else "trials"
+    layout = which_layout(table, model.layouts, columns or {})
+    rows = layout.rows
     if rows == "trials" and (person := find_participant(table, by)) not in (None, "file"):
         raise InputError(
             f"These are the trials of several people ({person!r}), and pooling them would bias "
@@ -214,15 +210,12 @@ def meta_analysis(
             "participants and percent apply to averaged summaries. Give counts or trials as totals "
             "over a study's people, and leave these options out."
         )
-    if rows == "summaries" and not isinstance(model, LikelihoodModel):
+    if rows == "summaries":
         given = read_published(table, model.layouts, participants or None, percent, **reading)
         settings = Settings(
             "calibrated", N_RESAMPLES, rng, workers, Screening(True, None, None), confidence_level
         )
-        cells = summarize_cells(model, given, settings.screening)
-        fitted = fit_summaries(model, cells.summaries, settings)
-        shown = DisplayedDistribution.of(fitted.distribution)
-        studies = Fit(model, shown, confidence_level, cells, None, fitted)
+        studies = Fit.of(estimator_of(model).fit(as_dataset(given), settings))
     else:
         with warnings.catch_warnings(action="ignore", category=CogsureWarning):
             studies = fit(
@@ -238,9 +231,9 @@ def meta_analysis(
     population = Population.of(measured, designs, keys, by[0], confidence_level)
     concerns = [f"{flag.name} ({counted(np.sum(at), 'row')})" for flag, at in studies.flags.items()]
     concerns += [one.label for one in studies._wider]
-    if concerns := [*concerns, *(one.name for one in population.concerns)]:
+    if concerns := [*concerns, *(concern(one).name for one in population.notes)]:
         message = f"Flagged: {', '.join(concerns)}. Print the result for what to do."
         warnings.warn(message, CogsureWarning, stacklevel=2)
-    spread = layout and any(column.kind == "time_variance" for column in layout.columns)
+    spread = any(column.kind == "time_variance" for column in layout.columns)
     averaging = _AVERAGED if participants else [_TRIALS] * (rows == "summaries")
     return MetaAnalysis(studies, population, terms, [*[_WITHIN] * bool(spread), *averaging])

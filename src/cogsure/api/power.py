@@ -11,17 +11,12 @@ from scipy.special import ndtri
 
 from cogsure.analysis.planning import power as analysis
 from cogsure.analysis.planning.hypothesis import Hypothesis
-from cogsure.api.inputs import (
-    Model,
-    deadline_words,
-    read_experiment,
-    read_hypothesis,
-    read_point,
-)
+from cogsure.api.inputs import deadline_words, read_experiment, read_hypothesis, read_point
 from cogsure.api.sampling_distribution import read_grid
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, require_choice
+from cogsure.core.model import Model
 from cogsure.engines.experiment import Experiment
 from cogsure.results.text import estimates
 from cogsure.results.text.frames import frame_grid

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.planning.population import Scenario, measure, predict
-from cogsure.api.inputs import Model, deadline_words, read_experiment
+from cogsure.api.inputs import deadline_words, read_experiment
 from cogsure.api.scenarios import read_number, read_scenario
 from cogsure.core.arrays import Array, Seed
 from cogsure.core.errors import InputError
+from cogsure.core.model import Model
 from cogsure.results.fit.result import Fit
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout

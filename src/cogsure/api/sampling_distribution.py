@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cogsure.api.inputs import Model, read_experiment, read_point
+from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed, Values
 from cogsure.core.errors import InputError, require_choice
+from cogsure.core.model import Model
 from cogsure.engines.experiment import Experiment
-from cogsure.engines.likelihood.experiment import LikelihoodExperiment
-from cogsure.engines.likelihood.kl import divergence
 from cogsure.results.distribution.displayed import DisplayedDistribution
-from cogsure.results.fit.methods import seed_words
 from cogsure.results.text.frames import frame_grid
+from cogsure.results.text.methods import seed_words
 from cogsure.results.text.printout import Printable, Printout
 from cogsure.results.text.progress import progress
 
@@ -73,6 +72,7 @@ def sampling_distribution(
     with progress("Refits"):
         found = experiment.sampling(read_point(model, at), method, n_resamples, rng, workers)
     context: dict[str, Any] = {"model": model.name, "method": method, "seed": seed_words(rng)}
+    context |= {"citation": list(model.citation)} if model.citation else {}
     context |= {"deadline": float(deadline)} if deadline else {}
     return replace(DisplayedDistribution.of(found), context=context | _design_facts(experiment))
 
@@ -166,20 +166,8 @@ def kl_surface(
     `over` gives the values of the parameters to vary; the others stay at `at`.
     """
     experiment, truth = read_experiment(model, design, columns), read_point(model, at)
-    if not isinstance(experiment, LikelihoodExperiment):
-        raise InputError(f"{model.name} has no likelihood here, and so no KL surface.")
     nodes = read_grid(model, over, MAX_GRID_NODES)
-    surface = experiment.surface
-    points, centre = (
-        surface.space.points(truth | nodes),
-        surface.require_defined(surface.space.points(truth)),
-    )
-    n = surface.family.exposure(experiment.counts)
-    forward, reverse = np.empty((2, len(points)))
-    for rows in surface.blocks(len(points)):
-        eta = surface.eta(points[rows])
-        forward[rows] = divergence(surface.family, centre, eta, n)
-        reverse[rows] = divergence(surface.family, eta, centre, n)
+    forward, reverse = experiment.divergences(truth, nodes)
     return KLSurface(pd.DataFrame(nodes | {"kl": forward, "reverse_kl": reverse}), truth)
 
 

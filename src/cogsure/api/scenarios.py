@@ -6,8 +6,9 @@ from numbers import Real
 from typing import Any
 
 from cogsure.analysis.planning.population import COMPARISONS, Scenario
-from cogsure.api.inputs import Model, read_point
+from cogsure.api.inputs import read_point
 from cogsure.core.errors import InputError, require_choice
+from cogsure.core.model import Model
 from cogsure.engines.simulation import MAX_PARAMETER
 from cogsure.results.fit.result import Fit
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogsure.api.inputs import Model, read_cells, read_experiment
+from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import InputError
+from cogsure.core.model import Model
 from cogsure.engines.simulation import read_trial_count
 
 

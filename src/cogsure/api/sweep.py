@@ -11,14 +11,15 @@ import pandas as pd
 
 from cogsure.analysis.planning import sweep as analysis
 from cogsure.analysis.planning.power import MAX_TRIALS, Sampler
-from cogsure.api.inputs import Model, read_experiment, read_hypothesis, read_point
+from cogsure.api.inputs import read_experiment, read_hypothesis, read_point
 from cogsure.api.sampling_distribution import read_grid
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import CogsureWarning, InputError, require_choice
+from cogsure.core.model import Model
 from cogsure.distribution import Flags
 from cogsure.distribution.core import tails
+from cogsure.engines.estimates import read_resamples
 from cogsure.engines.experiment import Experiment
-from cogsure.engines.ez.bootstrap import read_resamples
 from cogsure.results.text import estimates
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout, counted, decimals
@@ -271,7 +272,7 @@ def rounded(summary: pd.DataFrame) -> pd.DataFrame:
 
 def _is_one_design(model: Model, design: Mapping[Any, Any]) -> bool:
     """Whether the dict holds columns, or trials by tree, rather than designs by name."""
-    trees = getattr(getattr(model, "responses", None), "trees", None) or ()
+    trees = model.layouts[0].columns[0].trees
     return any(
         isinstance(each, list | tuple | range) or getattr(each, "ndim", 0) == 1 or name in trees
         for name, each in design.items()

@@ -9,8 +9,9 @@ import pandas as pd
 
 from cogsure.analysis.planning.hypothesis import Hypothesis
 from cogsure.analysis.planning.power import Sampler
-from cogsure.api.inputs import Model, read_experiment, read_hypothesis, read_point
+from cogsure.api.inputs import read_experiment, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
+from cogsure.core.model import Model
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.text import estimates
 from cogsure.results.text.frames import frame_grid

@@ -1,7 +1,12 @@
-"""How a model tells the table layer which columns it needs."""
+"""How a model tells the reader which columns it needs."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from cogsure.core.arrays import Array
 
 Kind = Literal[
     "time",  # in seconds
@@ -19,6 +24,11 @@ Kind = Literal[
 ]
 #: Among the columns of trials: each one's deadline, and which of two responses it got.
 DEADLINE, SIDE = "deadline", "response side"
+#: A trial's place in its cell's sequence; its index among the stimuli; the trials in a row.
+ORDER, STIMULUS, COUNT = "trial", "stimulus", "count"
+
+#: Columns by name, each 1-D with a row a stimulus: floats, or strings for labels.
+Stimuli: TypeAlias = Mapping[str, Array]
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,8 @@ class Column:
     period: float | None = None
     #: For a category, the names of its values, each with an initial of its own.
     levels: tuple[str, ...] = ()
+    #: For the response of a tree model, each level's tree. The trees are then the stimuli.
+    trees: tuple[str, ...] = ()
     #: For a binary column that is not accuracy, the field's words for 1 and for 0.
     words: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     #: For RT, how many times as far as an exponential's the model's tail can reach. Infinity
@@ -66,3 +78,18 @@ class Layout:
 
     rows: Literal["trials", "summaries", "counts"]
     columns: tuple[Column, ...]
+    #: For responses to stimuli: the columns of a table that define a stimulus, checked. The one
+    #: entry of `columns` is then the response, and a row may count several.
+    stimuli: Callable[[Stimuli], dict[str, Array]] | None = None
+
+
+def distinct(columns: Stimuli, rows: int) -> tuple[dict[str, Array], Array]:
+    """The distinct rows, sorted so that the order given cannot matter, and each row's index."""
+    index = np.zeros(rows, dtype=np.int64)
+    first = np.zeros(1, dtype=np.int64)
+    for name in sorted(columns):
+        values, codes = np.unique(columns[name], return_inverse=True)
+        _, first, index = np.unique(
+            index * len(values) + codes, return_index=True, return_inverse=True
+        )
+    return {name: values[first] for name, values in columns.items()}, index

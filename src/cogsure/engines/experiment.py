@@ -1,82 +1,71 @@
-"""Experiments and fitted cells, as the analyses see them whatever the kind of model."""
+"""`Experiment`: a model with a design, as every plan sees it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
 from cogsure.core.arrays import Array, Seed, Values
+from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Quantity
-from cogsure.engines.ez.bootstrap import N_RESAMPLES
-from cogsure.engines.likelihood.rivals import Rivals
-from cogsure.engines.screening import Screening
+from cogsure.engines.estimates import Estimates, Settings
+
+#: Log-likelihoods this close are equal.
+TIED = 1e-4
 
 
 @dataclass(frozen=True)
-class Settings:
-    """How cells are fitted."""
-
-    method: str = "calibrated"
-    n_resamples: int = N_RESAMPLES
-    rng: Seed = None
-    workers: int = -1
-    screening: Screening = field(default_factory=Screening)
-    #: The level that the intervals will be read at, for engines that can be most exact there.
-    confidence_level: float = 0.95
+class Rivals:
+    #: Sets of parameters that can move with no change in fit, each with the sign of its move, or
+    #: with zeros if there is more than one such direction.
+    flat: tuple[dict[str, int], ...] = ()
+    #: Separate optima, best first, each with its expected loss in log-likelihood.
+    optima: tuple[tuple[dict[str, float], float], ...] = ()
 
 
-@dataclass(frozen=True)
-class Fitted:
-    """Cells fitted to data."""
-
-    #: The uncertainty about each cell's parameters.
-    distribution: Distribution
-    #: The trials used in each cell.
-    n: Array
-    #: From true parameters for each cell to the distribution of its estimates over experiments.
-    #: None if the method is a paper's, which takes no account of precision or bias.
-    sampling: Callable[[Mapping[str, Values]], Distribution] | None
-    #: Measures of each cell's fit, if the model has a likelihood.
-    statistics: Mapping[str, Array] = field(default_factory=dict)
-    #: Nearly unbiased (cells, P) values and their (cells, P, P) error covariances, if the engine
-    #: has better ones than its estimates less their bias. It takes a mask of those to log.
-    measure: Callable[..., tuple[Array, Array]] | None = None
-
-
-class Experiment(Protocol):
-    """A model and a design."""
+class Experiment(ABC):
+    #: Those that `sampling` takes, "auto" first.
+    methods: ClassVar[tuple[str, ...]]
+    #: The fewest for which `repeated` gives an estimate.
+    fewest_repetitions: ClassVar[int]
 
     @property
+    @abstractmethod
     def parameters(self) -> tuple[Quantity, ...]: ...
 
     @property
+    @abstractmethod
     def trials(self) -> int:
         """The number of trials in one run."""
 
     @property
+    @abstractmethod
     def stimuli(self) -> Mapping[str, Array]:
         """Columns with a row a distinct stimulus, `trials` among them; none if trials are alike."""
 
-    @property
-    def methods(self) -> tuple[str, ...]:
-        """Those that `sampling` takes, "auto" first."""
-
+    @abstractmethod
     def truth(self, at: Mapping[str, Values]) -> dict[str, Values]:
         """Every parameter, from the free ones."""
 
+    @abstractmethod
     def simulate(self, rng: np.random.Generator, at: Mapping[str, Array]) -> dict[str, Array]:
         """Columns of (*cells, trials), from parameters of (*cells, 1) or (*cells, trials)."""
 
+    @abstractmethod
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
         """The response columns of `size` blind guesses."""
 
-    def fit(self, columns: Mapping[str, Array], settings: Settings) -> Fitted:
+    @abstractmethod
+    def fit(self, columns: Mapping[str, Array], settings: Settings) -> Estimates:
         """Fit simulated columns just as a user's data would be."""
 
+    @abstractmethod
     def tabulate(self, columns: Mapping[str, Array]) -> dict[str, Array]:
         """Simulated columns as a user's file would hold them, each (*cells, rows)."""
 
+    @abstractmethod
     def sampling(
         self,
         at: Mapping[str, float],
@@ -91,27 +80,42 @@ class Experiment(Protocol):
         `tails` says that its far tails will be relied on.
         """
 
+    @abstractmethod
     def nearest(
         self, estimate: Mapping[str, Values], null: Mapping[str, float]
     ) -> dict[str, Values]:
         """Every free parameter: the null's, and for the others the values most likely to have
         given each estimate."""
 
+    @abstractmethod
     def rivals(self, at: Mapping[str, float]) -> Rivals:
         """Other parameter values that predict the same data as `at`, or nearly."""
 
+    @abstractmethod
     def likelihoods(
         self, at: Mapping[str, float], size: int, rng: np.random.Generator
     ) -> Callable[[Mapping[str, Array], slice], Array]:
         """Simulates `size` runs. From (nodes,) free parameters to some runs' log-likelihoods,
         (runs, nodes), up to a constant a run."""
 
-    @property
-    def fewest_repetitions(self) -> int:
-        """The fewest for which `repeated` gives an estimate."""
-
-    def repeated(self, repetitions: int) -> "Experiment":
+    @abstractmethod
+    def repeated(self, repetitions: int) -> Self:
         """So many of the smallest whole run that has this design's proportions."""
 
-    def resampled(self, rng: np.random.Generator) -> "Experiment":
+    @abstractmethod
+    def resampled(self, rng: np.random.Generator) -> Self:
         """As many trials, their stimuli drawn with replacement from this design's."""
+
+    def divergences(self, at: Mapping[str, float], nodes: Mapping[str, Array]) -> Array:
+        """(2, nodes): KL(at‖node) and KL(node‖at). The nodes need not give every parameter."""
+        raise InputError("This model has no likelihood of stimuli here, and so no KL surface.")
+
+    def neighbourhoods(self, points: Sequence[Mapping[str, float]], most: int) -> list[Array]:
+        """The points' indices, in groups of up to `most` that are best worked on together."""
+        return np.array_split(np.arange(len(points)), -(-len(points) // min(most, 16)))
+
+    def shared(
+        self, points: Sequence[Mapping[str, float]], method: str, n_resamples: int | None, rng: Seed
+    ) -> Iterator[tuple[int, Distribution]]:
+        """By index, the `sampling` of those points that gain from being made together."""
+        return iter(())

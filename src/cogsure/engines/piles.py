@@ -41,12 +41,15 @@ class Piles(NamedTuple):
         # Nothing comes after a deadline, so a pile at the very end counts however it was scored.
         ending = filled[filled >= filled[-1] - _JITTER]
         last = int(ending[every[ending] >= every[ending].max() / 3][0])
+        # RTs that all lie within a few bins are a pile by their nature.
+        before = every[:last].cumsum()
+        spread = last - np.searchsorted(before, every[:last].sum() / 2) > 2 * _JITTER
         # A coarse clock piles up correct responses too. Elsewhere, a pile must be of errors alone.
         rate, tests = min(errors.sum() / every.sum(), 0.5), int(np.count_nonzero(errors))
         suspects = np.flatnonzero((errors >= 3) & (errors > rate * every))
         chance = bdtrc(errors[suspects] - 1, every[suspects].astype(int), rate)
         return cls(
-            last if len(ending) < len(filled) and _stands_out(every, last, 1) else None,
+            last if spread and before.any() and _stands_out(every, last, 1) else None,
             [at for at in suspects[chance < _SUSPECT].tolist() if _stands_out(errors, at, tests)],
         )
 

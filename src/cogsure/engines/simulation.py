@@ -1,16 +1,12 @@
 """The checked inputs of any simulation: true parameters and a number of trials."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
 
 from cogsure.core.arrays import Values
 from cogsure.core.errors import InputError
-from cogsure.models.base.ez import EZModel
-from cogsure.models.base.likelihood import LikelihoodModel
-
-Model: TypeAlias = EZModel | LikelihoodModel
+from cogsure.core.model import Model
 
 MAX_TRIALS = 200_000_000
 #: Past it, the fourth powers in a model's moments overflow single precision.

@@ -1,11 +1,12 @@
-"""Damped Fisher scoring within bounds, for many data sets at once."""
+"""The one solver: damped Newton steps within bounds, for many problems at once."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.engines.likelihood.surface import Surface
+from cogsure.engines.space import Space
 
 MAX_ITERATIONS = 300
 
@@ -17,16 +18,21 @@ class Optima(NamedTuple):
 
 
 def climb(
-    surface: Surface, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
+    evaluate: Callable[..., tuple[Array, Array, Array]],
+    space: Space,
+    data: Sequence[Array],
+    start: Array,
+    tolerance: float,
+    held: Array | None = None,
 ) -> Optima:
     """Maximise each row's log-likelihood from its start, leaving the (N, P) `held` as they are.
 
+    `evaluate(points, *data)` gives it, with its gradient and curvature, for any rows of `data`.
     A row stops when a step would gain under `tolerance` and hardly move: on a plateau that slopes
     up to a bound, the gain alone would stop it short.
     """
-    space = surface.space
     points = start.clip(space.lower, space.upper)
-    loglik, gradient, curvature = surface.evaluate(points, y, n)
+    loglik, gradient, curvature = evaluate(points, *data)
     out = Optima(points.copy(), loglik.copy(), np.zeros(len(points), bool))
     held = np.zeros(points.shape, bool) if held is None else held
     rows, damping = np.arange(len(points)), np.ones(len(points))
@@ -64,9 +70,9 @@ def climb(
                 step[go],
             )
             loglik, gradient, curvature, held = loglik[go], gradient[go], curvature[go], held[go]
-            y, n, bend, pull = y[go], n[go], bend[go], pull[go]
+            data, bend, pull = [part[go] for part in data], bend[go], pull[go]
 
-        new_loglik, new_gradient, new_curvature = surface.evaluate(proposal, y, n)
+        new_loglik, new_gradient, new_curvature = evaluate(proposal, *data)
         new_gradient *= width
         better = new_loglik > loglik
         # After a failure, damp enough to halve the step.

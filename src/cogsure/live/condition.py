@@ -8,7 +8,6 @@ from math import isnan
 
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Flag, Flags
-from cogsure.engines.ez.tracker import EZTracker
 from cogsure.engines.screening import MANY, MISSING, THINNED
 from cogsure.engines.tracker import NOT_YET, Tracker
 from cogsure.live.stopping import Rule, Stop
@@ -23,7 +22,7 @@ class Condition:
     stop: Stop | None = None
     _unusable: Counter[str] = field(default_factory=Counter)
 
-    def add(self, values: Mapping[str, float | str], problem: str, rules: Sequence[Rule]) -> str:
+    def add(self, values: Mapping[str, float], problem: str, rules: Sequence[Rule]) -> str:
         """Returns what was impossible about the trial, if anything."""
         self.trials += 1
         try:
@@ -62,10 +61,7 @@ class Condition:
     @cached_property
     def _state(self) -> tuple[Distribution, Counter[str]]:
         found = self.tracker.distribution()
-        excluded, slow = self._unusable.copy(), 0.0
-        if isinstance(self.tracker, EZTracker):
-            excluded.update(self.tracker.screened)
-            excluded, slow = +excluded, self.tracker.allowed_for
+        excluded, slow = self._unusable + Counter(self.tracker.screened), self.tracker.allowed_for
         own = {
             _IMPOSSIBLE: bool(self._unusable.keys() - {MISSING}),
             THINNED: excluded.total() - slow > MANY * self.trials,
@@ -73,7 +69,7 @@ class Condition:
 
         def check() -> Flags:
             flags = dict(found.check())
-            if not any(flag.name == NOT_YET.name for flag in flags):
+            if NOT_YET not in flags:
                 flags = {NOT_YET: not _has_values(found), **flags}
             return flags | own
 

@@ -2,27 +2,21 @@
 
 import logging
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from typing import Any, Literal
 
 import numpy as np
 
 from cogsure.core.arrays import Seed, generator
-from cogsure.core.columns import Column
 from cogsure.core.errors import InputError, require_choice
+from cogsure.core.model import Model
 from cogsure.distribution import Distribution
-from cogsure.engines.ez.tracker import EZTracker
-from cogsure.engines.likelihood.tracking.tracker import LikelihoodTracker
 from cogsure.engines.screening import Screening
-from cogsure.engines.tracker import Tracker
+from cogsure.estimators.kinds import estimator_of
 from cogsure.live.condition import Condition
 from cogsure.live.entries import read_trial, spell
 from cogsure.live.log import TrialLog
 from cogsure.live.stopping import FIRST_LOOK, Cap, Rule, Stop
-from cogsure.models.base.ez import EZModel
-from cogsure.models.base.likelihood import LikelihoodModel
-from cogsure.models.diffusion.ez_diffusion import Diffusion
 
 
 class Live:
@@ -57,7 +51,7 @@ class Live:
 
     def __init__(
         self,
-        model: EZModel | LikelihoodModel,
+        model: Model,
         *,
         candidates: Any = None,
         conditions: Sequence[Hashable] | None = None,
@@ -70,10 +64,7 @@ class Live:
         max_rt: float | None = None,
         rng: Seed = None,
     ) -> None:
-        if isinstance(model, type) or not (
-            isinstance(model, LikelihoodModel) or hasattr(model, "law")
-        ):
-            raise InputError(f"model is {model!r:.60}; give an EZ or likelihood model: cs.DDM().")
+        estimator = estimator_of(model)
         names = [quantity.name for quantity in model.parameters]
         chosen = [parameters] if isinstance(parameters, str) else parameters
         self._parameters = list(chosen or names)
@@ -83,9 +74,8 @@ class Live:
         self._offered = _read_conditions(conditions)
         self._screening = Screening(screen, min_rt, max_rt, deadline)
         seed = _read_seed(rng)
-        self._empty, self._columns, stimuli = _choose_tracker(
-            model, candidates, chosen, self._screening, seed
-        )
+        self._empty = estimator.tracker(candidates, chosen, self._screening, seed)
+        self._columns = self._empty.columns
         self._names = [column.name for column in self._columns]
         self._conditions = {key: Condition(self._empty.fresh()) for key in self._offered}
         self._unseen, self._latest = Condition(self._empty), ""
@@ -97,12 +87,9 @@ class Live:
 
         self._log = None
         if log is not None:
-            described = (
-                model.description if isinstance(model, LikelihoodModel) else model.conventions
-            )
             settings = {
-                "model": (model.name, described, names),
-                "candidates": stimuli,
+                "model": (model.name, estimator.description, names),
+                "candidates": self._empty.candidates,
                 "conditions": list(self._offered),
                 "rules": self._rules,
                 "options": (self._parameters, self._screening, seed),
@@ -163,10 +150,7 @@ class Live:
         self, parameters: str | Sequence[str] | None = None, *, condition: Hashable = None
     ) -> int:
         """The row of the candidates whose response is expected to tell most."""
-        tracker = self._find(condition).tracker
-        if not isinstance(tracker, LikelihoodTracker):
-            raise InputError("An EZ model has no stimuli to choose from; use next_condition().")
-        return tracker.next_stimulus(parameters)
+        return self._find(condition).tracker.next_stimulus(parameters)
 
     def next_condition(self) -> Any:
         """The condition, of those still running, in which a trial narrows the intervals most."""
@@ -194,11 +178,7 @@ class Live:
         if key not in self._conditions:
             self._conditions[key] = Condition(self._empty.fresh())
         self.trials, self._latest = self.trials + 1, key
-        trial: dict[str, float | str] = dict(values)
-        response = self._columns[-1]
-        if isinstance(self._empty, LikelihoodTracker) and response.levels:
-            trial[response.name] = spell(response, values[response.name]) or np.nan
-        return self._conditions[key].add(trial, problem, self._rules)
+        return self._conditions[key].add(values, problem, self._rules)
 
     def _find(self, condition: Hashable) -> Condition:
         key = self._latest if condition is None else _key(condition)
@@ -222,38 +202,8 @@ class Live:
             }
             spare.add(*self._read(trial), self._rules)
             spare.distribution.interval()
-            if isinstance(spare.tracker, LikelihoodTracker):
+            if spare.tracker.candidates:
                 spare.tracker.next_stimulus()
-
-
-def _choose_tracker(
-    model: EZModel | LikelihoodModel,
-    candidates: Any,
-    parameters: Sequence[str] | None,
-    screening: Screening,
-    seed: int,
-) -> tuple[Tracker, tuple[Column, ...], object]:
-    """An empty tracker, the columns of a trial, and the stimuli as a log identifies them."""
-    if screening.deadline and not isinstance(model, Diffusion):
-        raise InputError(
-            f"Live can allow for a deadline only with DDM and CDM. Learn {model.name} with it, "
-            "and leave it out here: cs.learn(model, n, deadline=SECONDS)."
-        )
-    if not isinstance(model, LikelihoodModel):
-        if candidates is not None:
-            raise InputError(f"{model.name} takes no candidates; give conditions=[...] instead.")
-        return EZTracker(model, screening, seed), model.layouts[0].columns, None
-    if candidates is None:
-        raise InputError(f"{model.name} needs candidates: a table with a row a stimulus.")
-    if replace(screening, deadline=None) != Screening():
-        raise InputError(f"screen, min_rt and max_rt apply to RTs, which {model.name} has not.")
-    tracker = LikelihoodTracker(model, candidates, parameters=parameters, seed=seed)
-    names = candidates if isinstance(candidates, Mapping) else candidates.columns
-    stimuli = {name: np.array(candidates[name]).tolist() for name in sorted(names, key=str)}
-    rows = tuple(map(str, range(len(next(iter(stimuli.values()))))))
-    given = model.responses
-    response = Column("response", given.kind, levels=given.categories, words=given.words)
-    return tracker, (Column("stimulus", "category", levels=rows), response), stimuli
 
 
 def _read_seed(rng: Seed) -> int:

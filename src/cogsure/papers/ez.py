@@ -14,7 +14,8 @@ from cogsure.analysis.planning.calibration import Departures
 from cogsure.api.calibrate import judge
 from cogsure.core.arrays import Array, Seed
 from cogsure.engines import lattice
-from cogsure.engines.experiment import Fitted, Settings
+from cogsure.engines.estimates import Estimates, Settings
+from cogsure.engines.ez.censoring import DiffusionSummarizer
 from cogsure.engines.ez.experiment import EZExperiment, fit_summaries
 from cogsure.io.columns.formulas import build_designs
 from cogsure.models.base.ez import METHODS, EZModel
@@ -145,11 +146,14 @@ def reproduce_ez(n_replicates: int = 10_000, rng: Seed = None, workers: int = -1
 def run_study(
     study: Study, protocol: str, method: str, n_replicates: int, rng: Seed = None, workers: int = -1
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    experiment, settings = EZExperiment(study.model, TRIALS), Settings(method, workers=1)
+    experiment, settings = (
+        EZExperiment(DiffusionSummarizer(study.model), TRIALS),
+        Settings(method, workers=1),
+    )
     matrices = {name: np.eye(3)[[0, 1, 2, fourth]] for name, fourth in (study.shared or {}).items()}
     at = {name: matrices.get(name, np.eye(1)) @ values for name, values in study.weights.items()}
     keys = pd.DataFrame(index=range(4 if matrices else 1))
-    fit: Callable[..., Fitted] = _fit_trials if protocol == "trials" else _fit_drawn_summaries
+    fit: Callable[..., Estimates] = _fit_trials if protocol == "trials" else _fit_drawn_summaries
     return judge(
         experiment,
         partial(fit, experiment, settings),
@@ -165,13 +169,13 @@ def run_study(
 
 def _fit_trials(
     experiment: EZExperiment, settings: Settings, rng: np.random.Generator, at: dict[str, Array]
-) -> Fitted:
+) -> Estimates:
     return experiment.fit(Departures().simulate(experiment, rng, at), settings)
 
 
 def _fit_drawn_summaries(
     experiment: EZExperiment, settings: Settings, rng: np.random.Generator, at: dict[str, Array]
-) -> Fitted:
+) -> Estimates:
     """Draw from the published law at the truth; forward turns the draws back into summaries."""
     model, like = experiment.model, {"n": np.float64(experiment.trials)}
     cells = []

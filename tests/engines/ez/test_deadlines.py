@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cogsure as cs
-from cogsure.engines.ez.edges import find_ends
+from cogsure.engines.ez.edges import Tail, find_ends
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 DDM = {"drift": 1.2, "boundary": 1.4, "ndt": 0.3}
@@ -350,6 +350,13 @@ def test_cells_that_mostly_end_on_one_trial_count_as_few():
     """As samples of one real cell do: a light tail is then no sign of people's own deadlines."""
     cells = {"n": 200, "lead": 2.2, "excess": 0.2, "spacing": 0.01, "stated": np.nan}
     cells = {k: np.full(500, v) for k, v in (cells | {"unanswered": 0, "lapses": 0}).items()}
+    study = [(np.ones(500, bool), Tail(np.empty(0), np.empty(0)))]
     shared = np.repeat(np.linspace(3.5, 3, 10), [300, 120, 47, 20, 7, 2, 1, 1, 1, 1])
-    assert not find_ends(cells | {"slowest": shared}, []).own
-    assert find_ends(cells | {"slowest": np.linspace(3.5, 3, 500)}, []).own
+    assert not find_ends(cells | {"slowest": shared}, study).own
+    assert find_ends(cells | {"slowest": np.linspace(3.5, 3, 500)}, study).own
+
+
+def test_rts_that_hardly_vary_are_no_pile_of_time_outs():
+    at = {"cell": range(500), "angle": 0, "drift": 42, "boundary": 1.2, "ndt": 0.3}
+    fit = cs.fit(cs.CDM(), cs.simulate(cs.CDM(), 20, at, rng=0), by="cell", n_resamples=20)
+    assert fit.exclusions.empty

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.special import entr, expit
 
 import cogsure as cs
-from cogsure.engines.likelihood.tracking.tracker import LikelihoodTracker
+from cogsure.engines.likelihood.tables.tracker import TableTracker
 
 SMALL, DELAY = (grid.ravel() for grid in np.meshgrid(np.arange(5.0, 100, 5), [1, 7, 30, 180]))
 OFFERS = {"small": SMALL, "large": np.full(len(SMALL), 100), "delay": DELAY}
@@ -60,7 +60,7 @@ def names(distribution):
 
 @pytest.fixture(scope="module")
 def empty():
-    return LikelihoodTracker(DISCOUNTING, OFFERS)
+    return TableTracker(DISCOUNTING, OFFERS)
 
 
 @pytest.mark.parametrize("trials", [8, 40, 300])
@@ -110,7 +110,7 @@ def assert_agrees_with_fit(tracker, design, log):
 
 
 def test_four_parameters_agree_with_fit_after_many_trials():
-    design, tracker = gambles(), LikelihoodTracker(cs.CPT(), gambles())
+    design, tracker = gambles(), TableTracker(cs.CPT(), gambles())
     log = run(tracker, chooser(chose_a(design, 0.8, 0.7, 1.5, 0.2)), 1500)
     assert_agrees_with_fit(tracker, design, log)
 
@@ -135,7 +135,7 @@ def test_aiming_at_a_parameter_picks_the_stimulus_that_reveals_it():
         return a * design["x"] + b * (1 - design["x"])
 
     model = cs.BinomialModel(mixed, bounds={"a": (0, 1), "b": (0, 1)})
-    tracker = LikelihoodTracker(model, {"x": [0, 0.5, 1]}, parameters=["a"])
+    tracker = TableTracker(model, {"x": [0, 0.5, 1]}, parameters=["a"])
     assert (tracker.next_stimulus(), tracker.next_stimulus("b")) == (2, 0)
 
 
@@ -143,7 +143,7 @@ def test_aiming_at_a_parameter_picks_the_stimulus_that_reveals_it():
 def test_unbounded_regression_gives_the_t_interval(b1, b2, noise):
     rng = np.random.default_rng(2)
     x = rng.normal(size=(30, 2))
-    tracker = LikelihoodTracker(cs.Linear(noise=None), {"x1": x[:, 0], "x2": x[:, 1]})
+    tracker = TableTracker(cs.Linear(noise=None), {"x1": x[:, 0], "x2": x[:, 1]})
     log = pd.DataFrame(run(tracker, lambda row: rng.normal(x[row] @ [b1, b2], noise), 40))
     shown = x[log.stimulus]
     slopes, squares, *_ = np.linalg.lstsq(shown, log.response)
@@ -156,7 +156,7 @@ def test_unbounded_regression_gives_the_t_interval(b1, b2, noise):
 def test_an_unbounded_slope_recovers_from_early_separation():
     x = np.linspace(-2, 2, 21)
     model = cs.BinomialModel(lambda d, b: expit(b * d["x"]), bounds={"b": (-np.inf, np.inf)})
-    tracker = LikelihoodTracker(model, {"x": x})
+    tracker = TableTracker(model, {"x": x})
     run(tracker, lambda row: x[row] > 0, 8)
     run(tracker, chooser(expit(2 * x)), 200)
     lower, upper = tracker.distribution().interval(0.99)["b"]
@@ -164,7 +164,7 @@ def test_an_unbounded_slope_recovers_from_early_separation():
 
 
 def test_the_points_follow_a_person_who_never_errs():
-    design, tracker = gambles(), LikelihoodTracker(cs.CPT(), gambles())
+    design, tracker = gambles(), TableTracker(cs.CPT(), gambles())
     chance = chose_a(design, 0.8, 0.7, 1.5, 1)
     run(tracker, lambda row: chance[row] > 0.5, 200)
     lower, upper = tracker.distribution().interval(0.99)["gamma"]
@@ -173,27 +173,29 @@ def test_the_points_follow_a_person_who_never_errs():
 
 
 def test_constant_numbers_raise_nothing():
-    tracker = LikelihoodTracker(cs.Linear(noise=None), {"x1": [1, 0, 1], "x2": [0, 1, 1]})
+    tracker = TableTracker(cs.Linear(noise=None), {"x1": [1, 0, 1], "x2": [0, 1, 1]})
     run(tracker, lambda row: 0.0, 30)
     assert tracker.distribution().estimate["b1"] == pytest.approx(0, abs=1e-6)
 
 
-def test_a_tree_model_takes_categories_by_name(tmp_path):
+def test_a_tree_model_takes_each_trees_own_categories(tmp_path):
     path = tmp_path / "recognition.eqn"
     path.write_text(
         "6\nold hit d\nold hit (1-d)*g\nold miss (1-d)*(1-g)\nnew fa g\nnew cr (1-g)\nnew cr 0\n"
     )
-    tracker = LikelihoodTracker(cs.MPT.from_eqn(path), {"tree": ["old", "new", "old"]})
+    tracker = TableTracker(cs.MPT.from_eqn(path), {"tree": ["old", "new", "old"]})
     assert tracker.next_stimulus("g") == 1
-    for response in ["fa"] * 30 + ["cr"] * 70:
+    hit, _, fa, cr = range(4)
+    for response in [fa] * 30 + [cr] * 70:
         tracker.add({"stimulus": 1, "response": response})
     assert tracker.distribution().interval()["g"] == pytest.approx(
         stats.beta.interval(0.95, 31, 71), abs=0.012
     )
     assert tracker.next_stimulus() == 0
     assert names(tracker.distribution()) == {"d near a bound"}
-    with pytest.raises(cs.InputError, match=r"categories \(fa, cr\)"):
-        tracker.add({"stimulus": 1, "response": "hit"})
+    with pytest.raises(cs.InputError, match="cannot get that response"):
+        tracker.add({"stimulus": 1, "response": hit})
+    assert tracker.trials == 100
 
 
 def test_context_model_from_a_frame_with_a_transfer_stimulus():
@@ -202,7 +204,7 @@ def test_context_model_from_a_frame_with_a_transfer_stimulus():
     similar = np.exp(-2 * (0.7 * abs(x[:, None] - x[:4]) + 0.3 * abs(z[:, None] - z[:4])))
     model = cs.GCM(features=["x", "z"])
     tracker, respond = (
-        LikelihoodTracker(model, frame),
+        TableTracker(model, frame),
         chooser(similar[:, :2].sum(1) / similar.sum(1)),
     )
     log = run(tracker, respond, 5, iter(range(5)).__next__) + run(tracker, respond, 600)
@@ -213,7 +215,7 @@ def test_timeouts_are_counted_and_change_no_estimate(empty):
     plain, interrupted = empty.fresh(), empty.fresh()
     for trial in run(plain, chooser(later(0.02, 0.15)), 12):
         interrupted.add(trial)
-        interrupted.add({"stimulus": 0, "response": None})
+        interrupted.add({"stimulus": 0, "response": np.nan})
     assert (interrupted.trials, interrupted.timeouts, empty.trials) == (24, 12, 0)
     assert interrupted.distribution().interval() == plain.distribution().interval()
     assert "timeouts" in names(interrupted.distribution())
@@ -228,7 +230,7 @@ def test_too_few_trials_are_not_yet(empty):
 
 
 @settings(max_examples=15, deadline=None)
-@given(st.lists(st.tuples(st.integers(0, 75), st.sampled_from([0, 1, None])), max_size=30))
+@given(st.lists(st.tuples(st.integers(0, 75), st.sampled_from([0, 1, np.nan])), max_size=30))
 def test_replaying_the_trials_resumes_exactly(empty, log):
     asked, replayed = empty.fresh(), empty.fresh()
     for stimulus, response in log:
@@ -237,22 +239,6 @@ def test_replaying_the_trials_resumes_exactly(empty, log):
         replayed.add({"stimulus": float(stimulus), "response": response})
     np.testing.assert_equal(asked.distribution().summary(), replayed.distribution().summary())
     assert asked.next_stimulus() == replayed.next_stimulus()
-
-
-@pytest.mark.parametrize(
-    ("trial", "message"),
-    [
-        ({"stimulus": -1, "response": 1}, "from 0 to 75"),
-        ({"stimulus": 1.5, "response": 1}, "from 0 to 75"),
-        ({"stimulus": 1, "response": 2}, "give 1 or 0"),
-        ({"stimulus": 1}, "needs stimulus and response"),
-    ],
-)
-def test_a_bad_trial_is_refused_and_leaves_no_trace(empty, trial, message):
-    tracker = empty.fresh()
-    with pytest.raises(cs.InputError, match=message):
-        tracker.add(trial)
-    assert tracker.trials == 0
 
 
 @pytest.mark.parametrize(
@@ -266,7 +252,7 @@ def test_a_bad_trial_is_refused_and_leaves_no_trace(empty, trial, message):
 )
 def test_bad_settings_are_refused_before_the_first_trial(candidates, options, message):
     with pytest.raises(cs.InputError, match=message):
-        LikelihoodTracker(DISCOUNTING, candidates, **options)
+        TableTracker(DISCOUNTING, candidates, **options)
 
 
 def test_the_live_path_imports_only_numpy_and_scipy_special():
@@ -274,13 +260,13 @@ def test_the_live_path_imports_only_numpy_and_scipy_special():
 import sys, scipy.special
 before = set(sys.modules)
 import cogsure as cs
-from cogsure.engines.likelihood.tracking.tracker import LikelihoodTracker
-t = LikelihoodTracker(cs.Discounting(), {"small": [1, 5], "large": [9, 9], "delay": [1, 9]})
+from cogsure.engines.likelihood.tables.tracker import TableTracker
+t = TableTracker(cs.Discounting(), {"small": [1, 5], "large": [9, 9], "delay": [1, 9]})
 for i in range(9):
     t.add({"stimulus": t.next_stimulus("k"), "response": i % 2})
 t.distribution().interval()
 known = {*sys.stdlib_module_names, "numpy", "cogsure"}
-print([m for m in set(sys.modules) - before if m.split(".")[0] not in known or ".tables" in m])
+print([m for m in set(sys.modules) - before if m.split(".")[0] not in known or ".io" in m])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr

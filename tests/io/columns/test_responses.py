@@ -6,24 +6,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cogsure.core.columns import Column
 from cogsure.core.errors import InputError
 from cogsure.distribution import Quantity
-from cogsure.io.columns.planned import read_design
-from cogsure.io.columns.responded import read_responses
+from cogsure.io.columns import planned, responded
 from cogsure.io.columns.stimuli import Columns
 from cogsure.io.sources.table import read_table
-from cogsure.models.base.likelihood import LikelihoodModel, Responses
+from cogsure.models.base.table import TableModel
 from cogsure.models.choice.cpt import CPT
 from cogsure.models.memory.mpt import MPT
 from cogsure.models.perception.gcm import GCM
 
 
-class Uses(LikelihoodModel):
+class Uses(TableModel):
     name = "the model"
 
     def __init__(self, *columns, kind="binary", categories=()):
         super().__init__([Quantity("a")])
-        self.columns, self.responses = columns, Responses(kind, categories=categories)
+        self.columns, self.response = columns, Column("response", kind, levels=categories)
 
     def stimuli(self, table):
         return {name: table[name] for name in self.columns}
@@ -36,13 +36,19 @@ SHARED = MPT("old yes d\nold no 1-d\nnew yes g\nnew no 1-g")
 CASES = MPT("t Aa d\nt AA 1-d")
 
 
+def read_design(model, source, columns=None):
+    return planned.read_design(model.layouts[0], model.name, source, columns)
+
+
+def read_responses(model, source, columns=None, **options):
+    return responded.read_responses(model.layouts[0], source, columns=columns, **options)
+
+
 def tally(model, source, **options):
     """Counts by (cell, the stimulus's values, response), with None for what is missing."""
-    seen = read_responses(model, source, **options).observations
+    seen = read_responses(model, source, **options)
     totals = {}
-    for cell, i, response, count in zip(
-        seen.cell, seen.stimulus, seen.response, seen.count, strict=True
-    ):
+    for cell, i, response, count in zip(seen.cell, *seen.values.values(), strict=True):
         shown = [None if i < 0 else values[i] for values in seen.stimuli.values()]
         key = (cell, *shown, None if np.isnan(response) else response)
         totals[key] = totals.get(key, 0) + count
@@ -74,11 +80,11 @@ def test_a_fault_in_an_unused_column_does_not_matter(save):
 def test_a_design_sums_the_trials_of_equal_stimuli():
     plan = read_design(X, {"x": [5, 2, 5, 7], "n": [1, 2, 3, 0]}, {"trials": "n"})
     assert plan.stimuli["x"].tolist() == [2, 5, 7]
-    assert plan.trials.tolist() == [2, 4, 0]
-    assert plan.row.tolist() == [1, 0, 1, 2]
-    assert plan.row_trials.tolist() == [1, 2, 3, 0]
-    assert read_design(X, {"x": [5, 2, 5]}).trials.tolist() == [1, 2]
-    assert read_design(Uses(), 40).trials.tolist() == [40]
+    assert plan.counts.tolist() == [2, 4, 0]
+    assert plan.rows.tolist() == [1, 0, 1, 2]
+    assert plan.repeats.tolist() == [1, 2, 3, 0]
+    assert read_design(X, {"x": [5, 2, 5]}).counts.tolist() == [1, 2]
+    assert read_design(Uses(), 40).counts.tolist() == [40]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +98,7 @@ def test_a_design_sums_the_trials_of_equal_stimuli():
 def test_the_design_of_a_tree_model(design, trials):
     plan = read_design(TREES, design)
     assert plan.stimuli["tree"].tolist() == ["new", "old"]
-    assert plan.trials.tolist() == trials
+    assert plan.counts.tolist() == trials
 
 
 @pytest.mark.parametrize(
@@ -193,13 +199,18 @@ def test_numbered_trees_and_categories(save):
         (0, "1", 1): 1,
         (0, "2", 2): 1,
     }
-    assert read_design(model, {1: 5, 2: 6}).trials.tolist() == [5, 6]
+    assert read_design(model, {1: 5, 2: 6}).counts.tolist() == [5, 6]
 
 
 def test_every_cell_lists_every_tree():
-    seen = read_responses(TREES, {"id": [1, 2], "response": ["hit", "cr"]}, by="id").observations
-    assert set(zip(seen.cell, seen.stimulus, strict=True)) == {(0, 0), (0, 1), (1, 0), (1, 1)}
-    assert seen.count.sum() == 2
+    seen = read_responses(TREES, {"id": [1, 2], "response": ["hit", "cr"]}, by="id")
+    assert set(zip(seen.cell, seen.values["stimulus"], strict=True)) == {
+        (0, 0),
+        (0, 1),
+        (1, 0),
+        (1, 1),
+    }
+    assert seen.values["count"].sum() == 2
 
 
 def test_an_empty_count_is_never_zero():
@@ -251,20 +262,23 @@ def test_row_order_does_not_matter(order):
 def test_public_choices(public_data):
     path = public_data / "glockner_pachur2012" / "choices.csv"
     read = read_responses(CPT(), path, by=["participant"], columns={"response": "chose_a"})
-    seen, frame = read.observations, pd.read_csv(path)
+    seen, frame = read, pd.read_csv(path)
     assert (
-        np.bincount(seen.cell, seen.response).tolist()
+        np.bincount(seen.cell, seen.values["response"]).tolist()
         == frame.groupby("participant").chose_a.sum().tolist()
     )
-    np.testing.assert_array_equal(seen.stimuli["b_x2"][seen.stimulus], frame.b_x2)
+    np.testing.assert_array_equal(seen.stimuli["b_x2"][seen.values["stimulus"]], frame.b_x2)
 
 
 def test_public_counts(public_data):
     folder = public_data / "kruschke1993"
     frame = pd.read_csv(folder / "condition4_counts.csv").merge(pd.read_csv(folder / "stimuli.csv"))
     columns = {"response": "n_A", "trials": "n_trials", "category": "cond4"}
-    seen = read_responses(GCM(["position", "height"]), frame, columns=columns).observations
-    assert (seen.response @ seen.count, seen.count.sum()) == (frame.n_A.sum(), 40 * 64)
+    seen = read_responses(GCM(["position", "height"]), frame, columns=columns)
+    assert (seen.values["response"] @ seen.values["count"], seen.values["count"].sum()) == (
+        frame.n_A.sum(),
+        40 * 64,
+    )
 
 
 def test_a_point_that_may_mark_thousands_is_refused(save):

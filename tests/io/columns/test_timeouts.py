@@ -150,7 +150,7 @@ def test_a_file_read_in_pieces_has_the_same_time_outs(way, tmp_path, monkeypatch
     monkeypatch.setattr(pieces, "LARGE_ROWS", 100)
     monkeypatch.setattr(pieces, "PIECE_ROWS", 400)
     streamed = cs.fit(cs.DDM(), path, by="subject")
-    assert streamed._cells.trials is None
+    assert streamed._cells.data.on_disk
     assert whole.summaries.deadline.between(1.38, 1.4).all()
     assert str(streamed) == str(whole)
 

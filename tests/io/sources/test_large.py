@@ -58,8 +58,8 @@ def test_pieces_give_the_same_fit(trials, tmp_path, monkeypatch, name, options):
     whole = fit(path, **options)
     in_pieces(monkeypatch)
     streamed = fit(path, **options)
-    assert whole._cells.trials is not None
-    assert streamed._cells.trials is None
+    assert whole._cells.data.on_disk is None
+    assert streamed._cells.data.on_disk
     pd.testing.assert_frame_equal(streamed.table, whole.table, check_exact=True)
     pd.testing.assert_frame_equal(streamed.exclusions, whole.exclusions)
     assert streamed.reading == whole.reading

@@ -196,7 +196,7 @@ def test_multinomial_forms(function):
     by_stimulus = predict(model, {"x": X}, k=0.5)[0, model.family({"x": X}).unit]
     hit = 0.8 * np.exp(-X / 2)
     assert_allclose(by_stimulus, np.c_[hit, 0.8 - hit, [0.2] * 4])
-    assert model.responses.categories == ("1", "2", "3")
+    assert model.response.levels == ("1", "2", "3")
 
 
 @pytest.mark.parametrize(

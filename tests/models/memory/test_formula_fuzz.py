@@ -60,7 +60,7 @@ def test_layout_and_order_change_nothing(lines, title, space, end):
     model = MPT(end.join([title, *(line.replace(" ", space) for line in lines)]))
     predict = model.bind({"tree": np.array(["old", "new"])})
     predicted, _ = predict({"a": np.array([[0.5]]), "g": np.array([[0.2]])}, False)
-    found = dict(zip(model.responses.categories, predicted[0], strict=True))
+    found = dict(zip(model.response.levels, predicted[0], strict=True))
     assert found == pytest.approx({"hit": 0.6, "miss": 0.4, "alarm": 0.2, "no": 0.8})
 
 
@@ -70,7 +70,7 @@ def test_any_formula_is_refused_or_gives_probabilities(texts):
     lines = [f"t{i} y{i} {text}\nt{i} n{i} 1-({text})" for i, text in enumerate(texts)]
     with suppress(InputError):
         model = MPT("\n".join(lines))
-        predict = model.bind({"tree": np.unique(model.responses.trees)})
+        predict = model.bind({"tree": np.unique(model.response.trees)})
         predicted, _ = predict({name: np.array([[0.4]]) for name in model.free}, True)
         assert predicted.sum() == pytest.approx(len(texts))
         assert predicted.min() > -1e-4

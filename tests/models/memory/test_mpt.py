@@ -24,7 +24,7 @@ EXPECTED = [0.72, 0.28, 0.24, 0.76]
 
 def predict(model, values, slopes=False):
     columns = {name: np.reshape(v, (-1, 1)) for name, v in (model.fixed | values).items()}
-    return model.bind(read_design(model, 1).stimuli)(columns, slopes)
+    return model.bind(read_design(model.layouts[0], model.name, 1).stimuli)(columns, slopes)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_first_lines_line_ends_and_encodings(tmp_path, first, end, encoding):
     path.write_bytes((first + BODY).replace("\n", end).encode(encoding))
     model = MPT.from_eqn(path)
     assert model.free == ("o", "g", "n")
-    assert model.responses.categories == ("hit", "miss", "fa", "cr")
+    assert model.response.levels == ("hit", "miss", "fa", "cr")
     np.testing.assert_allclose(predict(model, AT)[0], [EXPECTED])
 
 
@@ -188,20 +188,21 @@ def test_damaged_equations_are_refused_or_give_probabilities(start, cut, noise, 
     with suppress(InputError):
         model = MPT(BODY[:start] + noise + BODY[start + cut :], restrictions)
         predicted, _ = predict(model, dict.fromkeys(model.free, 0.37), True)
-        assert predicted.sum() == pytest.approx(len(set(model.responses.trees)), abs=1e-4)
+        assert predicted.sum() == pytest.approx(len(set(model.response.trees)), abs=1e-4)
 
 
 def test_the_example_file():
     model = MPT.from_eqn(Path(__file__).parents[3] / "examples" / "recognition.eqn")
-    assert len(model.responses.categories) == 8
+    assert len(model.response.levels) == 8
 
 
 def fit(model, source, columns=None):
     """Estimates and G² by SciPy."""
-    seen = read_responses(model, source, columns=columns).observations
+    seen = read_responses(model.layouts[0], source, columns=columns)
+    stimulus, response, count = seen.values.values()
     family, predictor = model.family(seen.stimuli), model.bind(seen.stimuli)
-    y = np.bincount(family.unit[seen.stimulus, seen.response.astype(int)], seen.count)
-    n = family.exposure(np.bincount(seen.stimulus, seen.count))
+    y = np.bincount(family.unit[stimulus, response.astype(int)], count)
+    n = family.exposure(np.bincount(stimulus, count))
 
     def deviance(theta):
         p, slopes = predictor(dict(zip(model.free, theta[:, None, None], strict=True)), True)
@@ -223,9 +224,7 @@ def test_bayen_1990(public_data):
 def test_source_monitoring(public_data):
     text = (public_data / "mpt_models" / "2htsm.eqn").read_text().replace("D3", "0")
     model = MPT(text, ["g = a"])
-    columns = {
-        c: c.replace("E", "a").replace("U", "b") for c in model.responses.categories if c != "NN"
-    }
+    columns = {c: c.replace("E", "a").replace("U", "b") for c in model.response.levels if c != "NN"}
     estimate, _ = fit(model, public_data / "source_monitoring_tuebingen" / "counts.csv", columns)
     published = {"D1": 0.614, "d1": 0.379, "D2": 0.675, "d2": 0.425, "b": 0.172, "g": 0.535}
     assert estimate == pytest.approx(published, abs=6e-4)

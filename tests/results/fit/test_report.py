@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 
 import cogsure as cs
-from cogsure.analysis.checks import predictions as checks
 from cogsure.results.distribution.report import plan_report
 from cogsure.results.fit.report import fit_report, methods_paragraph
 
@@ -144,9 +143,7 @@ def test_a_bent_response_curve_is_named():
 def test_a_saturated_tree_predicts_its_own_proportions():
     model = cs.MPT("old hit d + (1-d)*g\nold miss (1-d)*(1-g)\nnew fa g\nnew cr 1-g")
     fit = fitted(model, {"hit": [80], "miss": [20], "fa": [15], "cr": [35]})
-    rates = checks.response_rates(
-        model, fit._cells.observations, fit.distribution.estimate, np.array([0])
-    )[1]
+    rates = fit._cells.judge()[0]["stimuli"]
     assert sorted(rates.observed) == pytest.approx([0.2, 0.3, 0.7, 0.8])
     assert rates.predicted == pytest.approx(rates.observed, abs=1e-3)
 
@@ -159,7 +156,11 @@ def test_counts_are_not_taken_for_a_test_of_the_model():
 
 
 def test_checks_that_need_trials_are_said_to_be_left_out(fit):
-    page = Page(fit_report(replace(fit, _cells=replace(fit._cells, trials=None))))
+    page = Page(
+        fit_report(
+            replace(fit, _cells=replace(fit._cells, data=replace(fit._cells.data, on_disk=iter)))
+        )
+    )
     assert "RT quantiles, correct against error RTs: this fit holds no trials" in page.text
     assert "Sensitivity to screening: this fit holds no trials" in page.text
 
@@ -172,7 +173,7 @@ def test_a_long_table_is_cut_with_a_note():
 
 
 def test_methods_follow_the_fit(fit, trials):
-    text = methods_paragraph(fit)
+    text = methods_paragraph(fit).words
     for fact in ("8 cells", "4 participants", "random slopes", "seed 7", "1,000 draws", "0.1 s"):
         assert fact in text
     options = {"screen": False, "max_rt": 1.5, "method": "published", "confidence_level": 0.9}

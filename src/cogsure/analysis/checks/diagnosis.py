@@ -9,7 +9,7 @@ import numpy as np
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, shape, weighted
-from cogsure.engines.likelihood.rivals import TIED, Rivals
+from cogsure.engines.experiment import TIED, Rivals
 
 MAX_PARAMETERS = 16
 # The mass on a bound, the share of the range in the central 90%, and the bias in SDs.

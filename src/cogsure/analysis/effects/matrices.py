@@ -10,14 +10,14 @@ from cogsure.distribution import Quantity
 
 
 @dataclass(frozen=True)
-class Design:
+class ModelMatrix:
     """A (cells, terms) matrix of full rank."""
 
     matrix: Array
     terms: tuple[str, ...]
 
     @classmethod
-    def checked(cls, matrix: Array, terms: tuple[str, ...], owner: str) -> "Design":
+    def checked(cls, matrix: Array, terms: tuple[str, ...], owner: str) -> "ModelMatrix":
         if not terms:
             raise InputError(
                 f"The design for {owner} has no terms; write '~ 1' for a common value."
@@ -70,7 +70,7 @@ def projector(matrix: Array, weights: Array) -> tuple[Array, Array]:
     return operator, leverage
 
 
-def unwrap(design: Design, angles: Array, quantity: Quantity) -> Array:
+def unwrap(design: ModelMatrix, angles: Array, quantity: Quantity) -> Array:
     """(studies, cells) angles, each moved by whole turns to lie nearest a linear fit."""
     if quantity.period is None:
         return angles

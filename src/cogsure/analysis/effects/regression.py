@@ -6,13 +6,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from cogsure.analysis.effects.matrices import Design, projector, unwrap
+from cogsure.analysis.effects.matrices import ModelMatrix, projector, unwrap
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Quantity
 from cogsure.distribution.core import BLOCK_DRAWS
-from cogsure.engines.experiment import Fitted
+from cogsure.engines.estimates import Estimates
 
 MAX_CELL_DRAWS = 50_000_000
 
@@ -27,7 +27,7 @@ class Regression:
     misfit: dict[str, tuple[Values, Values]]
 
 
-def regress(fitted: Fitted, designs: Mapping[str, Design], rounds: int = 1) -> Regression:
+def regress(fitted: Estimates, designs: Mapping[str, ModelMatrix], rounds: int = 1) -> Regression:
     """Regress the cells along the last axis of their shape; other axes are separate studies.
 
     Without `fitted.sampling` this is the paper's unweighted least squares. With it, cells are
@@ -112,7 +112,7 @@ def regress(fitted: Fitted, designs: Mapping[str, Design], rounds: int = 1) -> R
 
 
 def true_weights(
-    parameters: Sequence[Quantity], designs: Mapping[str, Design], truth: Mapping[str, Array]
+    parameters: Sequence[Quantity], designs: Mapping[str, ModelMatrix], truth: Mapping[str, Array]
 ) -> dict[tuple[str, str], float]:
     """The least-squares weights of known (cells,) values, by (parameter, term)."""
     weights: dict[tuple[str, str], float] = {}
@@ -126,7 +126,7 @@ def true_weights(
 
 def _precision(
     cells: Distribution,
-    designs: Mapping[str, Design],
+    designs: Mapping[str, ModelMatrix],
     estimates: Mapping[str, Array],
     n: Array,
     sampling: Callable[[Mapping[str, Values]], Distribution],

@@ -15,10 +15,11 @@ from cogsure.analysis.planning.exchange import Criterion, exchange, information_
 from cogsure.analysis.planning.hypothesis import Hypothesis
 from cogsure.analysis.planning.power import Sampler, power
 from cogsure.core.arrays import Array
+from cogsure.core.dataset import Design
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Flag, dependence
 from cogsure.engines import lattice
-from cogsure.engines.likelihood.experiment import LikelihoodExperiment
+from cogsure.engines.likelihood.tables.experiment import TableExperiment
 
 GOALS = ("precision", "power", "independence")
 MAX_TABLE, FEWEST_FITS = 30_000_000, 500
@@ -72,17 +73,17 @@ class Verdict:
     flags: tuple[Flag, ...]
 
 
-def judge(
-    pool: LikelihoodExperiment, designs: Sequence[Array], aim: Aim, sampler: Sampler
-) -> Verdict:
+def judge(pool: TableExperiment, designs: Sequence[Array], aim: Aim, sampler: Sampler) -> Verdict:
     """The mean by refitting over designs, each (stimuli,) counts; errors include their spread."""
     found = np.empty((2, len(designs), len(aim.people), len(aim.measures)))
     flags: list[Flag] = []
     for counts, values, errors, own in zip(
         designs, *found, sampler.split(len(designs)), strict=True
     ):
-        surface, trials = pool.surface.pruned(counts)
-        experiment = LikelihoodExperiment(surface, np.arange(len(trials)), trials)
+        likelihood, trials = pool.likelihood.pruned(counts)
+        experiment = TableExperiment(
+            likelihood, Design(likelihood.stimuli, np.arange(len(trials)), trials)
+        )
         for person, seeded in enumerate(own.split(len(aim.people))):
             each = replace(seeded, workers=sampler.workers)
             truth = each(experiment, aim.people[person])
@@ -119,9 +120,9 @@ def _precision(truth: Distribution, names: Sequence[str]) -> list[tuple[float, f
     return rows
 
 
-def propose(pool: LikelihoodExperiment, k: int, most: Array, aim: Aim) -> list[Array]:
+def propose(pool: TableExperiment, k: int, most: Array, aim: Aim) -> list[Array]:
     """Designs that are good by information, hedged and weighted in several ways."""
-    surface, space = pool.surface, pool.surface.space
+    likelihood, space = pool.likelihood, pool.likelihood.space
     people, size = len(aim.people), len(space.names)
     neighbours = max(8, min(_NEIGHBOURS, MAX_TABLE // (len(most) * size**2)) // people)
     if len(most) * people * neighbours * size**2 > MAX_TABLE:
@@ -130,7 +131,7 @@ def propose(pool: LikelihoodExperiment, k: int, most: Array, aim: Aim) -> list[A
             "Give a smaller pool or fewer people."
         )
     truths = np.array([space.points(person) for person in aim.people])
-    surface.require_defined(truths)
+    likelihood.require_defined(truths)
     focal = np.array([space.names.index(name) for name in aim.names])
     base = Criterion(space, focal, space.slope(truths) ** 2, aim.worst, guard=0.1)
     centres = truths[:, None]
@@ -149,19 +150,19 @@ def propose(pool: LikelihoodExperiment, k: int, most: Array, aim: Aim) -> list[A
         base = replace(base, scale=np.ones_like(truths))
         effect = (truths - nulls)[:, focal]
         criteria = [replace(base, effect=effect, guard=guard) for guard in (0.7, 3.0)] + [base]
-    even = surface.information(truths, surface.family.exposure(most * k / most.sum()))
+    even = likelihood.information(truths, likelihood.family.exposure(most * k / most.sum())[None])
     root = np.linalg.cholesky(space.covariance(even + np.diag(1 / space.width**2)))
     steps = np.matvec(root[:, None], lattice.normal(size, neighbours).T.astype(float))
     designs = []
     for spread in _SPREADS:
         # Short of the bounds, where a parameter may have no effect or an infinite one.
         low, high = (centres + 0.9 * (end - centres) for end in (space.lower, space.upper))
-        table = information_table(surface, len(most), (centres + spread * steps).clip(low, high))
+        table = information_table(likelihood, len(most), (centres + spread * steps).clip(low, high))
         designs += [exchange(table, criterion, k, most) for criterion in criteria]
     return designs
 
 
-def search(pool: LikelihoodExperiment, k: int, most: Array, aim: Aim, sampler: Sampler) -> Array:
+def search(pool: TableExperiment, k: int, most: Array, aim: Aim, sampler: Sampler) -> Array:
     """The (stimuli,) counts of the proposal that does best when refitted."""
     designs = np.unique([*propose(pool, k, most, aim), at_random(k, most, sampler)], axis=0)
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from cogsure.core.arrays import Array
-from cogsure.engines.likelihood.surface import Surface
+from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
 from cogsure.engines.space import Space
 
 # So many of the most promising stimuli to add, and to drop, are tried exactly in each exchange.
@@ -16,9 +16,9 @@ _ROUNDS = 25
 _SHARPNESS = 10.0
 
 
-def information_table(surface: Surface, stimuli: int, points: Array) -> Array:
+def information_table(likelihood: TableLikelihood, stimuli: int, points: Array) -> Array:
     """The (stimuli, *shape, P, P) information of one trial at (*shape, P) points."""
-    family, size = surface.family, points.shape[-1]
+    family, size = likelihood.family, points.shape[-1]
     n = family.exposure(np.ones(stimuli))
     # A unit belongs to one stimulus or, like the noise of a Gaussian model, to all alike.
     shared = n > 1
@@ -26,7 +26,7 @@ def information_table(surface: Surface, stimuli: int, points: Array) -> Array:
     table = np.zeros((points.size // size, stimuli, size, size))
     with np.errstate(all="ignore"):
         for own, point in zip(table, points.reshape(-1, 1, size), strict=True):
-            eta, jacobian = surface.jacobian(point)
+            eta, jacobian = likelihood.jacobian(point)
             cumulant = family.terms(eta)[1]
             weight = family.slopes(eta, cumulant, family.expect(eta, cumulant, n), n)[1] / n
             units = np.einsum("iu,ju->uij", jacobian[0] * weight, jacobian[0])

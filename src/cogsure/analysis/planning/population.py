@@ -15,7 +15,8 @@ from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.arrays import Array, Seed, generator
 from cogsure.distribution import Quantity
 from cogsure.engines import lattice
-from cogsure.engines.experiment import Experiment, Settings
+from cogsure.engines.estimates import Settings
+from cogsure.engines.experiment import Experiment
 
 COMPARISONS = ("within", "between", "mean")
 PEOPLE = 256

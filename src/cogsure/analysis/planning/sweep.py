@@ -10,7 +10,6 @@ import numpy as np
 
 from cogsure.analysis.planning.hypothesis import Hypothesis
 from cogsure.analysis.planning.power import Sampler, power
-from cogsure.analysis.planning.sharing import Points, neighbourhoods, shared
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
@@ -23,6 +22,7 @@ DEPENDENCE = ("spearman", "kendall", "schweizer_wolff")
 # The points of one job. It is fixed, so that results do not depend on the workers.
 _JOB_POINTS, _JOB_POINTS_WITH_POWER = 100, 16
 _FAILURES = (InputError, ArithmeticError, np.linalg.LinAlgError)
+Points = Sequence[Mapping[str, float]]
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def _in_jobs(
             sets = [
                 whole[part]
                 for whole in sets
-                for part in neighbourhoods(experiment, [points[at] for at in whole], most)
+                for part in experiment.neighbourhoods([points[at] for at in whole], most)
             ]
         for indices, own in zip(sets, sampler.split(len(sets)), strict=True):
             jobs.append((together, [points[at] for at in indices], own))
@@ -162,7 +162,9 @@ def _distributions(
     left = dict.fromkeys(range(len(points)))
     # Whichever point spoils the shared work will fail again alone, and say why.
     with suppress(*_FAILURES):
-        for index, made in shared(experiment, points, sampler):
+        for index, made in experiment.shared(
+            points, sampler.method, sampler.n_resamples, sampler.rng
+        ):
             del left[index]
             yield index, made
     yield from left.items()

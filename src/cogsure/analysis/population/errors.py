@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.engines.experiment import Fitted
+from cogsure.engines.estimates import Estimates
 
 _ROUNDS = 3
 # Stand-ins keep this share of the variance in every direction, so that a slope can be measured.
@@ -25,7 +25,7 @@ class Readings:
     errors: Array
 
 
-def read_errors(fitted: Fitted, condition: Array, logged: Array) -> tuple[Readings, Readings]:
+def read_errors(fitted: Estimates, condition: Array, logged: Array) -> tuple[Readings, Readings]:
     """The estimates as reported, and the same with each parameter's pull on the others undone.
 
     `condition` numbers each cell's population; `logged` marks the parameters on a log scale.
@@ -61,7 +61,7 @@ def read_errors(fitted: Fitted, condition: Array, logged: Array) -> tuple[Readin
     return Readings(reported, errors), Readings(values, undone)
 
 
-def _moments(fitted: Fitted, truth: Array, logged: Array) -> tuple[Array, Array]:
+def _moments(fitted: Estimates, truth: Array, logged: Array) -> tuple[Array, Array]:
     """The mean and covariance of each cell's estimates, were these its true values."""
     cells = fitted.distribution
     natural = truth.copy()

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import Distribution, Quantity
-from cogsure.engines.experiment import Fitted
+from cogsure.engines.estimates import Estimates
 
 _SECOND_LEVEL = 2
 
@@ -28,7 +28,7 @@ class Measurements:
         return tuple(quantity.name for quantity in self.parameters)
 
     @classmethod
-    def of(cls, fitted: Fitted) -> "Measurements":
+    def of(cls, fitted: Estimates) -> "Measurements":
         """Bias does not average out over people, so a mean of many needs it removed from each.
 
         A paper's method, which has no account of bias, keeps its estimates.

@@ -11,12 +11,11 @@ from cogsure.core.arrays import Array, Seed, Values, floats
 from cogsure.core.errors import InputError, require_choice
 from cogsure.distribution import Distribution, Flag, Flags
 from cogsure.engines import lattice
+from cogsure.engines.estimates import N_RESAMPLES, read_resamples
 from cogsure.models.base.ez import METHODS, EZModel, Named
 
 Result = TypeVar("Result", bound=Distribution)
 
-N_RESAMPLES = 1000
-MIN_RESAMPLES, MAX_RESAMPLES = 20, 10_000_000
 
 _PUBLISHED = Flag(
     "published law",
@@ -38,15 +37,6 @@ def bootstrap(
     require_choice("method", method, METHODS)
     given, shape = _read(model, summaries)
     return _invert(model, given, shape, method, read_resamples(n_resamples), rng, workers, result)
-
-
-def read_resamples(count: object) -> int:
-    if not (isinstance(count, int | np.integer) and MIN_RESAMPLES <= count <= MAX_RESAMPLES):
-        raise InputError(
-            f"n_resamples is {count!r}; give a whole number from {MIN_RESAMPLES} to "
-            f"{MAX_RESAMPLES:,}."
-        )
-    return int(count)
 
 
 def sampling(

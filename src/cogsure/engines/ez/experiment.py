@@ -3,31 +3,28 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, Values, generator
+from cogsure.core.columns import ORDER
 from cogsure.core.errors import InputError, require_choice
 from cogsure.core.trials import Trials
 from cogsure.distribution import Distribution, Quantity
-from cogsure.engines.experiment import Fitted, Settings
+from cogsure.engines.estimates import Estimates, Settings, read_resamples
+from cogsure.engines.experiment import Experiment, Rivals
 from cogsure.engines.ez import bootstrap as engine
-from cogsure.engines.ez.timeouts import conclude, observe
-from cogsure.engines.ez.unseen import count_unseen
-from cogsure.engines.likelihood.rivals import Rivals
-from cogsure.engines.screening import Screening
+from cogsure.engines.ez.summarizer import Summarizer
 from cogsure.models.base.ez import EZModel, Named
-from cogsure.models.custom.simulator_data import ORDER
-from cogsure.models.diffusion.ez_diffusion import Diffusion
 
 # Enough stratified draws for a bias and a variance.
 _MOMENT_DRAWS = 250
 _SAMPLING_DRAWS, _PIECE_TRIALS = 10_000, 250_000
 
 
-def fit_summaries(model: EZModel, summaries: Named, settings: Settings) -> Fitted:
+def fit_summaries(model: EZModel, summaries: Named, settings: Settings) -> Estimates:
     distribution: Distribution = engine.bootstrap(
         model,
         summaries,
@@ -41,36 +38,39 @@ def fit_summaries(model: EZModel, summaries: Named, settings: Settings) -> Fitte
         engine.sampling, model, like, n_resamples=_MOMENT_DRAWS, workers=settings.workers
     )
     n = np.broadcast_to(np.nan_to_num(like["n"]), distribution.shape)
-    return Fitted(distribution, n, None if settings.method == "published" else sampling)
+    return Estimates(distribution, n, None if settings.method == "published" else sampling)
 
 
 def fit_trials(
-    model: EZModel,
-    trials: Trials,
-    screening: Screening,
-    settings: Settings,
-    conditions: Sequence[Array] = (),
-) -> Fitted:
+    summarizer: Summarizer, trials: Trials, settings: Settings, conditions: Sequence[Array] = ()
+) -> Estimates:
     """A study that the model would have to refuse has no estimates."""
-    kept, observed = observe(model, trials, screening, conditions)
-    found = conclude(model, observed, screening, conditions)
+    kept, observed = summarizer.observe(trials, settings.screening, conditions)
+    found = summarizer.conclude(observed, settings.screening, conditions)
     summaries = found.summaries
-    if found.window and not isinstance(model, Diffusion):
-        refused = count_unseen(model, found, kept.counts).refused
+    if (refused := summarizer.unseen(found, kept.counts).refused).any():
         summaries = {name: np.where(refused, np.nan, own) for name, own in summaries.items()}
-    return fit_summaries(model, summaries, settings)
+    return fit_summaries(summarizer.model, summaries, settings)
 
 
 @dataclass(frozen=True)
-class EZExperiment:
-    model: EZModel
-    trials: int
+class EZExperiment(Experiment):
+    summarizer: Summarizer
+    n: int
     #: In seconds. Trials that pass it are kept, as time-outs.
     deadline: float | None = None
 
     methods: ClassVar[tuple[str, ...]] = ("auto", "bootstrap", "refit")
     # With fewer, estimates take so few values that their intervals can shrink by accident.
     fewest_repetitions: ClassVar[int] = 12
+
+    @property
+    def model(self) -> EZModel:
+        return self.summarizer.model
+
+    @property
+    def trials(self) -> int:
+        return self.n
 
     @property
     def parameters(self) -> tuple[Quantity, ...]:
@@ -93,9 +93,11 @@ class EZExperiment:
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
         return self.model.guess(rng, size)
 
-    def fit(self, columns: Mapping[str, Array], settings: Settings) -> Fitted:
+    def fit(self, columns: Mapping[str, Array], settings: Settings) -> Estimates:
         screening = replace(settings.screening, deadline=self.deadline or False)
-        return fit_trials(self.model, Trials.stacked(columns), screening, settings)
+        return fit_trials(
+            self.summarizer, Trials.stacked(columns), replace(settings, screening=screening)
+        )
 
     def tabulate(self, columns: Mapping[str, Array]) -> dict[str, Array]:
         if self.deadline:
@@ -119,7 +121,7 @@ class EZExperiment:
         tails: bool = False,
     ) -> Distribution:
         require_choice("method", method, self.methods)
-        size = engine.read_resamples(_SAMPLING_DRAWS if n_resamples is None else n_resamples)
+        size = read_resamples(_SAMPLING_DRAWS if n_resamples is None else n_resamples)
         at = {name: np.float64(value) for name, value in at.items()}
         law = engine.sampling(self.model, self._like, at, size, rng)
         for flag in (flag for flag in law.flags if flag.fatal):
@@ -205,10 +207,10 @@ class EZExperiment:
 
         return loglik
 
-    def repeated(self, repetitions: int) -> "EZExperiment":
-        return replace(self, trials=repetitions)
+    def repeated(self, repetitions: int) -> Self:
+        return replace(self, n=repetitions)
 
-    def resampled(self, rng: np.random.Generator) -> "EZExperiment":
+    def resampled(self, rng: np.random.Generator) -> Self:
         raise InputError(f"{self.model.name} has no stimuli to resample.")
 
     @property

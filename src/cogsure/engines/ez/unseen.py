@@ -11,8 +11,7 @@ import numpy as np
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, generator
 from cogsure.distribution import Flag
-from cogsure.engines.ez.timeouts import Summarized
-from cogsure.models.base.ez import EZModel
+from cogsure.models.base.ez import EZModel, Named
 from cogsure.models.timing.measure import MIN_TRIALS
 from cogsure.models.timing.rt_shape import study_mean
 from cogsure.models.timing.window import limit
@@ -36,14 +35,13 @@ class Unseen(NamedTuple):
     refused: Array
 
 
-def count_unseen(model: EZModel, found: Summarized, n: Array) -> Unseen:
+def count_unseen(model: EZModel, summaries: Named, window: Named, n: Array) -> Unseen:
     """For cells with `n` responses."""
-    window = found.window
     last = limit(window)
     missed, early = window["n_missed"], window.get("n_early", 0)
     usable, own = n >= MIN_TRIALS, np.isnan(window["deadline"]) & np.isfinite(last)
     cut = usable & ((np.isfinite(last) & (missed != 0)) | (early > 0))
-    late, soon = n * _shares(model, found, cut, last, window.get("min_rt", last * np.nan))
+    late, soon = n * _shares(model, summaries, cut, last, window.get("min_rt", last * np.nan))
     # Even with no deadline, the model expects one trial past the slowest response.
     lost = cut * (np.fmin(missed, _UNDERCOUNT * (late - own)) + np.minimum(early, soon))
     cells = np.maximum(usable.sum(-1, keepdims=True), 1)
@@ -53,14 +51,14 @@ def count_unseen(model: EZModel, found: Summarized, n: Array) -> Unseen:
 
 
 def _shares(
-    model: EZModel, found: Summarized, cells: Array, latest: Array, earliest: Array
+    model: EZModel, summaries: Named, cells: Array, latest: Array, earliest: Array
 ) -> Array:
     """(2, *cells): at these cells' estimates, the odds of a trial after and before these times."""
     shares, rng = np.zeros((2, cells.size)), generator(0)
     if not cells.any():
         return shares.reshape(2, *cells.shape)
     with np.errstate(all="ignore"):
-        estimate = model.estimate(model.complete(found.summaries))
+        estimate = model.estimate(model.complete(summaries))
     ranges = {quantity.name: (quantity.lower, quantity.upper) for quantity in model.parameters}
     chosen = np.flatnonzero(cells & np.isfinite(sum(estimate.values())))
     for at in (chosen[block] for block in parallel.spans(len(chosen), _BLOCK)):

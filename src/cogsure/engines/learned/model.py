@@ -3,12 +3,12 @@
 import warnings
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from cogsure.core.arrays import Array, Values
-from cogsure.core.columns import Column, Layout
+from cogsure.core.columns import ORDER, Column, Layout
 from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag, Flags, Quantity
@@ -18,7 +18,6 @@ from cogsure.engines.learned.law import Box, SummaryLaw
 from cogsure.engines.learned.runs import Pilot
 from cogsure.models.base.ez import MISSING_SUMMARY, Law, Named, any_missing, require
 from cogsure.models.custom.simulator import SimulatorModel
-from cogsure.models.custom.simulator_data import ORDER
 from cogsure.models.timing import measure as timing
 
 # A cell may have lost or gained this share of the trials that were learned, and still be fitted.
@@ -54,6 +53,9 @@ class Learned:
     box: Box
     summary_law: SummaryLaw
     calibration: Calibration
+
+    citation: ClassVar[None] = None
+    additive: ClassVar[bool] = False
 
     @property
     def name(self) -> str:

@@ -9,30 +9,27 @@ information. It may lie outside the bounds, as it must for the mean to be right 
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Values
-from cogsure.engines.likelihood.surface import Surface
+from cogsure.engines.likelihood.groups import Group
+from cogsure.engines.likelihood.likelihood import Likelihood
 from cogsure.engines.space import Space
-
-if TYPE_CHECKING:
-    from cogsure.engines.likelihood.fit import Batch
 
 _ROUNDS, _STEPS, _REPEATS = 12, 4, 24
 
 
 @parallel.one_blas_thread()
 def measure(
-    batches: Sequence["Batch"], estimates: Array, logged: Values = False
+    groups: Sequence[Group], estimates: Array, logged: Values = False
 ) -> tuple[Array, Array]:
     """(cells, P) values and (cells, P, P) error covariances, from (cells, P) estimates.
 
     `logged` marks the parameters whose logarithm is wanted.
     """
-    space = batches[0].surface.space
+    space = groups[0].likelihood.space
     values = np.full(estimates.shape, np.nan)
     errors = np.full((*estimates.shape, estimates.shape[1]), np.nan)
     known = np.isfinite(estimates).all(1)
@@ -43,12 +40,12 @@ def measure(
     spread = np.diag(
         np.maximum((high - low) / 2, np.where(space.bounded, space.width, 1) / 100) ** 2
     )
-    modes = [np.tile(centre, (len(batch.cells), 1)) for batch in batches]
+    modes = [np.tile(centre, (len(group.cells), 1)) for group in groups]
     for _ in range(_ROUNDS):
         precision = np.linalg.inv(spread)
         found = [
-            _shrink(b.surface, b.y, b.n, start, centre, precision, 2)
-            for b, start in zip(batches, modes, strict=True)
+            _shrink(b.likelihood, b.y, b.n, start, centre, precision, 2)
+            for b, start in zip(groups, modes, strict=True)
         ]
         modes = [part[0] for part in found]
         every = np.concatenate(modes)
@@ -58,21 +55,24 @@ def measure(
 
     precision, rng = np.linalg.inv(spread), np.random.default_rng(0)
     total, scale = np.zeros((len(centre), len(centre))), partial(_on_scale, space, logged)
-    for batch, start in zip(batches, modes, strict=True):
-        surface = batch.surface
-        mode, information = _shrink(surface, batch.y, batch.n, start, centre, precision, _STEPS)
-        values[batch.cells], errors[batch.cells] = _step(surface, batch.y, batch.n, mode, scale)
+    for group, start in zip(groups, modes, strict=True):
+        likelihood = group.likelihood
+        mode, information = _shrink(likelihood, group.y, group.n, start, centre, precision, _STEPS)
+        values[group.cells], errors[group.cells] = _step(likelihood, group.y, group.n, mode, scale)
 
         # What bias is left shows in repeats of the cell, at values that its data make plausible.
         doubt = np.linalg.cholesky(np.linalg.inv(information + precision)).repeat(_REPEATS, 0)
         truth = mode.repeat(_REPEATS, 0) + np.matvec(doubt, rng.standard_normal(doubt.shape[:2]))
-        truth, n = truth.clip(space.lower, space.upper), batch.n.repeat(_REPEATS, 0)
-        y = surface.family.sample(rng, np.nan_to_num(surface.eta(truth)), n)
-        shrunk = _shrink(surface, y, n, truth, centre, precision, _STEPS)[0]
-        repeated = _step(surface, y, n, shrunk, scale)[0]
+        truth, n = truth.clip(space.lower, space.upper), group.n.repeat(_REPEATS, 0)
+        y = likelihood.sample(rng, np.nan_to_num(likelihood.predict(truth)), n)
+        shrunk = _shrink(likelihood, y, n, truth, centre, precision, _STEPS)[0]
+        repeated = _step(likelihood, y, n, shrunk, scale)[0]
         # A step from the truth itself is unbiased and has much the same noise, so it is subtracted.
-        gaps, missed = repeated - _step(surface, y, n, truth, scale)[0], repeated - scale(truth)[0]
-        values[batch.cells] -= gaps.reshape(len(mode), _REPEATS, -1).mean(1)
+        gaps, missed = (
+            repeated - _step(likelihood, y, n, truth, scale)[0],
+            repeated - scale(truth)[0],
+        )
+        values[group.cells] -= gaps.reshape(len(mode), _REPEATS, -1).mean(1)
         total += (missed.T @ missed + gaps.T @ gaps / _REPEATS) / _REPEATS
 
     # The information gives each cell's share of the error, and the repeats its overall form.
@@ -83,13 +83,19 @@ def measure(
 
 
 def _shrink(
-    surface: Surface, y: Array, n: Array, points: Array, centre: Array, precision: Array, steps: int
+    likelihood: Likelihood,
+    y: Array,
+    n: Array,
+    points: Array,
+    centre: Array,
+    precision: Array,
+    steps: int,
 ) -> tuple[Array, Array]:
     """Toward the mode under a normal prior: the points, and the likelihood's curvature there."""
-    space = surface.space
+    space = likelihood.space
 
     def state(points: Array) -> list[Array]:
-        loglik, score, information = surface.evaluate(points, y, n)
+        loglik, score, information = likelihood.evaluate(points, y, n)
         pull = (points - centre) @ precision
         return [
             points,
@@ -99,7 +105,7 @@ def _shrink(
             loglik - np.vecdot(pull, points - centre) / 2,
         ]
 
-    current, length = state(points), np.ones((len(points), 1))
+    current, length = state(likelihood.feasible(points, y)), np.ones((len(points), 1))
     for _ in range(steps):
         step = np.linalg.solve(current[2] + precision, current[3][..., None])[..., 0]
         trial = state((current[0] + length * step).clip(space.lower, space.upper))
@@ -113,7 +119,7 @@ def _shrink(
 
 
 def _step(
-    surface: Surface,
+    likelihood: Likelihood,
     y: Array,
     n: Array,
     points: Array,
@@ -121,8 +127,8 @@ def _step(
 ) -> tuple[Array, Array]:
     """One scoring step, taken on the scale to be reported, and its covariance."""
     value, slope = scale(points)
-    covariance = surface.space.covariance(surface.information(points, n), 1e-3)
-    step = np.matvec(covariance, surface.evaluate(points, y, n)[1])
+    covariance = likelihood.space.covariance(likelihood.information(points, n), 1e-3)
+    step = np.matvec(covariance, likelihood.evaluate(points, y, n)[1])
     return value + slope * step, covariance * slope[..., None] * slope[:, None]
 
 

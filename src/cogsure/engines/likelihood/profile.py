@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.engines.likelihood.likelihood import Likelihood
 from cogsure.engines.likelihood.search import highest
-from cogsure.engines.likelihood.surface import Surface
-from cogsure.engines.solver import Optima, climb
+from cogsure.engines.solver import Optima
 
 _TOLERANCE = 1e-4
 # Roots to find, how closely, and in how many tries. The level asked for is found closely.
@@ -45,15 +45,15 @@ class Profiles:
         return self.centre[cell] + out.T
 
 
-def profile(surface: Surface, y: Array, n: Array, optima: Optima, ends: Array) -> Profiles:
+def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Array) -> Profiles:
     """`optima` are (N, K, ...): all the local ones found, since each can widen an interval.
 
     `ends` are the (N, P, 2) roots, below and above, to find closely.
     """
-    space = surface.space
+    space = likelihood.space
     centre, peak, _ = highest(optima)
     cells, count = centre.shape
-    covariance = space.covariance(surface.information(centre, n))
+    covariance = space.covariance(likelihood.information(centre, n))
     sd = np.sqrt(np.einsum("nii->ni", covariance))
 
     # A row for each cell, parameter and side.
@@ -105,7 +105,7 @@ def profile(surface: Surface, y: Array, n: Array, optima: Optima, ends: Array) -
             )
             start = np.where(bracketed[:, None], between, origin + reach[:, None] * heading)[go]
             held = np.eye(count, dtype=bool)[index[go]]
-            result = climb(surface, y[cell[go]], n[cell[go]], start, _TOLERANCE, held)
+            result = likelihood.climb(y[cell[go]], n[cell[go]], start, _TOLERANCE, held)
 
             moved = abs(result.points - origin[go])[held]
             solution, loglik, distance = (

@@ -4,9 +4,16 @@ import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, generator
-from cogsure.engines.likelihood.search import REGIONS, Nodes, explore, highest, settle
-from cogsure.engines.likelihood.surface import Surface
-from cogsure.engines.solver import Optima, climb
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, each
+from cogsure.engines.likelihood.search import (
+    REGIONS,
+    affordable,
+    explore,
+    highest,
+    settle,
+    spread_nodes,
+)
+from cogsure.engines.solver import Optima
 
 N_RESAMPLES = 10_000
 
@@ -19,21 +26,23 @@ _RIVAL = 1.0
 _PIECE_ROWS, PIECE_VALUES = 1250, 1_000_000
 
 
-def refit(surface: Surface, n: Array, truth: Array, size: int, rng: Seed, workers: int) -> Optima:
-    """Estimates from `size` data sets of (U,) trials, simulated at the (P,) point `truth`."""
-    eta = surface.eta(truth[None])
-    everywhere = Nodes.spread(surface, GLOBAL_NODES)
+def refit(
+    likelihood: Likelihood, n: Array, truth: Array, size: int, rng: Seed, workers: int
+) -> Optima:
+    """Estimates from `size` data sets simulated at the (P,) point `truth`. n has one row."""
+    predicted = likelihood.predict(truth[None])
+    everywhere = spread_nodes(likelihood, GLOBAL_NODES)
 
     def simulate_and_fit(count: int, rng: np.random.Generator, near: Nodes) -> Optima:
-        trials = np.broadcast_to(n, (count, len(n)))
-        y = surface.family.sample(rng, eta, trials)
-        return fit_near(surface, y, trials, near.best(y, trials)[0][:, 0], everywhere)
+        trials = each(n, count)
+        y = likelihood.sample(rng, predicted, trials)
+        return fit_near(likelihood, y, trials, near.best(y, trials)[0][:, 0], everywhere)
 
-    pieces = parallel.spans(size, int(np.clip(PIECE_VALUES // len(n), 1, _PIECE_ROWS)), PILOT)
+    pieces = parallel.spans(size, int(np.clip(PIECE_VALUES // n.size, 1, _PIECE_ROWS)), PILOT)
     first, *streams = generator(rng, 0).spawn(1 + len(pieces))
-    pilot = simulate_and_fit(min(size, PILOT), first, Nodes.at(surface, truth[None]))
+    pilot = simulate_and_fit(min(size, PILOT), first, likelihood.nodes(truth[None]))
     # The first estimates lie just where later ones will, ridges and bounds included.
-    near = Nodes.at(surface, pilot.points)
+    near = likelihood.nodes(pilot.points[: affordable(likelihood, PILOT)])
     rest = parallel.run(
         lambda job: simulate_and_fit(job[0].stop - job[0].start, job[1], near),
         list(zip(pieces, streams, strict=True)),
@@ -42,16 +51,16 @@ def refit(surface: Surface, n: Array, truth: Array, size: int, rng: Seed, worker
     return Optima(*map(np.concatenate, zip(pilot, *rest, strict=True)))
 
 
-def fit_near(surface: Surface, y: Array, n: Array, start: Array, everywhere: Nodes) -> Optima:
+def fit_near(likelihood: Likelihood, y: Array, n: Array, start: Array, everywhere: Nodes) -> Optima:
     """Climb from a good start, and then from the best far-off node if that rivals the result."""
-    found = climb(surface, y, n, start, _TOLERANCE)
+    found = likelihood.climb(y, n, start, _TOLERANCE)
     starts, loglik = everywhere.best(y, n, REGIONS)
-    distance = (abs(starts - found.points[:, None]) / surface.space.width).max(2)
+    distance = (abs(starts - found.points[:, None]) / likelihood.space.width).max(2)
     loglik[(distance < 0.2) & (loglik < found.loglik[:, None])] = -np.inf
     tried = (loglik > found.loglik[:, None] - _RIVAL) & (loglik == loglik.max(1, keepdims=True))
-    rival = highest(explore(surface, y, n, starts, tried, _TOLERANCE))
+    rival = highest(explore(likelihood, y, n, starts, tried, _TOLERANCE))
     better = rival.loglik > found.loglik + 1e-9
     for kept, other in zip(found, rival, strict=True):
         kept[better] = other[better]
-    settle(surface, found.points, n)
+    settle(likelihood, found.points, n)
     return found

@@ -3,17 +3,13 @@
 Refits cannot show these: they start near the truth, and have no reason to leave for a tie.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.engines.likelihood.search import Nodes
-from cogsure.engines.likelihood.surface import Surface, unidentified
-from cogsure.engines.solver import climb
+from cogsure.engines.experiment import TIED, Rivals
+from cogsure.engines.likelihood.likelihood import Likelihood, each, unidentified
+from cogsure.engines.likelihood.search import spread_nodes
 
-#: Log-likelihoods this close are equal.
-TIED = 1e-4
 _STARTS, _MOST = 128, 4
 # Chance favours an optimum this much lower in about 5% of experiments.
 _LOSS = 5.0
@@ -21,26 +17,17 @@ _LOSS = 5.0
 _VALLEY = 0.1
 
 
-@dataclass(frozen=True)
-class Rivals:
-    #: Sets of parameters that can move with no change in fit, each with the sign of its move, or
-    #: with zeros if there is more than one such direction.
-    flat: tuple[dict[str, int], ...] = ()
-    #: Separate optima, best first, each with its expected loss in log-likelihood.
-    optima: tuple[tuple[dict[str, float], float], ...] = ()
-
-
-def find_rivals(surface: Surface, n: Array, truth: Array) -> Rivals:
-    """For (U,) trials and the (P,) true point."""
-    space, expected = surface.space, surface.expect(truth[None], n)
-    information = surface.information(truth[None], n)[0]
+def find_rivals(likelihood: Likelihood, n: Array, truth: Array) -> Rivals:
+    """For an n of one row and the (P,) true point."""
+    space, expected = likelihood.space, likelihood.expect(truth[None], n)
+    information = likelihood.information(truth[None], n)[0]
     lost = unidentified(information)
 
     def loglik(points: Array) -> Array:
-        return Nodes.at(surface, points).loglik(expected, n[None])[0]
+        return likelihood.nodes(points).loglik(expected, n)[0]
 
-    y, trials = (np.broadcast_to(values, (_STARTS, len(n))) for values in (expected, n))
-    found = climb(surface, y, trials, Nodes.spread(surface, _STARTS).points, 1e-8)
+    starts = spread_nodes(likelihood, _STARTS).points
+    found = likelihood.climb(each(expected, len(starts)), each(n, len(starts)), starts, 1e-8)
     loss = loglik(truth[None]) - loglik(found.points)
     # The information is also singular at an isolated point, as for a² at zero.
     ties = found.points[loss < TIED] / space.width

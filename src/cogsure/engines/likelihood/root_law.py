@@ -6,9 +6,7 @@ import numpy as np
 from scipy.special import chdtri, ndtr, stdtrit
 
 from cogsure.core.arrays import Array, generator
-from cogsure.engines.likelihood.surface import Surface
-from cogsure.engines.solver import climb
-from cogsure.models.base.families import Gaussian
+from cogsure.engines.likelihood.likelihood import Likelihood
 
 #: The normal scores at which a law is tabled.
 SCORES = np.linspace(-5, 5, 41)
@@ -16,13 +14,11 @@ SCORES = np.linspace(-5, 5, 41)
 _REPEATS, _MAX_INFLATION = 32, 2.0
 
 
-def root_law(surface: Surface, points: Array, n: Array) -> Array:
+def root_law(likelihood: Likelihood, points: Array, n: Array) -> Array:
     """(N, P, scores): the root that stands for each of `SCORES`, for estimates at `points`."""
-    names = surface.space.names
-    if isinstance(surface.family, Gaussian) and "noise" in names:
-        laws = np.array([_gaussian(trials, len(names) - 1) for trials in n[:, -1].tolist()])
-        return laws[:, [int(name == "noise") for name in names]]
-    scale = np.sqrt(_inflation(surface, points, n))
+    if (exact := likelihood.exact_roots(n)) is not None:
+        return exact
+    scale = np.sqrt(_inflation(likelihood, points, n))
     return np.broadcast_to(scale[:, None, None] * SCORES, (*points.shape, len(SCORES)))
 
 
@@ -34,7 +30,7 @@ def root_at(law: Array, score: float) -> Array:
 
 
 @lru_cache(maxsize=1024)
-def _gaussian(trials: float, means: int) -> tuple[Array, Array]:
+def gaussian_roots(trials: float, means: int) -> tuple[Array, Array]:
     """For a parameter of the mean, from Student's t, and for the noise, from χ²."""
     df = max(trials - means, 1)
     t, ratio = stdtrit(df, ndtr(SCORES)), chdtri(df, ndtr(SCORES)) / trials
@@ -44,20 +40,22 @@ def _gaussian(trials: float, means: int) -> tuple[Array, Array]:
     )
 
 
-def _inflation(surface: Surface, points: Array, n: Array) -> Array:
+def _inflation(likelihood: Likelihood, points: Array, n: Array) -> Array:
     """Bartlett's factor: the mean deviance over its χ² mean, in repeats of each experiment.
 
     A few repeats are enough, because the score statistic, whose mean is known, carries most of the
     deviance's noise and is subtracted from it.
     """
-    eta, family = surface.eta(points), surface.family
+    predicted = likelihood.predict(points)[:, None]
     n = n[:, None].repeat(_REPEATS, 1)
     # The same stream for each cell, so that its interval does not depend on the others.
-    y = np.concatenate([family.sample(generator(0), *pair) for pair in zip(eta, n, strict=True)])
-    covariance = surface.space.covariance(information := surface.information(points, n[:, 0]))
-    n, start = n.reshape(y.shape), points.repeat(_REPEATS, 0)
-    loglik, score, _ = surface.evaluate(start, y, n)
-    deviance = 2 * (climb(surface, y, n, start, 1e-2).loglik - loglik)
+    y = np.concatenate(
+        [likelihood.sample(generator(0), *pair) for pair in zip(predicted, n, strict=True)]
+    )
+    covariance = likelihood.space.covariance(information := likelihood.information(points, n[:, 0]))
+    n, start = n.reshape(-1, *n.shape[2:]), points.repeat(_REPEATS, 0)
+    loglik, score, _ = likelihood.evaluate(start, y, n)
+    deviance = 2 * (likelihood.climb(y, n, start, 1e-2).loglik - loglik)
     statistic = np.vecdot(score, np.matvec(covariance.repeat(_REPEATS, 0), score))
     excess = (deviance - statistic).reshape(-1, _REPEATS).mean(1)
     df = np.einsum("nij,nji->n", covariance, information)

@@ -11,7 +11,6 @@ from cogsure.io.columns.kinds import read_column
 from cogsure.io.columns.names import finder, list_trees, read_names, read_trees
 from cogsure.io.columns.stimuli import Columns
 from cogsure.io.sources.fields import MISSING_CODE, column_option, is_missing, listing
-from cogsure.models.base.likelihood import Responses
 
 
 @dataclass(frozen=True)
@@ -27,19 +26,19 @@ class Answers:
     tree: Array | None = None
 
 
-def read_answers(view: Columns, responses: Responses, coding: object) -> Answers:
+def read_answers(view: Columns, declared: Column, coding: object) -> Answers:
     """`coding` is the value that means 1, or the labels of the categories in their order."""
-    if responses.kind == "category" and (headers := _count_headers(view, responses)):
-        answers = _category_counts(view, responses, headers)
-    elif responses.kind == "category":
-        return _labels(view, responses, coding)
-    elif responses.kind == "number":
-        answers = _numbers(view, view.claim("response", responses.aliases))
+    if declared.kind == "category" and (headers := _count_headers(view, declared)):
+        answers = _category_counts(view, declared, headers)
+    elif declared.kind == "category":
+        return _labels(view, declared, coding)
+    elif declared.kind == "number":
+        answers = _numbers(view, view.claim("response", declared.aliases))
     elif "trials" in view and (_counts(view, "trials") > 1).any():
-        answers = _binary_counts(view, view.claim("response", responses.aliases))
+        answers = _binary_counts(view, view.claim("response", declared.aliases))
     else:
-        header = view.claim("response", responses.aliases)
-        column = Column("response", "binary", words=responses.words or ((), ()))
+        header = view.claim("response", declared.aliases)
+        column = Column("response", "binary", words=declared.words or ((), ()))
         values, how = read_column(view.table, header, column, coding)
         if "trials" not in view:
             return _trials(values, 1.0, how)
@@ -123,9 +122,9 @@ def _gaps(view: Columns, lost: Array) -> list[str]:
     ]
 
 
-def _count_headers(view: Columns, responses: Responses) -> list[str]:
+def _count_headers(view: Columns, declared: Column) -> list[str]:
     """The header of each category's counts, or none if the rows hold labels instead."""
-    categories, find = responses.categories, finder(responses.categories)
+    categories, find = declared.levels, finder(declared.levels)
     if "response" in view.named and "response" not in categories:
         return []
     headers = {
@@ -134,7 +133,7 @@ def _count_headers(view: Columns, responses: Responses) -> list[str]:
         if (header := view.header(name)) and (name in view.named or find(header) == i)
     }
     if absent := [name for name in categories if name not in headers]:
-        has_labels = any(name in view for name in ("response", *responses.aliases))
+        has_labels = any(name in view for name in ("response", *declared.aliases))
         if has_labels and view.named.keys().isdisjoint(categories):
             return []
         raise view.table.absent(
@@ -153,16 +152,16 @@ def _count_headers(view: Columns, responses: Responses) -> list[str]:
     return list(owners)
 
 
-def _category_counts(view: Columns, responses: Responses, headers: list[str]) -> Answers:
-    table, categories = view.table, responses.categories
+def _category_counts(view: Columns, declared: Column, headers: list[str]) -> Answers:
+    table, categories = view.table, declared.levels
     table.load(numbers=headers)
     count = np.stack([_counts(view, name) for name in categories], axis=1)
     empty = np.isnan(count)
-    tree = list_trees(responses.trees or [""] * len(categories))[1]
+    tree = list_trees(declared.trees or [""] * len(categories))[1]
     same_tree = tree[:, None] == tree
     # A tree with no count at all was not shown, which casts no doubt on the row's other trees.
     lost = (empty & (~empty @ same_tree)).any(axis=1)
-    if "trials" in view and not responses.trees:
+    if "trials" in view and not declared.trees:
         trials, sums = _counts(view, "trials"), count.sum(axis=1)
         for row in np.flatnonzero(abs(trials - sums) > 0)[:1].tolist():
             raise InputError(
@@ -177,16 +176,16 @@ def _category_counts(view: Columns, responses: Responses, headers: list[str]) ->
         np.where(empty | lost[:, None], np.nan, np.arange(len(categories))),
         np.where(empty, 1.0, count),
         (f"counts: columns {', '.join(named)}", *_gaps(view, empty.any(axis=1))),
-        np.broadcast_to(tree, count.shape) if responses.trees else None,
+        np.broadcast_to(tree, count.shape) if declared.trees else None,
     )
 
 
-def _labels(view: Columns, responses: Responses, coding: object) -> Answers:
-    table, categories = view.table, responses.categories
-    header = view.claim("response", responses.aliases)
-    trees, owner = list_trees(responses.trees)
+def _labels(view: Columns, declared: Column, coding: object) -> Answers:
+    table, categories = view.table, declared.levels
+    header = view.claim("response", declared.aliases)
+    trees, owner = list_trees(declared.trees)
     shown = np.full(len(table), -1)
-    if responses.trees and "tree" in view:
+    if declared.trees and "tree" in view:
         shown = read_trees(table, view.claim("tree"), trees)
     how = [f"column {header!r}"]
     if coding is not None:
@@ -203,7 +202,7 @@ def _labels(view: Columns, responses: Responses, coding: object) -> Answers:
         answers = _weighted(view, values, how)
     else:
         answers = _trials(values, 1.0, how + _unweighted(view))
-    if not responses.trees:
+    if not declared.trees:
         return answers
     tree = np.where(index < 0, shown, owner[index])
     for row in np.flatnonzero((shown >= 0) & (shown != tree))[:1].tolist():

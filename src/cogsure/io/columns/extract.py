@@ -1,7 +1,7 @@
 """From any source to the arrays that a model asks for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import SIDE, Layout
+from cogsure.core.columns import SIDE, Layout, Stimuli
 from cogsure.core.errors import InputError, require_choice
 from cogsure.io.columns.counts import pool
 from cogsure.io.columns.extras import match_extras, read_side, read_timed_out
@@ -37,6 +37,7 @@ class Extracted:
     paths: tuple[Path, ...]
     #: Where a row is in the source, such as "trials.csv, line 12".
     where: Callable[[int], str]
+    stimuli: Stimuli = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

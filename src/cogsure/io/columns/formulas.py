@@ -1,4 +1,4 @@
-"""A user's formulas or matrices, as a checked `Design` for each constrained parameter."""
+"""A user's formulas or matrices, as a checked `ModelMatrix` for each constrained parameter."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.effects.matrices import Design
+from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.core.errors import InputError
 
 Formulas = str | Mapping[str, str] | None
@@ -28,9 +28,9 @@ def variables(formula: Formulas) -> list[str]:
 
 def build_designs(
     names: Sequence[str], keys: pd.DataFrame, formula: Formulas, matrices: Any
-) -> dict[str, Design]:
+) -> dict[str, ModelMatrix]:
     """`formula` and `matrices` are each one for all `names`, or a dict by parameter."""
-    designs, built = {}, dict[str, Design]()
+    designs, built = {}, dict[str, ModelMatrix]()
     for name, text in _each(formula, names, "formula"):
         designs[name] = built[text] = built.get(text) or _from_formula(text, keys, name)
     for name, matrix in _each(matrices, names, "design"):
@@ -61,7 +61,7 @@ def _parse(text: str) -> Any:
     return parsed
 
 
-def _from_formula(text: str, keys: pd.DataFrame, owner: str) -> Design:
+def _from_formula(text: str, keys: pd.DataFrame, owner: str) -> ModelMatrix:
     # As in R, the first level in alphabetical order is the reference, unless a factor has its own.
     factors = {
         name: pd.Categorical(column, categories=list(_levels(column)))
@@ -70,7 +70,7 @@ def _from_formula(text: str, keys: pd.DataFrame, owner: str) -> Design:
     }
     with _explained(text), np.errstate(all="ignore"):
         matrix = _parse(text).get_model_matrix(keys.assign(**factors), na_action="ignore")
-    return Design.checked(matrix.to_numpy(float), tuple(matrix.columns), owner)
+    return ModelMatrix.checked(matrix.to_numpy(float), tuple(matrix.columns), owner)
 
 
 def _levels(column: pd.Series) -> Sequence[Any]:
@@ -79,7 +79,7 @@ def _levels(column: pd.Series) -> Sequence[Any]:
     return sorted(column.unique(), key=str)
 
 
-def _from_matrix(given: Any, cells: int, owner: str) -> Design:
+def _from_matrix(given: Any, cells: int, owner: str) -> ModelMatrix:
     try:
         matrix = np.asarray(given, dtype=float)
     except (TypeError, ValueError):
@@ -91,7 +91,7 @@ def _from_matrix(given: Any, cells: int, owner: str) -> Design:
         )
     matrix = matrix.reshape(cells, -1)
     terms = getattr(given, "columns", [f"w{index + 1}" for index in range(matrix.shape[1])])
-    return Design.checked(matrix, tuple(map(str, terms)), owner)
+    return ModelMatrix.checked(matrix, tuple(map(str, terms)), owner)
 
 
 @contextmanager

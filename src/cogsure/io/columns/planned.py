@@ -1,70 +1,57 @@
 """A planned experiment: which stimuli are shown, and how often."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import Column
+from cogsure.core.columns import Column, Layout, distinct
+from cogsure.core.dataset import Design
 from cogsure.core.errors import InputError
+from cogsure.engines.simulation import read_trial_count
 from cogsure.io.columns.kinds import read_column
 from cogsure.io.columns.names import finder, list_trees, read_trees
 from cogsure.io.columns.stimuli import Columns
 from cogsure.io.sources.fields import header_key, listing
 from cogsure.io.sources.table import read_table
-from cogsure.models.base.likelihood import LikelihoodModel
-from cogsure.models.base.observations import distinct
 
 #: Above this, a float no longer counts single trials.
 _MOST_TRIALS = 1e15
 
 
-@dataclass(frozen=True)
-class Planned:
-    """The distinct `stimuli` of a design, and the rows that were given."""
-
-    stimuli: dict[str, Array]
-    #: (stimuli,) floats, summed over the rows that hold the same stimulus.
-    trials: Array
-    #: (rows,): each row's index in `stimuli`, and its own trials.
-    row: Array
-    row_trials: Array
-    paths: tuple[Path, ...]
-
-
 def read_design(
-    model: LikelihoodModel, source: Any, columns: Mapping[str, str] | None = None
-) -> Planned:
+    layout: Layout, model: str, source: Any, columns: Mapping[str, str] | None = None
+) -> Design:
     """Read a table with a row a stimulus and an optional `trials` column.
 
     A tree model also takes a number of trials for each tree, or a dict of them by tree.
     """
+    if not layout.stimuli:
+        return Design({}, np.zeros(1, int), np.array([read_trial_count(source)]))
     number = isinstance(source, Real)
-    view = Columns(read_table(_as_table(model, source)), columns)
+    view = Columns(read_table(_as_table(layout, source)), columns)
     view.preload()
     table, trials = view.table, _trials(view)
-    if model.responses.trees:
-        stimuli, row = _trees(view, list_trees(model.responses.trees)[0])
+    if layout.columns[0].trees:
+        stimuli, row = _trees(view, list_trees(layout.columns[0].trees)[0])
     else:
         try:
-            stimuli, row = distinct(view.stimuli(model), len(table))
+            stimuli, row = distinct(view.stimuli(layout), len(table))
         except InputError:
             if not number:
                 raise
             raise InputError(
-                f"The design is the number {source}, but {model.name} needs to know the stimuli. "
+                f"The design is the number {source}, but {model} needs to know the stimuli. "
                 "Give a table with a row a stimulus, and its repetitions in a column 'trials'."
             ) from None
     view.refuse_unused()
-    return Planned(stimuli, np.bincount(row, trials), row, trials, table.paths)
+    return Design(stimuli, row, trials, table.paths)
 
 
-def _as_table(model: LikelihoodModel, source: Any) -> Any:
-    trees = list(dict.fromkeys(model.responses.trees))
+def _as_table(layout: Layout, source: Any) -> Any:
+    trees = list(dict.fromkeys(layout.columns[0].trees))
     if isinstance(source, Real):
         _check_trials("The design", source)
         if not trees:

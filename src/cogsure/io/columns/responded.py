@@ -1,77 +1,63 @@
 """From any source to the observations that a likelihood model is fitted to."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import COUNT, STIMULUS, Layout, distinct
 from cogsure.core.errors import InputError
 from cogsure.io.columns.answers import read_answers
 from cogsure.io.columns.counts import summed
+from cogsure.io.columns.extract import Extracted
 from cogsure.io.columns.names import list_trees
 from cogsure.io.columns.stimuli import Columns, is_blank
 from cogsure.io.sources.cells import key_headers, lookalikes, read_cells
 from cogsure.io.sources.table import read_table
-from cogsure.models.base.likelihood import LikelihoodModel
-from cogsure.models.base.observations import Observations, distinct
-
-
-@dataclass(frozen=True)
-class Responded:
-    """Each cell's responses, and an account of how they were read."""
-
-    #: A row that shows no stimulus, such as an instruction screen, has stimulus -1.
-    observations: Observations
-    #: A row a cell with the `by` columns, sorted; a missing key is a cell of its own.
-    keys: pd.DataFrame
-    reading: tuple[str, ...]
-    paths: tuple[Path, ...]
 
 
 def read_responses(
-    model: LikelihoodModel,
+    layout: Layout,
     source: Any,
     *,
     by: Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
     coding: Mapping[str, object] | None = None,
-) -> Responded:
+) -> Extracted:
     """Read rows of trials or of counts, with the columns that define each row's stimulus.
 
     `columns` maps a role to its header. `coding` gives the response that means 1, or the labels
     of the categories in their order.
     """
-    table, responses = read_table(source), model.responses
+    table, declared = read_table(source), layout.columns[0]
     view, headers = Columns(table, columns), key_headers(table, by)
-    response = next(filter(None, map(view.header, ("response", *responses.aliases))), None)
-    view.preload([*headers.values(), response if responses.kind != "number" else None])
+    response = next(filter(None, map(view.header, ("response", *declared.aliases))), None)
+    view.preload([*headers.values(), response if declared.kind != "number" else None])
     cell, keys = read_cells(table, headers)
-    answers = read_answers(view, responses, _coding(coding or {}, response))
+    answers = read_answers(view, declared, _coding(coding or {}, response))
     answered = np.isfinite(answers.response).sum(axis=1) > 0
     if not answered.any():
         raise InputError(f"No row of {table.title} has a usable response ({answers.notes[-1]}).")
     notes = list(answers.notes)
     if answers.tree is None:
-        stimuli, row, roles = _stimuli(model, view, answered)
+        stimuli, row, roles = _stimuli(layout, view, answered)
         stimulus = row[:, None]
         if named := [r if r == view.used[r] else f"{view.used[r]} for {r}" for r in roles]:
             notes.append(f"stimuli: {row.max() + 1:,} distinct, from {', '.join(named)}")
     else:
-        stimuli, stimulus = {"tree": list_trees(responses.trees)[0]}, answers.tree
+        stimuli, stimulus = {"tree": list_trees(declared.trees)[0]}, answers.tree
     view.refuse_unused()
     entries = np.broadcast_arrays(cell[:, None], stimulus, answers.response, answers.count)
     flat = [part.flatten() for part in entries]
     counts = answers.response.shape[1] > 1
-    if responses.trees and not counts:
-        flat = list(map(np.append, flat, _every_tree(responses.trees, len(keys))))
-    elif responses.trees:
+    if declared.trees and not counts:
+        flat = list(map(np.append, flat, _every_tree(declared.trees, len(keys))))
+    elif declared.trees:
         notes += summed(cell, keys)
     reading = (*table.account("counts" if counts else "trials"), *notes, *lookalikes(keys))
-    return Responded(Observations(stimuli, *flat), keys, reading, table.paths)
+    values = dict(zip((STIMULUS, "response", COUNT), flat[1:], strict=True))
+    return Extracted(layout, values, flat[0], keys, reading, table.paths, table.where, stimuli)
 
 
 def _coding(coding: Mapping[str, object], header: str | None) -> object:
@@ -81,7 +67,7 @@ def _coding(coding: Mapping[str, object], header: str | None) -> object:
 
 
 def _stimuli(
-    model: LikelihoodModel, view: Columns, answered: Array
+    layout: Layout, view: Columns, answered: Array
 ) -> tuple[dict[str, Array], Array, list[str]]:
     """The distinct stimuli, each row's index among them or -1, and the roles that they use."""
     before, shown = set(view.used), answered
@@ -89,7 +75,7 @@ def _stimuli(
     while True:
         view.rows = shown
         try:
-            stimuli, fault = view.stimuli(model), None
+            stimuli, fault = view.stimuli(layout), None
         except InputError as error:
             # The rows left out may hold what it lacks, such as exemplars that were only studied.
             stimuli, fault = {}, error

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import Column
+from cogsure.core.columns import Column, Layout
 from cogsure.core.errors import InputError
 from cogsure.io.columns.kinds import read_column
 from cogsure.io.sources.fields import NO_LABEL, column_option, header_key, listing
 from cogsure.io.sources.table import Table
-from cogsure.models.base.likelihood import LikelihoodModel
 
 #: Up to this many columns, one pass for all of them costs less than a pass for each that is used.
 _FEW_COLUMNS = 24
@@ -71,10 +70,10 @@ class Columns(Mapping[str, Array]):
             self._whole[header] = _read(self.table, header, role)
         return self._whole[header]
 
-    def stimuli(self, model: LikelihoodModel) -> dict[str, Array]:
-        """`model.stimuli`, with the row that an error names turned into its place in the source."""
+    def stimuli(self, layout: Layout) -> dict[str, Array]:
+        """`layout.stimuli`, with any row that an error names as its place in the source."""
         try:
-            return model.stimuli(self)
+            return layout.stimuli(self) if layout.stimuli else {}
         except InputError as error:
             rows = np.arange(len(self.table))[self.rows]
             message = _ROW.sub(lambda row: self.table.where(rows[int(row[1]) - 1]), str(error))

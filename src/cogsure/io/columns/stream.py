@@ -33,6 +33,7 @@ _UNITS = {"seconds", "milliseconds", "radians", "degrees, converted to radians"}
 class Streamed:
     layout: Layout
     keys: pd.DataFrame
+    counts: Array
     #: Successive runs of the cells in `keys`. It can be gone through once.
     batches: Iterator[Trials]
     #: The trials of the cells in a mask, in parts and in no order.
@@ -102,7 +103,14 @@ def _stream(
         *lookalikes(keys),
     )
     return Streamed(
-        layout, keys, batches.drain(), batches.unordered, reading, table.paths, concerns
+        layout,
+        keys,
+        np.bincount(cell_of, counts).astype(int),
+        batches.drain(),
+        batches.unordered,
+        reading,
+        table.paths,
+        concerns,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.models.base.likelihood import Predictor
+from cogsure.models.base.table import Predictor
 
 # The floats in a block's largest temporary, few enough that its temporaries stay in cache.
 _BLOCK = 60_000

@@ -8,6 +8,7 @@ import numpy as np
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Layout
 from cogsure.core.errors import InputError
+from cogsure.core.model import Model
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag, Flags, Quantity
 
@@ -30,32 +31,19 @@ class Law(NamedTuple):
     constants: Sequence[Values]
 
 
-class EZModel(Protocol):
+class EZModel(Model, Protocol):
     """A model whose parameters follow from a few summaries in closed form.
 
     Every method works elementwise on arrays with a value a cell, and passes NaN through.
     """
 
     @property
-    def name(self) -> str: ...
-
-    @property
-    def conventions(self) -> str:
-        """What a reader must know to compare these parameters with others."""
-
-    @property
-    def parameters(self) -> tuple[Quantity, ...]: ...
-
-    @property
-    def free(self) -> tuple[str, ...]:
-        """The parameters that a simulation is given; any others follow from them."""
-
-    @property
     def summaries(self) -> tuple[Quantity, ...]:
         """Every summary that a caller may give, optional ones included."""
 
     @property
-    def layouts(self) -> tuple[Layout, ...]: ...
+    def additive(self) -> bool:
+        """Whether its summaries follow from sums over trials, which need not then be kept."""
 
     def simulate(self, rng: np.random.Generator, n: int, parameters: Named) -> dict[str, Array]:
         """Columns of (*cells, n) trials, from parameters of shape (*cells, 1) or (*cells, n)."""

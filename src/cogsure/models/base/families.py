@@ -7,18 +7,23 @@ table of log-likelihoods or KL divergences is a matrix product. Units are on the
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
-from scipy.special import expit, xlogy
+from scipy.special import entr, expit, xlogy
 
 from cogsure.core.arrays import Array, Values
 
 # Keeps a response that the model rules out from costing an infinite log-likelihood.
 _LEAST = 1e-15
+# Keeps one stray draw from promoting a stimulus whose response is all but certain.
+_STRAY = 1e-4
 
 
 class Family(Protocol):
+    #: Whether responses are measured numbers, and not choices.
+    continuous: ClassVar[bool]
+
     def link(self, predicted: Array) -> tuple[Array, Values]:
         """η from the model's predictions, and its slope in them (None if that is 1)."""
 
@@ -46,13 +51,41 @@ class Family(Protocol):
     def saturated(self, y: Array, n: Array) -> tuple[Array, Array]:
         """The log-likelihood of a perfect fit, and how many parameters it takes."""
 
+    def categories(self, stimuli: int) -> Array:
+        """(stimuli, categories): the unit of each share or mean that is predicted, or -1."""
+
+    def variance(self, eta: Array, mean: Array, n: Array) -> Array:
+        """Of y, from its mean."""
+
+    def forecast(self, natural: Array, cumulant: Array) -> tuple[Array, Array]:
+        """At each of N points, the (N, U) mean of one trial's y, and its uncertainty.
+
+        That is the entropy of a choice. For a number it is the variance of the noise, (N, 1).
+        """
+
+    def gain(self, mean: Array, uncertainty: Array, explained: Array | None) -> Array:
+        """What each stimulus is expected to tell, in nats, from forecasts at equal draws: about
+        all parameters, or to second order about those that have `explained` this much variance."""
+
+
+class _Choices(Family):
+    continuous: ClassVar[bool] = False
+
+    def variance(self, eta: Array, mean: Array, n: Array) -> Array:
+        return mean * (1 - mean / n.clip(1)).clip(0)
+
+    def forecast(self, natural: Array, cumulant: Array) -> tuple[Array, Array]:
+        # A choice's natural value is η itself.
+        chance = self.expect(natural, cumulant, np.ones(1))
+        return chance.astype(np.float32), (cumulant - chance * natural).astype(np.float32)
+
 
 def _pick(eta: Array, unit: Array) -> Array:
     return np.take_along_axis(eta, unit[..., None], axis=-1)[..., 0]
 
 
 @dataclass(frozen=True)
-class Binomial:
+class Binomial(_Choices):
     """A unit is a stimulus, and η the log odds of response 1."""
 
     #: Whether the model predicts log odds, rather than probabilities.
@@ -96,9 +129,18 @@ class Binomial:
     def saturated(self, y: Array, n: Array) -> tuple[Array, Array]:
         return (xlogy(y, y) + xlogy(n - y, n - y) - xlogy(n, n)).sum(-1), (n > 0).sum(-1)
 
+    def categories(self, stimuli: int) -> Array:
+        return np.arange(stimuli)[:, None]
+
+    def gain(self, mean: Array, uncertainty: Array, explained: Array | None) -> Array:
+        chance = mean.mean(0, float)
+        if explained is None:
+            return entr(chance) + entr(1 - chance) - uncertainty.mean(0, float)
+        return explained / (chance * (1 - chance) + _STRAY) / 2
+
 
 @dataclass(frozen=True, eq=False)
-class Multinomial:
+class Multinomial(_Choices):
     """A unit is one category of one stimulus, and η its log probability."""
 
     #: (stimuli, categories): each pair's unit, or -1 where the stimulus lacks the category.
@@ -150,6 +192,17 @@ class Multinomial:
         free = np.rint(((n > 0) * (1 - self._share)).sum(-1))
         return (xlogy(y, y) - xlogy(y, n)).sum(-1), free
 
+    def categories(self, stimuli: int) -> Array:
+        return self.unit
+
+    def gain(self, mean: Array, uncertainty: Array, explained: Array | None) -> Array:
+        chance = mean.mean(0, float)
+        if explained is None:
+            by_unit = entr(chance) - uncertainty.mean(0, float)
+        else:
+            by_unit = explained / (chance + _STRAY) / 2
+        return (by_unit[self.unit] * (self.unit >= 0)).sum(1)
+
     @staticmethod
     def _probabilities(eta: Array, units: Array) -> Array:
         probability = np.exp(eta) * (units >= 0)
@@ -160,6 +213,8 @@ class Multinomial:
 class Gaussian:
     """A unit is a stimulus, with η its mean and y the sum of its responses. One more unit comes
     last, with η the SD of the noise and y the sum of all squared responses."""
+
+    continuous: ClassVar[bool] = True
 
     def link(self, predicted: Array) -> tuple[Array, Values]:
         return predicted, None
@@ -201,6 +256,20 @@ class Gaussian:
     def saturated(self, y: Array, n: Array) -> tuple[Array, Array]:
         """Continuous responses have no perfect fit to compare with."""
         return np.full(y.shape[:-1], np.nan), np.full(y.shape[:-1], np.nan)
+
+    def categories(self, stimuli: int) -> Array:
+        return np.arange(stimuli)[:, None]
+
+    def variance(self, eta: Array, mean: Array, n: Array) -> Array:
+        return n * eta[..., -1:] ** 2
+
+    def forecast(self, natural: Array, cumulant: Array) -> tuple[Array, Array]:
+        variance = -0.5 / natural[:, -1:]
+        return natural[:, :-1] * variance, variance
+
+    def gain(self, mean: Array, uncertainty: Array, explained: Array | None) -> Array:
+        told = mean.var(0) if explained is None else explained
+        return np.log1p(told / ((mean.var(0) - told).clip(0) + uncertainty.mean())) / 2
 
 
 def _exp(values: Array) -> Array:

@@ -32,6 +32,7 @@ class FrequencyModel(ABC):
     """
 
     name: ClassVar[str]
+    additive: ClassVar[bool] = True
     parameters: ClassVar[tuple[Quantity, ...]]
     free: ClassVar[tuple[str, ...]]
     #: Trials (the stimulus, then the response) first; the fewest counts that will do last.

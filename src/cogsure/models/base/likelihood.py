@@ -1,59 +1,30 @@
-"""Models defined by their predictions for each stimulus, and fitted by maximum likelihood."""
+"""Models that are fitted by maximum likelihood."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
-from typing import Literal, Protocol, Self, TypeAlias
+from dataclasses import replace
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from cogsure.core.arrays import Array, Values
+from cogsure.core.columns import Layout, Stimuli
 from cogsure.core.errors import InputError
+from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
-from cogsure.models.base.families import Binomial, Family
 
 MAX_PARAMETERS = 40
 
-#: Columns by name, each 1-D with a row a stimulus: floats, or strings for labels.
-Stimuli: TypeAlias = Mapping[str, Array]
 Bounds: TypeAlias = Mapping[str, tuple[float, float]]
 
 
-class Predictor(Protocol):
-    def __call__(
-        self, parameters: Mapping[str, Array], slopes: bool, /
-    ) -> tuple[Array, Mapping[str, Array] | None]:
-        """(N, units) predictions from every parameter, fixed ones too, each of shape (N, 1).
-
-        If `slopes`, also their derivative in each parameter, or None to have differences taken.
-        """
-
-
-@dataclass(frozen=True)
-class Responses:
-    """What a person gives on a trial."""
-
-    kind: Literal["binary", "category", "number"]
-    #: Other headers for `response`.
-    aliases: tuple[str, ...] = ()
-    #: For "binary", the words for 1 and for 0.
-    words: tuple[tuple[str, ...], tuple[str, ...]] | None = None
-    categories: tuple[str, ...] = ()
-    #: For a tree model, each category's tree. Its stimuli are then the trees: one column, "tree".
-    trees: tuple[str, ...] = ()
-
-
 class LikelihoodModel:
-    """What every likelihood model shares: bounds and fixed values.
-
-    A model sets `name` and `conventions`, and gives `stimuli` and `bind`. One that does not
-    predict the log odds of a binary response also sets `responses` and gives `family`.
-    """
+    """What every likelihood model shares: bounds and fixed values."""
 
     name: str
     #: What a reader must know to compare these parameters with others.
     conventions: str
-    responses = Responses("binary")
+    citation: Citation | None = None
 
     def __init__(
         self,
@@ -91,6 +62,10 @@ class LikelihoodModel:
         return tuple(quantity.name for quantity in self.parameters)
 
     @property
+    def layouts(self) -> tuple[Layout, ...]:
+        raise NotImplementedError
+
+    @property
     def description(self) -> str:
         """The conventions, with the bounds and fixed values that a reader needs too."""
         ranges = ", ".join(f"{q.name} {q.lower:g} to {q.upper:g}" for q in self.parameters)
@@ -109,13 +84,6 @@ class LikelihoodModel:
         `table` loads a column when it is looked up, and names the near matches of one it lacks.
         """
         raise NotImplementedError
-
-    def bind(self, stimuli: Stimuli) -> Predictor:
-        """Predictions for these distinct stimuli. Work that needs no parameters is done here."""
-        raise NotImplementedError
-
-    def family(self, stimuli: Stimuli) -> Family:
-        return Binomial(log_odds=True)
 
     def __repr__(self) -> str:
         held = "".join(f", {name} = {value:g}" for name, value in self.fixed.items())

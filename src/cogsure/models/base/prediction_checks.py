@@ -6,9 +6,10 @@ from math import inf
 import numpy as np
 
 from cogsure.core.arrays import Array, Values, generator
+from cogsure.core.columns import Stimuli
 from cogsure.core.errors import InputError
 from cogsure.distribution import Quantity
-from cogsure.models.base.likelihood import LikelihoodModel, Stimuli
+from cogsure.models.base.table import TableModel
 
 BROADCASTING = (
     "Each parameter arrives as an array of shape (N, 1), and each column as (stimuli,): use np.exp "
@@ -43,11 +44,11 @@ def probe_points(free: Sequence[Quantity], fixed: Mapping[str, float]) -> dict[s
     return points | {name: np.full(places.shape[1:], value) for name, value in fixed.items()}
 
 
-def explain_nan(model: LikelihoodModel, stimuli: Stimuli, parameters: Mapping[str, float]) -> str:
+def explain_nan(model: TableModel, stimuli: Stimuli, parameters: Mapping[str, float]) -> str:
     """The message for `parameters` at which the model predicts NaN, naming the first stimulus."""
     point = {name: np.full((1, 1), float(v)) for name, v in {**model.fixed, **parameters}.items()}
     unit = np.isnan(model.bind(stimuli)(point, False)[0]).argmax()
-    where = _where(stimuli, point, 0, int(unit) // max(len(model.responses.categories), 1))
+    where = _where(stimuli, point, 0, int(unit) // max(len(model.response.levels), 1))
     return _undefined(model.name, where)
 
 
@@ -56,16 +57,16 @@ class Probe:
 
     def __init__(
         self,
-        model: LikelihoodModel,
+        model: TableModel,
         evaluator: Callable[[Stimuli], Callable[..., Array]],
         stimuli: Stimuli,
         points: Mapping[str, Array],
     ) -> None:
-        self._name, self._kind = model.name, model.responses.kind
+        self._name, self._kind = model.name, model.response.kind
         self._evaluator, self._evaluate, self._stimuli = evaluator, evaluator(stimuli), stimuli
         # With as many points as stimuli or categories, a wrong axis could pass for the right one.
         size = _INSIDE + _CORNERS
-        while size in (count(stimuli), len(model.responses.categories)):
+        while size in (count(stimuli), len(model.response.levels)):
             size += 1
         self._points = {name: np.resize(values, (size, 1)) for name, values in points.items()}
         self._predicted = self._evaluate(self._points)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Stimuli
 from cogsure.core.errors import InputError
-from cogsure.models.base.likelihood import Stimuli
 
 
 def column(table: Stimuli, name: str) -> Array:

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Stimuli
+from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
 from cogsure.models.base.blocks import in_blocks
-from cogsure.models.base.likelihood import Bounds, Predictor, Stimuli
+from cogsure.models.base.likelihood import Bounds
+from cogsure.models.base.table import Predictor
 from cogsure.models.choice.gambles import (
     ALPHA,
     DECIMALS,
@@ -40,6 +43,7 @@ class CPT(GambleModel):
     """
 
     name = "CPT"
+    citation = Citation("cumulative prospect theory (Tversky & Kahneman, 1992)")
     conventions = (
         "one alpha and one gamma (Tversky–Kahneman weighting) for gains and losses; logistic "
         "choice on the difference in value; rounded probabilities are scaled to sum to 1"

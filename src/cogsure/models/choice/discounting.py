@@ -5,16 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Column, Stimuli
 from cogsure.distribution import Quantity
 from cogsure.models.base.blocks import in_blocks
-from cogsure.models.base.likelihood import Bounds, LikelihoodModel, Predictor, Responses, Stimuli
+from cogsure.models.base.likelihood import Bounds
 from cogsure.models.base.stimuli import numbers, refuse
+from cogsure.models.base.table import Predictor, TableModel
 from cogsure.models.choice.gambles import SENSITIVITY
 
 _K = Quantity("k", "discount rate for a unit of delay", lower=1e-5, upper=100)
 
 
-class Discounting(LikelihoodModel):
+class Discounting(TableModel):
     """An amount is worth amount / (1 + k·delay). The log odds of choosing `large` after `delay`
     over `small` now, or after `small_delay`, are sensitivity·(the difference in value)."""
 
@@ -23,7 +25,8 @@ class Discounting(LikelihoodModel):
         "value = amount / (1 + k·delay), with k in the delays' own unit; logistic choice on the "
         "difference in value; response 1 is the later option"
     )
-    responses = Responses(
+    response = Column(
+        "response",
         "binary",
         aliases=("chose_later",),
         words=(("later", "large", "ll", "delayed"), ("sooner", "small", "ss", "immediate", "now")),

@@ -3,10 +3,11 @@
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Column, Stimuli
 from cogsure.core.errors import InputError
 from cogsure.distribution import Quantity
-from cogsure.models.base.likelihood import LikelihoodModel, Responses, Stimuli
 from cogsure.models.base.stimuli import numbers, refuse
+from cogsure.models.base.table import TableModel
 
 ALPHA = Quantity("alpha", "exponent of the value function", lower=0.05, upper=2)
 SENSITIVITY = Quantity("sensitivity", "log odds for a unit of value", lower=1e-5, upper=100)
@@ -17,10 +18,10 @@ _ROUNDING = 0.005 + 1e-9
 DECIMALS = 14
 
 
-class GambleModel(LikelihoodModel):
+class GambleModel(TableModel):
     """A model of the columns a_x1, a_p1, ..., b_x1, b_p1, ..., where response 1 is choosing A."""
 
-    responses = Responses("binary", aliases=("chose_a",), words=(("a",), ("b",)))
+    response = Column("response", "binary", aliases=("chose_a",), words=(("a",), ("b",)))
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
         """Every outcome with its probability; both are 0 for one that is unused."""

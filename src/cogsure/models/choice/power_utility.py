@@ -5,8 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Stimuli
 from cogsure.models.base.blocks import in_blocks
-from cogsure.models.base.likelihood import Bounds, Predictor, Stimuli
+from cogsure.models.base.likelihood import Bounds
+from cogsure.models.base.table import Predictor
 from cogsure.models.choice.gambles import ALPHA, SENSITIVITY, GambleModel, gamble, log_size
 
 

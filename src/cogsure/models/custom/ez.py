@@ -95,6 +95,8 @@ class EZModel:
                 "none may be named n, which is the number of trials."
             )
         self._parts, columns = declare(summaries)
+        self.citation = None
+        self.additive = not any(isinstance(part, Statistic) for part in self._parts)
         self._names = [name for part in self._parts for name in part.names]
         self._ready = [part for part in self._parts if not isinstance(part, Statistic)]
         if law is None and (own := [name for name in summaries if callable(summaries[name])]):

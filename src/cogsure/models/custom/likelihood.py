@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 
 from cogsure.core.arrays import Array, Values
+from cogsure.core.columns import Column, Stimuli
 from cogsure.core.errors import InputError
 from cogsure.distribution import Quantity
 from cogsure.models.base.families import Binomial, Family, Gaussian, Multinomial
-from cogsure.models.base.likelihood import Bounds, LikelihoodModel, Predictor, Responses, Stimuli
+from cogsure.models.base.likelihood import Bounds
 from cogsure.models.base.prediction_checks import BROADCASTING, Probe, count, probe_points
 from cogsure.models.base.stimuli import column
+from cogsure.models.base.table import Predictor, TableModel
 
 _NOISE = Quantity("noise", "SD of a response about its mean", lower=0)
 
 
-class _FunctionModel(LikelihoodModel):
+class _FunctionModel(TableModel):
     """Calls `function(design, **parameters)`, and checks it whenever it meets new stimuli."""
 
     #: Parameters that the family takes, and the function does not.
@@ -78,7 +80,7 @@ class _FunctionModel(LikelihoodModel):
     def _evaluator(self, stimuli: Stimuli) -> Callable[..., Array]:
         """Gives (N, stimuli), or (N, stimuli, categories), with NaN where that is not finite."""
         design = MappingProxyType({name: _read_only(stimuli[name]) for name in stimuli})
-        categories = self.responses.categories
+        categories = self.response.levels
         each = (count(stimuli), len(categories)) if categories else (count(stimuli),)
 
         def evaluate(parameters: Mapping[str, Array], overflow: str = "ignore") -> Array:
@@ -171,7 +173,7 @@ class GaussianModel(_FunctionModel):
     `noise` is the SD about that mean. If it is None, it is estimated as the parameter "noise".
     """
 
-    responses = Responses("number")
+    response = Column("response", "number")
     _own = (_NOISE,)
 
     def __init__(
@@ -224,15 +226,15 @@ class MultinomialModel(_FunctionModel):
                 f"categories is {categories!r:.60}; list two or more responses, each once, as in "
                 '["old", "similar", "new"].'
             )
-        self.responses = Responses("category", categories=labels)
+        self.response = Column("response", "category", levels=labels)
         super().__init__(function, bounds, fixed=fixed, name=name)
 
     def family(self, stimuli: Stimuli) -> Family:
-        size = len(self.responses.categories)
+        size = len(self.response.levels)
         return Multinomial(np.arange(count(stimuli) * size).reshape(-1, size))
 
     def _shaped(self, returned: Values, shape: tuple[int, ...]) -> Array:
-        categories = self.responses.categories
+        categories = self.response.levels
         if isinstance(returned, Mapping):
             by_label = {str(key): part for key, part in returned.items()}
             if by_label.keys() != set(categories):

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from math import inf
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Stimuli
 from cogsure.core.errors import require_choice
-from cogsure.models.base.likelihood import Bounds, Stimuli
+from cogsure.models.base.likelihood import Bounds
 from cogsure.models.base.stimuli import numbers
 from cogsure.models.custom.likelihood import GaussianModel
 

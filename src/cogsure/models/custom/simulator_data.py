@@ -14,7 +14,6 @@ from cogsure.models.custom.simulator import SimulatorModel
 from cogsure.models.timing import measure as timing
 
 #: The column that gives the order of the trials, if the summaries depend on it.
-ORDER = "trial"
 
 
 @dataclass(frozen=True)

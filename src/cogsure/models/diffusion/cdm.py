@@ -17,6 +17,7 @@ from cogsure.core.arrays import Array, Values, floats
 from cogsure.core.columns import Column, Derived, Layout
 from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
+from cogsure.core.works import Citation
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.base.ez import MISSING_SUMMARY, Law, Named, any_missing, require
 from cogsure.models.diffusion import angle_laws, von_mises
@@ -87,6 +88,16 @@ class CDM:
     robust: bool | tuple[float, float] = False
 
     name: ClassVar[str] = "CDM"
+    citation: ClassVar = Citation(
+        "the EZ circular diffusion model (Smith, 2016; Qarehdaghi & Rad, 2024)",
+        (
+            "Qarehdaghi, H., & Rad, J. A. (2024). EZ-CDM: Fast, simple, robust, and accurate "
+            "estimation of circular diffusion model parameters. Psychonomic Bulletin & Review, 31, "
+            "2058–2091.",
+            "Smith, P. L. (2016). Diffusion theory of decision making in continuous report. "
+            "Psychological Review, 123(4), 425–451.",
+        ),
+    )
     free: ClassVar[tuple[str, ...]] = ("angle", "drift", "boundary", "ndt")
 
     def __post_init__(self) -> None:
@@ -171,6 +182,10 @@ class CDM:
             "rt": parameters["ndt"] + _TIME.sample(rng, radius, drift, size),
             "angle": self._wrap(parameters["angle"] + error),
         }
+
+    @property
+    def additive(self) -> bool:
+        return not self.robust
 
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
         return {"angle": rng.uniform(-self._turn / 2, self._turn / 2, size)}

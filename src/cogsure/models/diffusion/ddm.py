@@ -16,6 +16,7 @@ from cogsure.core.arrays import Array, Values, floats
 from cogsure.core.columns import Column, Derived, Layout
 from cogsure.core.errors import InputError, require_choice
 from cogsure.core.trials import Trials
+from cogsure.core.works import Citation
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.base import counts
 from cogsure.models.base.ez import MISSING_SUMMARY, Law, Named, any_missing, require
@@ -118,6 +119,14 @@ class DDM:
     robust: bool | tuple[float, float] = False
 
     name: ClassVar[str] = "DDM"
+    citation: ClassVar = Citation(
+        "the EZ diffusion model (Wagenmakers, van der Maas, & Grasman, 2007)",
+        (
+            "Wagenmakers, E.-J., van der Maas, H. L. J., & Grasman, R. P. P. P. (2007). An "
+            "EZ-diffusion model for response time and accuracy. Psychonomic Bulletin & Review, 14, "
+            "3–22.",
+        ),
+    )
     outcomes: ClassVar[TwoChoices] = TwoChoices()
     free: ClassVar[tuple[str, ...]] = ("drift", "boundary", "ndt")
     parameters: ClassVar[tuple[Quantity, ...]] = (
@@ -190,6 +199,10 @@ class DDM:
             "rt": parameters["ndt"] + _TIME.sample(rng, radius, drift, size),
             "correct": (rng.random(size) < expit(2 * radius * drift)).astype(np.int8),
         }
+
+    @property
+    def additive(self) -> bool:
+        return not self.robust
 
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
         return {"correct": rng.integers(2, size=size)}

@@ -1,7 +1,7 @@
 """What the two EZ diffusion models share, for the analyses that need more than `EZModel`."""
 
 from collections.abc import Hashable
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 from cogsure.core.arrays import Values
 from cogsure.core.trials import Trials
@@ -10,7 +10,6 @@ from cogsure.models.diffusion.outcomes import Outcomes
 from cogsure.models.timing.window import Timing
 
 
-@runtime_checkable
 class Diffusion(EZModel, Hashable, Protocol):
     @property
     def timing(self) -> Timing: ...

@@ -10,10 +10,13 @@ from typing import Any, Self
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Column, Stimuli
 from cogsure.core.errors import InputError
+from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
 from cogsure.models.base.families import Multinomial
-from cogsure.models.base.likelihood import Bounds, LikelihoodModel, Predictor, Responses, Stimuli
+from cogsure.models.base.likelihood import Bounds
+from cogsure.models.base.table import Predictor, TableModel
 from cogsure.models.memory.eqn import (
     Branch,
     Equations,
@@ -28,7 +31,7 @@ from cogsure.models.memory.polynomials import Batch, Polynomial, add, derivative
 _TOLERANCE = 2e-6
 
 
-class MPT(LikelihoodModel):
+class MPT(TableModel):
     """A multinomial processing tree model, with a line a branch: tree, category, formula.
 
     `restrictions` set parameters equal or constant: a list such as ["D1 = D2", "g = 0.5"], a
@@ -55,6 +58,7 @@ class MPT(LikelihoodModel):
         """`source` is the file that the equations came from, for names and messages."""
         if not isinstance(equations, str):
             raise InputError("MPT takes the equations as text. To read a file, use MPT.from_eqn.")
+        self.citation = Citation("a multinomial processing tree model")
         self.name = f"MPT {Path(source).stem}" if source else "MPT"
         source = source or "the equations"
         parsed = parse_equations(equations, source)
@@ -76,8 +80,11 @@ class MPT(LikelihoodModel):
         pooled: dict[tuple[str, str], list[Polynomial]] = {}
         for branch in branches:
             pooled.setdefault((branch.tree, branch.category), []).append(branch.probability)
-        self.responses = Responses(
-            "category", categories=_categories(list(pooled)), trees=tuple(t for t, _ in pooled)
+        self.response = Column(
+            "response",
+            "category",
+            levels=_categories(list(pooled)),
+            trees=tuple(t for t, _ in pooled),
         )
         self._probabilities = [add(polynomials, kept) for polynomials in pooled.values()]
         title = "" if parsed.first in branches[:1] else parsed.heading
@@ -103,8 +110,8 @@ class MPT(LikelihoodModel):
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
         trees = np.asarray(table["tree"]).astype(str)
-        if unknown := set(trees.tolist()) - set(self.responses.trees):
-            known = ", ".join(dict.fromkeys(self.responses.trees))
+        if unknown := set(trees.tolist()) - set(self.response.trees):
+            known = ", ".join(dict.fromkeys(self.response.trees))
             raise InputError(f"There is no tree {min(unknown)!r}; the trees are {known}.")
         return {"tree": trees}
 
@@ -121,7 +128,7 @@ class MPT(LikelihoodModel):
 
     def _member(self, stimuli: Stimuli) -> Array:
         """(trees, categories): whether each tree has each category."""
-        return stimuli["tree"][:, None] == np.array(self.responses.trees)
+        return stimuli["tree"][:, None] == np.array(self.response.trees)
 
     def _check(self, branches: Sequence[Branch], source: str, title: str) -> None:
         """Refuse trees that do not give probabilities everywhere within the bounds."""
@@ -131,13 +138,13 @@ class MPT(LikelihoodModel):
         probabilities = Batch([self._probabilities], tuple(self._all))(points)[0]
 
         def at(point: int, tree: str) -> str:
-            own = zip(self.responses.trees, self._probabilities, strict=True)
+            own = zip(self.response.trees, self._probabilities, strict=True)
             used = {n for t, terms in own if t == tree for product in terms for n, _ in product}
             values = zip(self._all, points[:, point], strict=True)
             return " at " * bool(used) + ", ".join(f"{n} = {v:.3g}" for n, v in values if n in used)
 
-        trees = np.array(self.responses.trees)
-        for tree in dict.fromkeys(self.responses.trees):
+        trees = np.array(self.response.trees)
+        for tree in dict.fromkeys(self.response.trees):
             sums = probabilities[:, trees == tree].sum(axis=1)
             for point in np.flatnonzero(abs(sums - 1) > _TOLERANCE)[:1].tolist():
                 lines = [branch.line for branch in branches if branch.tree == tree]
@@ -151,7 +158,7 @@ class MPT(LikelihoodModel):
                 )
         for point, category in np.argwhere(probabilities < -_TOLERANCE)[:1].tolist():
             raise InputError(
-                f"Category {self.responses.categories[category]!r} of {source} has probability "
+                f"Category {self.response.levels[category]!r} of {source} has probability "
                 f"{probabilities[point, category]:.3g}{at(point, trees[category])}. Write each "
                 "branch as a product of parameters and (1-parameter)s."
             )

@@ -18,6 +18,7 @@ from scipy.special import expit
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Column, Layout
 from cogsure.core.trials import Trials
+from cogsure.core.works import EZ_BOOTSTRAP, Citation
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.base import counts
 from cogsure.models.base.ez import Law, Named
@@ -172,6 +173,13 @@ class SourceMonitoring(_Tree):
     """
 
     name: ClassVar[str] = "SourceMonitoring"
+    citation: ClassVar = Citation(
+        "the source-monitoring model (Batchelder & Riefer, 1990)",
+        (
+            "Batchelder, W. H., & Riefer, D. M. (1990). Multinomial processing models of source "
+            "monitoring. Psychological Review, 97, 548–564.",
+        ),
+    )
     conventions: ClassVar[str] = "One-high-threshold source monitoring with a = g"
     parameters: ClassVar[tuple[Quantity, ...]] = _probabilities(
         D1="detecting an item from A as old",
@@ -239,6 +247,9 @@ class SourceMonitoring4(_Tree):
     """
 
     name: ClassVar[str] = "SourceMonitoring4"
+    citation: ClassVar = Citation(
+        f"the source-monitoring tree ({EZ_BOOTSTRAP.words})", EZ_BOOTSTRAP.references
+    )
     conventions: ClassVar[str] = "Four-parameter source monitoring; old items are called A or B"
     parameters: ClassVar[tuple[Quantity, ...]] = _probabilities(
         D="detecting an old item",

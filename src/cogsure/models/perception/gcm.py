@@ -5,11 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Column, Stimuli
 from cogsure.core.errors import InputError
+from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
 from cogsure.models.base.blocks import in_blocks
-from cogsure.models.base.likelihood import Bounds, LikelihoodModel, Predictor, Responses, Stimuli
+from cogsure.models.base.likelihood import Bounds
 from cogsure.models.base.stimuli import column, numbers
+from cogsure.models.base.table import Predictor, TableModel
 
 #: Stimuli × exemplars × features, which are held in memory.
 MAX_DISTANCES = 20_000_000
@@ -17,7 +20,7 @@ MAX_DISTANCES = 20_000_000
 _NO_YES = (["false", "true"], ["f", "t"], ["no", "yes"], ["n", "y"])
 
 
-class GCM(LikelihoodModel):
+class GCM(TableModel):
     """The generalized context model, for two categories.
 
     The similarity of two stimuli is exp(−c·Σ attention·|difference in a feature|). The odds of
@@ -36,7 +39,8 @@ class GCM(LikelihoodModel):
     """
 
     name = "GCM"
-    responses = Responses("binary", words=(("a",), ("b",)))
+    citation = Citation("the generalized context model (Nosofsky, 1986)")
+    response = Column("response", "binary", words=(("a",), ("b",)))
 
     def __init__(
         self,

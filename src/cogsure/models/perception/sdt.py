@@ -8,6 +8,7 @@ from scipy.special import log_expit, ndtr, ndtri, ndtri_exp
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Column, Layout
 from cogsure.core.errors import require_choice
+from cogsure.core.works import Citation
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.base import counts
 from cogsure.models.base.ez import Law, Named
@@ -55,6 +56,7 @@ class SDT(FrequencyModel):
     correction: Literal["half", "loglinear"] = "half"
 
     name: ClassVar[str] = "SDT"
+    citation: ClassVar = Citation("the signal detection model")
     free: ClassVar[tuple[str, ...]] = ("d_prime", "criterion")
     parameters: ClassVar[tuple[Quantity, ...]] = (
         Quantity("d_prime", "sensitivity, z(H) − z(F)", "SD"),

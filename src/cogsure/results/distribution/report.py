@@ -3,10 +3,10 @@
 from cogsure.api.diagnose import diagnose
 from cogsure.core.errors import InputError
 from cogsure.results.distribution.displayed import DisplayedDistribution
-from cogsure.results.fit.methods import SAMPLING, design_words, plan_paragraph, references
+from cogsure.results.distribution.methods import SAMPLING, design_words, plan_paragraph
 from cogsure.results.text import estimates
 from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.page import Block, Picture, Section, render
+from cogsure.results.text.page import Block, Picture, Section, methods_section, render
 from cogsure.results.text.printout import Grid, counted
 
 _MAX_PAIRED = 8
@@ -21,8 +21,6 @@ def plan_report(distribution: DisplayedDistribution) -> str:
         )
     context = distribution.context
     diagnosis, concerns, scope = _diagnosis(distribution)
-    paragraph = plan_paragraph(distribution)
-    cited = references(paragraph)
     return render(
         f"{context['model']} plan: {design_words(distribution)}" if context else "Plan",
         f"Read with care: {counted(len(concerns), 'point')} to weigh before you run this design."
@@ -34,7 +32,7 @@ def plan_report(distribution: DisplayedDistribution) -> str:
             _design(distribution),
             _precision(distribution),
             diagnosis,
-            Section("Methods", [paragraph, *[Section("References", [cited])] * bool(cited)]),
+            methods_section(plan_paragraph(distribution)),
         ],
     )
 

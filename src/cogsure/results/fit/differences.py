@@ -12,7 +12,7 @@ from cogsure.analysis.population.differences import ADVICE, MIN_PEOPLE, correlat
 from cogsure.analysis.population.errors import Readings, read_errors
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
-from cogsure.engines.experiment import Fitted
+from cogsure.engines.estimates import Estimates
 from cogsure.io.sources.fields import listing
 from cogsure.results.fit.people import People
 from cogsure.results.fit.verdict import Verdict
@@ -105,7 +105,7 @@ class Scores:
     @classmethod
     def of(
         cls,
-        fitted: Fitted,
+        fitted: Estimates,
         verdict: Verdict,
         people: People,
         log: Sequence[str] | None,
@@ -249,7 +249,7 @@ def _errors(readings: Readings, a: Score, b: Score) -> Array:
     return readings.errors[:, shared, a.at, b.at] @ signs
 
 
-def _logged(fitted: Fitted, log: Sequence[str] | None) -> Array:
+def _logged(fitted: Estimates, log: Sequence[str] | None) -> Array:
     """Unless told, the positive parameters whose bounds span two orders of magnitude: a few huge
     estimates would decide their variances. The data have no say, so two studies agree on scale."""
     cells = fitted.distribution

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.effects.matrices import Design
+from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
+from cogsure.core.notes import Fault, Note
 from cogsure.distribution import Quantity
-from cogsure.results.fit.verdict import Concern
 from cogsure.results.text.printout import Grid
 
 _COLUMNS = ("estimate", "se", "lower", "upper", "p")
@@ -19,7 +19,7 @@ _COLUMNS = ("estimate", "se", "lower", "upper", "p")
 
 @dataclass(frozen=True)
 class Constraints:
-    designs: Mapping[str, Design]
+    designs: Mapping[str, ModelMatrix]
     parameters: Mapping[str, Quantity]
     keys: pd.DataFrame
     confidence_level: float
@@ -33,10 +33,9 @@ class Constraints:
         raise NotImplementedError
 
     @property
-    def concerns(self) -> list[Concern]:
+    def notes(self) -> list[Note]:
         lost = self.effects[self.effects.se.isna()].term.unique()
-        advice = "It rests on cells that have no estimate, or on a single person."
-        return [Concern(f"no estimate of {', '.join(lost)}", advice)] if len(lost) else []
+        return [Note(Fault.NO_EFFECT, values={"terms": list(lost)})] if len(lost) else []
 
     @property
     def legend(self) -> list[str]:

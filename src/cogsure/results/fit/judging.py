@@ -1,81 +1,92 @@
-"""The `Verdict` on a `Fit`, from all of its checks."""
+"""The `Verdict` on a fit: its notes and flags, in words."""
 
-import os
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.engines.ez.assumptions.signs import MIN_TRIALS
-from cogsure.engines.ez.assumptions.study import Study
-from cogsure.models.diffusion.ez_diffusion import Diffusion
-from cogsure.results.fit.checks import check_fit
-from cogsure.results.fit.people import conditions
-from cogsure.results.fit.population import Population
+from cogsure.core.notes import Compared, Fault, Note, Unchecked, only
+from cogsure.distribution import Flags
+from cogsure.estimators.estimator import Cells
+from cogsure.results.fit import checks
+from cogsure.results.fit.account import without_folders
 from cogsure.results.fit.verdict import Concern, Verdict, flag_concerns
-from cogsure.results.text.findings import describe
+from cogsure.results.text import findings, reading
+from cogsure.results.text.deadlines import span
+from cogsure.results.text.printout import counted
 
-if TYPE_CHECKING:
-    from cogsure.results.fit.result import Fit
 
-
-def judge(fit: "Fit") -> Verdict:
-    cells, model = fit._cells, fit.model
-    if isinstance(model, Diffusion):
-        concerns, checked, unchecked = _assumptions(fit, model)
-    else:
-        made, unchecked = check_fit(fit, fit.distribution.estimate)
-        every = tuple(quantity.name for quantity in model.parameters)
-        concerns = [Concern(one.names[0], one.concern, every) for one in made if one.concern]
-        checked = [_lower(one.heading) for one in made if one.names]
-    concerns += cells.timeouts.concerns() if cells.timeouts else []
-    size = len(cells.n)
-    rare = {flag: mask for flag, mask in fit.flags.items() if flag.harmless and _few(mask)}
-    concerns += flag_concerns({f: mask for f, mask in fit.flags.items() if f not in rare}, size)
+def judge(cells: Cells, flags: Flags, effects: Sequence[Note]) -> Verdict:
+    """`effects` are the notes on the formula or design."""
+    notes, size = cells.judge(), len(cells.n)
+    concerns, checked = [], ["each cell's estimates"]
+    every = tuple(quantity.name for quantity in cells.model.parameters)
+    for note in only(notes, *Compared):
+        checked += checks.subjects(note)
+        if note["off"]:
+            check = checks.show(note, size)
+            concerns.append(Concern(check.names[0], check.concern, every))
+    concerns += map(concern, only([*notes, *cells.notes], *Fault))
+    rare = {flag: mask for flag, mask in flags.items() if flag.harmless and _few(mask)}
+    concerns += flag_concerns({f: mask for f, mask in flags.items() if f not in rare}, size)
     concerns += [
-        Concern(without_folders(fit, loss), "Check that you meant this.") for loss in cells.concerns
+        Concern(without_folders(cells.data.paths, loss), "Check that you meant this.")
+        for loss in reading.concerns(cells.data.notes)
     ]
-    concerns += fit._constraints.concerns if fit._constraints else []
-    if isinstance(fit._constraints, Population) and fit._has_formula:
-        concerns += fit._constraints.misfit(fit.measurements)
+    concerns += map(concern, effects)
+    unchecked = tuple(checks.omission(note, cells.model.name) for note in only(notes, *Unchecked))
     noted = tuple(one.point for one in flag_concerns(rare, size))
-    checked = ["each cell's estimates", *checked]
-    return Verdict(concerns, tuple(checked), tuple(map(_lower, unchecked)), noted)
+    return Verdict(concerns, tuple(checked), unchecked, noted)
+
+
+def concern(note: Note) -> Concern:
+    """Of a `Fault`."""
+    bent, lack = note.parameters, f"lack of fit in {', '.join(note.parameters)}"
+    match Fault(note.kind):
+        case Fault.DEPARTURE:
+            finding = note["finding"]
+            text = findings.describe(finding, note["typical"], note["drift_unit"])
+            where = "" if np.all(note.cells) else " and ".join(sorted(finding.conditions))
+            return Concern(finding.name, text, bent, where, note.cells)
+        case Fault.ENDS_EARLY:
+            return Concern(
+                "RTs end before the deadline",
+                f"The deadline given is {span(note['stated'])}, but the RTs stop at "
+                f"{span(note['at'])}, and the fit uses that. Check that the deadline is timed from "
+                "the same moment as the RTs.",
+            )
+        case Fault.ENDS_ABRUPTLY:
+            text = (
+                f"The RTs stop at {span(note['at'])}, as if slower trials had been removed. The "
+                "fit allows for that, at a cost in precision. Keep those rows if you have them, or "
+                "state the deadline (--deadline). If none was removed, give deadline=False "
+                "(--no-deadline)."
+            )
+            text += (
+                " A deadline in the other cells would be too late to see, so state that too."
+                * note["some"]
+            )
+            where = counted(note.count, "cell") * note["some"]
+            return Concern("RTs end abruptly", text, bent, where, note.cells)
+        case Fault.CELLS_MISFIT:
+            done = "were widened to match" if note["widened"] else "are too narrow"
+            text = (
+                f"Cells differ more than the design allows, and the effects' intervals {done}. Add "
+                "the terms that are missing or, if cells are different people, name the "
+                "participant column."
+            )
+            return Concern(lack, text, bent, of_cells=False)
+        case Fault.CONDITIONS_MISFIT:
+            text = (
+                "People's conditions differ in a way that the formula leaves out, so the "
+                "constrained values miss them. Add the terms that are missing."
+            )
+            return Concern(lack, text, bent, of_cells=False)
+        case Fault.NO_EFFECT:
+            advice = "It rests on cells that have no estimate, or on a single person."
+            return Concern(f"no estimate of {', '.join(note['terms'])}", advice)
 
 
 def _few(cells: Array) -> bool:
     """Whether these are too few of a study's cells to move its means."""
     return cells.size >= 10 and bool(cells.mean() <= 0.2)
-
-
-def without_folders(fit: "Fit", line: str) -> str:
-    """A result is for sharing, and the folders above the data often name the user."""
-    for folder in sorted({str(p.parent) for p in fit.paths if p.is_absolute()}, reverse=True):
-        line = line.replace(folder.rstrip(os.sep) + os.sep, "")
-    return line
-
-
-def _assumptions(fit: "Fit", model: Diffusion) -> tuple[list[Concern], list[str], list[str]]:
-    cells, estimate = fit._cells, fit.distribution.estimate
-    if cells.signs is None or cells.timeouts is None:
-        return [], [], ["the model's assumptions, which only trials can test."]
-    if not (cells.signs["n"] * np.isfinite(estimate["ndt"])).any():
-        return [], [], [f"the model's assumptions: no cell has estimates and {MIN_TRIALS} trials."]
-    study = Study.of(model, cells.signs, estimate, cells.timeouts.window, cells.timeouts.late)
-    concerns = []
-    for finding in study.findings(conditions(cells.keys)):
-        typical = {
-            name: np.nanmedian(abs(estimate[name][finding.cells])) for name in finding.harm.bends
-        }
-        text = describe(finding, typical, model.unscaled(1, finding.harm.area, 0)[0])
-        where = "" if finding.cells.all() else " and ".join(sorted(finding.conditions))
-        concerns.append(
-            Concern(finding.name, text, tuple(finding.harm.bends), where, finding.cells)
-        )
-    checked = ["a deadline", "slow and fast errors", "guesses", "the shape of the RTs"]
-    checked += ["a response bias"] * ("side" in cells.signs)
-    return concerns, checked, []
-
-
-def _lower(heading: str) -> str:
-    return heading if heading[1].isupper() else heading[0].lower() + heading[1:]

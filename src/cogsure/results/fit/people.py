@@ -13,9 +13,6 @@ from cogsure.core.errors import InputError
 from cogsure.io.sources.fields import header_key, is_missing, listing
 from cogsure.io.sources.table import read_table
 
-# A column with more values than this is taken for people or stimuli, not for conditions.
-_MOST_CONDITIONS = 12
-
 
 @dataclass(frozen=True)
 class People:
@@ -111,16 +108,6 @@ class People:
                 if of
             ),
         ]
-
-
-def conditions(keys: pd.DataFrame) -> list[dict[str, Array]]:
-    """For each column that may hold conditions, a label and a mask of cells for each value."""
-    found = []
-    for name, column in keys.items():
-        codes, values = pd.factorize(column)
-        if 1 < len(values) <= _MOST_CONDITIONS:
-            found.append({f"{name} = {value}": codes == at for at, value in enumerate(values)})
-    return found
 
 
 def _as_text(value: object) -> str:

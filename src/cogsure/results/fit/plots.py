@@ -1,13 +1,12 @@
 """The figures of a `Fit`, arranged from its tables."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cogsure.analysis.effects.matrices import Design
+from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.results.figures.intervals import effects_plot, interval_plot, mark
@@ -15,15 +14,13 @@ from cogsure.results.figures.people import people_plot, shrinkage_plot
 from cogsure.results.figures.style import COLOURS
 from cogsure.results.fit.people import People
 from cogsure.results.fit.population import Population
-
-if TYPE_CHECKING:
-    from cogsure.results.fit.result import Fit
+from cogsure.results.fit.tables import FitTables
 
 KINDS = ("cells", "people", "effects", "shrinkage")
 MAX_CONDITIONS = 36
 
 
-def draw_fit(fit: "Fit", kind: str | None, participant: str | None) -> Figure:
+def draw_fit(fit: FitTables, kind: str | None, participant: str | None) -> Figure:
     figure = _draw(fit, kind, participant)
     # A figure goes into a paper without the printout, so it carries the verdict's concerns too.
     concerns = {
@@ -38,7 +35,7 @@ def draw_fit(fit: "Fit", kind: str | None, participant: str | None) -> Figure:
     return figure
 
 
-def _draw(fit: "Fit", kind: str | None, participant: str | None) -> Figure:
+def _draw(fit: FitTables, kind: str | None, participant: str | None) -> Figure:
     name, level = fit.model.name, f"{100 * fit.confidence_level:g}% intervals"
     population = isinstance(fit._constraints, Population)
     if kind is None:
@@ -64,13 +61,13 @@ def _draw(fit: "Fit", kind: str | None, participant: str | None) -> Figure:
         if not population:
             raise InputError("There are no shrunken estimates to plot; give fit a participant.")
         cells = fit.table.merge(
-            fit.shrunken, on=[*fit._cells.keys, "parameter"], suffixes=("", "_shrunken")
+            fit.shrunken, on=[*fit._keys, "parameter"], suffixes=("", "_shrunken")
         )
         return shrinkage_plot(cells, fit.model.parameters, f"{name}: shrinkage of each cell")
     raise InputError(f"There is no plot {kind!r}; choose from {', '.join(KINDS)}.")
 
 
-def _roles(fit: "Fit", people: People) -> tuple[list[str], list[str], list[str]]:
+def _roles(fit: FitTables, people: People) -> tuple[list[str], list[str], list[str]]:
     """The columns that make conditions, those that make groups, and the covariates."""
     keys, designs = people.keys, fit._constraints.designs if fit._constraints else {}
     sloped = {part for own in designs.values() for term in own.terms for part in term.split(":")}
@@ -88,7 +85,7 @@ def _roles(fit: "Fit", people: People) -> tuple[list[str], list[str], list[str]]
     return [name for name in people.within if name not in covariates], groups, covariates
 
 
-def _people(fit: "Fit", people: People, title: str) -> Figure:
+def _people(fit: FitTables, people: People, title: str) -> Figure:
     conditions, groups, covariates = _roles(fit, people)
     labels = {}
     for role, columns in (("condition", conditions), ("group", groups)):
@@ -100,7 +97,7 @@ def _people(fit: "Fit", people: People, title: str) -> Figure:
         labels[role] = pd.Categorical.from_codes(code, [", ".join(level) for level in levels])
     # Each group and condition has its own mean, so the picture can show a formula to be wrong.
     code, levels = people.levels([*groups, *conditions])
-    design = Design(np.eye(len(levels))[code], tuple(map(str, levels)))
+    design = ModelMatrix(np.eye(len(levels))[code], tuple(map(str, levels)))
     names = [quantity.name for quantity in fit.model.parameters]
     # No mean spans conditions, so a person's conditions need not be linked.
     units = pd.DataFrame({people.column: people.person * len(levels) + code})
@@ -121,7 +118,7 @@ def _people(fit: "Fit", people: People, title: str) -> Figure:
     return people_plot(cells, people.keys[covariates], tables, fit.model.parameters, axes, title)
 
 
-def _covariates_part(fit: "Fit", x: Array, level: Array) -> Array:
+def _covariates_part(fit: FitTables, x: Array, level: Array) -> Array:
     """(cells, parameters): what the formula adds for each cell's covariates `x` being off their
     means. Left in, it would show as an effect of any condition in which they happen to differ."""
     shift = np.zeros(fit.measurements.values.shape)

@@ -9,12 +9,12 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from cogsure.analysis.effects.describe import describe
-from cogsure.analysis.effects.matrices import Design
+from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.effects.regression import Regression, regress
 from cogsure.core.arrays import Array
-from cogsure.engines.experiment import Fitted
+from cogsure.core.notes import Fault, Note
+from cogsure.engines.estimates import Estimates
 from cogsure.results.fit.effects import Constraints
-from cogsure.results.fit.verdict import Concern
 from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Grid
 
@@ -30,8 +30,8 @@ class Pooled(Constraints):
     @classmethod
     def of(
         cls,
-        fitted: Fitted,
-        designs: Mapping[str, Design],
+        fitted: Estimates,
+        designs: Mapping[str, ModelMatrix],
         keys: pd.DataFrame,
         confidence_level: float,
     ) -> "Pooled":
@@ -57,16 +57,11 @@ class Pooled(Constraints):
         return pd.DataFrame(rows, columns=["parameter", "chi2", "df", "p"])
 
     @property
-    def concerns(self) -> list[Concern]:
-        done = "were widened to match" if self.widen else "are too narrow"
-        advice = (
-            f"Cells differ more than the design allows, and the effects' intervals {done}. Add the "
-            "terms that are missing or, if cells are different people, name the participant column."
+    def notes(self) -> list[Note]:
+        poor = Note(
+            Fault.CELLS_MISFIT, values={"widened": self.widen}, parameters=tuple(self._excess)
         )
-        poor = Concern(
-            f"lack of fit in {', '.join(self._excess)}", advice, tuple(self._excess), of_cells=False
-        )
-        return [poor] * bool(self._excess) + super().concerns
+        return [poor] * bool(self._excess) + super().notes
 
     def grids(self, effects: pd.DataFrame) -> list[Grid]:
         tested = self.lack_of_fit[self.lack_of_fit.df > 0]

@@ -1,86 +1,24 @@
 """Effects in the population that a study's participants were drawn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri, stdtr
 
-from cogsure.analysis.effects.matrices import Design, unwrap
+from cogsure.analysis.effects.matrices import ModelMatrix, unwrap
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.analysis.population.mixed import Mixed, Panel, fit_mixed
 from cogsure.core.arrays import Array
+from cogsure.core.dataset import Conditions
 from cogsure.core.errors import InputError
-from cogsure.distribution import Flag, Flags
+from cogsure.core.notes import Fault, Note
 from cogsure.distribution.core import tails
-from cogsure.io.sources.pieces import is_large, pieces
-from cogsure.io.sources.table import Table
 from cogsure.results.fit.effects import Constraints
-from cogsure.results.fit.people import conditions
-from cogsure.results.fit.verdict import Concern
 from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Grid, counted
-
-# Headers that name the person, in the usual programs and packages.
-_PEOPLE = (
-    *("participant", "participant_id", "subject", "subject_id", "subject_nr", "subj_idx", "subj"),
-    *("sub", "person", "pid", "ppt", "sid", "observer", "prolific_pid"),
-    *("participant_private_id", "id"),
-)
-
-
-_GUESSING = Flag(
-    "person near chance",
-    "Over all their trials this person is not clearly above chance, as most others are. They stay "
-    "in the effects unless you leave them out with where.",
-)
-
-
-def guessing(keys: pd.DataFrame, participant: str, accuracy: Array, n: Array) -> Flags:
-    """The cells of people who may have guessed throughout a task that most could do.
-
-    A cell's own check cannot find them: half of a guesser's cells are a little above chance.
-    """
-    person = pd.factorize(keys[participant])[0]
-    excess = np.bincount(person, np.nan_to_num(n * (2 * accuracy - 1)))
-    total = np.bincount(person, n)
-    z = excess / np.sqrt(np.maximum(total, 1))
-    # With few trials, an able person's score may also be near chance.
-    expected = np.median(excess / np.maximum(total, 1)) * np.sqrt(total)
-    found = (z < ndtri(0.99)) & (expected > 6)
-    return {_GUESSING: found[person]} if found.any() else {}
-
-
-def find_participant(table: Table, terms: Sequence[str]) -> str | None:
-    """The column that tells several people apart, unless the formula has it among its `terms`."""
-    for header in filter(None, map(table.find, _PEOPLE)):
-        if header in map(table.find, terms):
-            return None
-        lacking = {part.path for part in table.lacking(header)}
-        if 2 * len(lacking) > len(table.parts):
-            continue
-        having = Table([p for p in table.parts if p.path not in lacking]) if lacking else table
-        if is_large(having):  # Its columns cannot be read whole, so the name has to decide.
-            if header.lower() != "id" or _repeats(having, header):
-                return header
-            continue
-        count, rows = len(having.labels(header).values), len(having)
-        # A column with a new value on most rows of a long table numbers the rows.
-        if count > 1 and (count < rows / 2 or header.lower() != "id"):
-            return header
-    return (
-        "file" if len(table.paths) > 1 and "file" not in terms and not table.find("file") else None
-    )
-
-
-def _repeats(table: Table, header: str) -> bool:
-    with TemporaryDirectory() as folder:
-        first = next(pieces(table, Path(folder)))
-        return len(first.labels(header).values) < len(first) / 2
 
 
 @dataclass(frozen=True)
@@ -93,7 +31,7 @@ class Population(Constraints):
     def of(
         cls,
         measured: Measurements,
-        designs: Mapping[str, Design],
+        designs: Mapping[str, ModelMatrix],
         keys: pd.DataFrame,
         participant: str,
         confidence_level: float,
@@ -158,9 +96,9 @@ class Population(Constraints):
             held[name] = (held[name] + self._own_mean(gap)).clip(quantity.lower, quantity.upper)
         return held
 
-    def misfit(self, measured: Measurements) -> list[Concern]:
+    def misfit(self, measured: Measurements, conditions: Conditions) -> list[Note]:
         """Differences between conditions that the formula leaves out, by t tests over people."""
-        columns = conditions(self.keys.drop(columns=self.participant))
+        columns = [own for name, own in conditions.items() if name != self.participant]
         masks = [mask for column in columns for mask in column.values()]
         masks += [
             a & b
@@ -185,13 +123,7 @@ class Population(Constraints):
                     if 2 * stdtr(len(means) - 1, -t) * len(masks) < 0.001:
                         poor.append(name)
                         break
-        advice = (
-            "People's conditions differ in a way that the formula leaves out, so the constrained "
-            "values miss them. Add the terms that are missing."
-        )
-        return [
-            Concern(f"lack of fit in {', '.join(poor)}", advice, tuple(poor), of_cells=False)
-        ] * bool(poor)
+        return [Note(Fault.CONDITIONS_MISFIT, parameters=tuple(poor))] * bool(poor)
 
     @cached_property
     def _person(self) -> Array:

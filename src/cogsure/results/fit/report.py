@@ -1,31 +1,23 @@
 """The HTML report of a `Fit`."""
 
-from typing import TYPE_CHECKING
-
-from cogsure.models.base.likelihood import LikelihoodModel
-from cogsure.results.fit.checks import NO_TRIALS, check_fit
-from cogsure.results.fit.judging import without_folders
-from cogsure.results.fit.methods import methods_paragraph, references
+from cogsure.core.notes import Compared, Unchecked, only
+from cogsure.results.fit import account, checks
+from cogsure.results.fit.methods import methods_paragraph
+from cogsure.results.fit.plots import draw_fit
 from cogsure.results.fit.population import Population
 from cogsure.results.fit.sensitivity import HEADING, sensitivity
-from cogsure.results.text import estimates
+from cogsure.results.fit.tables import FitTables
+from cogsure.results.text import deadlines, estimates
 from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.page import Block, Picture, Section, render
+from cogsure.results.text.page import Block, Picture, Section, methods_section, render
 from cogsure.results.text.printout import counted
 
-if TYPE_CHECKING:
-    from cogsure.results.fit.result import Fit
 
-__all__ = ["fit_report", "methods_paragraph"]
-
-
-def fit_report(fit: "Fit") -> str:
+def fit_report(fit: FitTables) -> str:
     """One self-contained page: verdict, data, estimates, effects, checks and methods."""
     verdict, cells = fit.verdict, len(fit._cells.n)
     scope = [f"Checked: {'; '.join(verdict.checked)}."]
     scope += verdict.asides()
-    paragraph = methods_paragraph(fit)
-    cited = references(paragraph)
     return render(
         f"{fit.model.name} fit: {counted(cells, 'cell')}, {counted(fit._cells.n.sum(), 'trial')}",
         verdict.headline,
@@ -37,21 +29,26 @@ def fit_report(fit: "Fit") -> str:
             *_effects(fit),
             _checks(fit),
             *_sensitivity(fit),
-            Section("Methods", [paragraph, *[Section("References", [cited])] * bool(cited)]),
+            methods_section(methods_paragraph(fit)),
         ],
     )
 
 
-def _checks(fit: "Fit") -> Section:
+def _checks(fit: FitTables) -> Section:
     estimate = fit.distribution.estimate
     blocks: list[Block] = []
     if fit._constraints and fit._has_formula:
         estimate = fit._constraints.reported(estimate)
         level = ", at each person's own overall level" * bool(fit._participant)
         blocks.append(f"The predictions are those of the formula or design{level}.")
-    made, omitted = check_fit(fit, estimate)
-    misfit = [name for name in fit.verdict.names if name.startswith("lack of fit")]
-    for check in made:
+    # A formula's misses in its conditions would cancel in the mean of them all.
+    split = [own for name, own in fit._cells.data.conditions.items() if name != fit._participant]
+    # The largest of many small groups' gaps would be mostly noise.
+    split = [own for own in split if len(own) <= max(4, min(map(len, split)))] * fit._has_formula
+    notes = fit._cells.compare(estimate, {k: mask for own in split for k, mask in own.items()})
+    misfit = [one.name for one in fit.verdict._concerns if not one.of_cells]
+    for note in only(notes, *Compared):
+        check = checks.show(note, len(fit._cells.n), fit._has_formula)
         named = [name for name in fit.verdict.names if name in check.names]
         meaning = "That is within noise, or too little to bend the cells' estimates."
         if named or misfit:
@@ -61,46 +58,47 @@ def _checks(fit: "Fit") -> Section:
             Picture.of(check.draw(), check.caption),
             *([] if check.table is None else [frame_grid(check.table)]),
         ]
-        blocks.append(Section(check.heading, parts, ", ".join(named)))
-    omitted = [line[0].upper() + line[1:] for line in omitted]
+        blocks.append(Section(checks.heading(note), parts, ", ".join(named)))
+    omitted = [
+        checks.capital(checks.omission(one, fit.model.name)) for one in only(notes, *Unchecked)
+    ]
     return Section("Checks", [*blocks, *[Section("Checks left out", [omitted])] * bool(omitted)])
 
 
-def _sensitivity(fit: "Fit") -> list[Section]:
-    model, cells = fit.model, fit._cells
-    if isinstance(model, LikelihoodModel) or "rt" not in [c.name for c in model.layouts[0].columns]:
-        return []
-    if cells.trials is None or cells.settings is None:
-        return [Section(HEADING, [f"{HEADING}: {NO_TRIALS}."])]
-    return [sensitivity(fit, model, cells.settings, cells.trials())]
+def _sensitivity(fit: FitTables) -> list[Section]:
+    if fit._cells.screened and not fit._cells.data.on_disk:
+        return [sensitivity(fit)]
+    timed = any(column.name == "rt" for column in fit.model.layouts[0].columns)
+    held = fit._cells.data.layout.rows == "trials" and not fit._cells.data.on_disk
+    return [Section(HEADING, [f"{HEADING}: {checks.NO_TRIALS}."])] * (timed and not held)
 
 
-def _data(fit: "Fit") -> Section:
+def _data(fit: FitTables) -> Section:
     blocks: list[Block] = [
-        [without_folders(fit, line) for line in fit.reading],
-        f"Left out: {' '.join(fit._cells.losses())}",
+        [account.without_folders(fit.paths, line) for line in fit.reading],
+        f"Left out: {' '.join(account.losses(fit._cells))}",
     ]
-    if fit._cells.timeouts and (said := fit._cells.timeouts.sentences()):
+    if said := deadlines.sentences(fit._cells.notes):
         blocks.append(" ".join(said))
     if len(fit.exclusions):
         blocks.append(frame_grid(fit.exclusions, "Trials left out of each cell"))
     return Section("Data", blocks)
 
 
-def _estimates(fit: "Fit") -> Section:
+def _estimates(fit: FitTables) -> Section:
     blocks: list[Block] = [
         f"{fit._title}. Conventions: {fit.distribution.conventions.rstrip('.')}.",
         estimates.units(fit.model.parameters),
-        Picture.of(fit.plot(), "The estimates and their intervals"),
+        Picture.of(draw_fit(fit, None, None), "The estimates and their intervals"),
         estimates.cell_grid(fit._labels | {"n": fit._cells.n}, fit._summary, fit._notes),
     ]
-    if fit._fitted.statistics:
+    if fit._cells.estimates.statistics:
         statistics = fit.statistics.dropna(axis=1, how="all")
         blocks.append(frame_grid(statistics, "Each cell's likelihood and fit"))
     return Section("Estimates", blocks)
 
 
-def _effects(fit: "Fit") -> list[Section]:
+def _effects(fit: FitTables) -> list[Section]:
     if fit._constraints is None:
         return []
     scope = (
@@ -109,5 +107,5 @@ def _effects(fit: "Fit") -> list[Section]:
         else "These intervals carry trial noise only, so they say nothing of other people."
     )
     scope = " ".join([scope, *fit._constraints.legend])
-    picture = Picture.of(fit.plot("effects"), "The effects and their intervals")
+    picture = Picture.of(draw_fit(fit, "effects", None), "The effects and their intervals")
     return [Section("Effects", [scope, picture, *fit._constraints.grids(fit.effects)])]

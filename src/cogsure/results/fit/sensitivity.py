@@ -1,63 +1,33 @@
 """How far a fit's estimates and effects move under other rules for screening RTs."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from cogsure.analysis.population.measurements import Measurements
-from cogsure.core.columns import DEADLINE
 from cogsure.core.errors import InputError
-from cogsure.core.trials import Trials
-from cogsure.engines.experiment import Fitted, Settings
-from cogsure.engines.ez.experiment import fit_trials
-from cogsure.engines.screening import Screening
-from cogsure.models.base.ez import EZModel
-from cogsure.models.timing.window import limit
-from cogsure.results.fit.people import conditions
+from cogsure.engines.estimates import Estimates
+from cogsure.estimators.ez import STRICT_SDS
 from cogsure.results.fit.pooled import Pooled
 from cogsure.results.fit.population import Population
+from cogsure.results.fit.tables import FitTables
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.page import Block, Section
 from cogsure.results.text.printout import counted
 
-if TYPE_CHECKING:
-    from cogsure.results.fit.result import Fit
-
 HEADING = "Sensitivity to screening"
-_STRICT_SDS = 3
 _RULES = {"no screening": "no screening", "stricter": "the stricter rule"}
 
 
-def sensitivity(fit: "Fit", model: EZModel, settings: Settings, raw: Trials) -> Section:
+def sensitivity(fit: FitTables) -> Section:
     """This is no test of the model, and so no part of the verdict."""
-    screening, kept = settings.screening, settings.screening.apply(raw, model.layouts[0]).kept
-    mean = kept.mean(kept["rt"])
-    own = mean + _STRICT_SDS * kept.mean((kept["rt"] - kept.spread(mean)) ** 2) ** 0.5
-    # As a deadline of each cell's own, so that the fit allows for the tail that it cuts off.
-    window = fit._cells.timeouts.window if fit._cells.timeouts else {}
-    own = np.fmin(own, np.nextafter(limit(window), np.inf))
-    deadline = np.fmin(raw.spread(own), raw.columns.get(DEADLINE, screening.deadline or np.nan))
-    rules = {
-        "no screening": (raw, Screening(False, deadline=screening.deadline)),
-        "stricter": (
-            Trials({**raw.columns, DEADLINE: deadline}, raw.counts),
-            replace(screening, deadline=None),
-        ),
-    }
-    masks = [mask for column in conditions(fit._cells.keys) for mask in column.values()]
-    fits = {rule: fit_trials(model, *own, settings, masks) for rule, own in rules.items()}
-    restored, cut = (
-        abs(rule.apply(trials, model.layouts[0]).kept.counts.sum() - kept.counts.sum())
-        for trials, rule in rules.values()
-    )
+    loose, strict = fit._cells.rescreen()
+    fits = dict(zip(_RULES, (loose.estimates, strict.estimates), strict=True))
     moves = pd.DataFrame(row for rule in fits for row in _moves(fit, rule, fits[rule]))
     blocks: list[Block] = [
         f"The model was fitted twice more: with no screening, which restores "
-        f"{counted(restored, 'trial')}, and with a stricter rule, which treats as time-outs a "
-        f"further {cut:,} that lie over {_STRICT_SDS} SDs above their cell's mean. What matters is "
-        "whether the conclusions hold."
+        f"{counted(loose.trials, 'trial')}, and with a stricter rule, which treats as time-outs a "
+        f"further {strict.trials:,} that lie over {STRICT_SDS} SDs above their cell's mean. "
+        "What matters is whether the conclusions hold."
     ]
     if len(moves):
         worst = moves.loc[moves.groupby("rule", sort=False)["median"].idxmax()]
@@ -80,7 +50,7 @@ def sensitivity(fit: "Fit", model: EZModel, settings: Settings, raw: Trials) -> 
         except InputError as error:
             blocks.append(f"There are no effects with {_RULES[rule]}. {error}")
             continue
-        wrap = {quantity.name: quantity.wrap for quantity in model.parameters}
+        wrap = {quantity.name: quantity.wrap for quantity in fit.model.parameters}
         gaps = zip(base.parameter, other.estimate - base.estimate, strict=True)
         table[f"{rule}: move"] = ([wrap[name](gap) for name, gap in gaps] / base.se).round(2)
         flipped = (_conclusion(other) - _conclusion(base)).abs().gt(0) & (base.term != "Intercept")
@@ -101,7 +71,7 @@ def sensitivity(fit: "Fit", model: EZModel, settings: Settings, raw: Trials) -> 
     return Section(HEADING, blocks)
 
 
-def _moves(fit: "Fit", rule: str, fitted: Fitted) -> list[dict[str, object]]:
+def _moves(fit: FitTables, rule: str, fitted: Estimates) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
     for quantity in fit.model.parameters:
         name, se = quantity.name, fit._summary["se"][quantity.name]
@@ -115,7 +85,7 @@ def _moves(fit: "Fit", rule: str, fitted: Fitted) -> list[dict[str, object]]:
     return rows
 
 
-def _effects(fit: "Fit", fitted: Fitted) -> pd.DataFrame:
+def _effects(fit: FitTables, fitted: Estimates) -> pd.DataFrame:
     """The fit's own design, on other cells."""
     own, level = fit._constraints, fit.confidence_level
     assert own is not None

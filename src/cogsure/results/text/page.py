@@ -10,6 +10,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from cogsure import __version__
+from cogsure.core.works import Citation
 from cogsure.results.text.printout import Grid
 
 MAX_ROWS = 500
@@ -64,3 +65,8 @@ def render(
         version=__version__,
         max_rows=MAX_ROWS,
     )
+
+
+def methods_section(paragraph: Citation) -> Section:
+    cited = sorted(set(paragraph.references))
+    return Section("Methods", [paragraph.words, *[Section("References", [cited])] * bool(cited)])

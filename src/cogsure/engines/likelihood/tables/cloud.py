@@ -14,10 +14,7 @@ import numpy as np
 from cogsure.core.arrays import Array
 from cogsure.distribution import weighted
 from cogsure.engines import lattice
-from cogsure.engines.likelihood.search import Nodes
-from cogsure.engines.likelihood.surface import Surface
-from cogsure.engines.likelihood.tracking.gain import forecast
-from cogsure.engines.solver import climb
+from cogsure.engines.likelihood.tables.likelihood import UNDEFINED, TableLikelihood
 
 #: With fewer effective points than this, the ends of an interval are rough.
 ROUGH = 100
@@ -28,27 +25,29 @@ _CAUCHY_SCALE = 10
 
 
 @dataclass(frozen=True)
-class Batch:
+class Points:
     """Points with all that a trial needs of them, so that the model is not called again."""
 
-    nodes: Nodes
+    points: Array
+    natural: Array
+    cumulant: Array
     mean: Array
     uncertainty: Array
 
     @classmethod
-    def at(cls, surface: Surface, points: Array) -> "Batch":
-        nodes = Nodes.at(surface, points)
-        if not (defined := nodes.cumulant[:, 0] < 1e100).all():
-            nodes = Nodes(points[defined], nodes.natural[defined], nodes.cumulant[defined])
-        return cls(nodes, *forecast(surface.family, nodes.natural, nodes.cumulant))
+    def at(cls, table: TableLikelihood, points: Array) -> "Points":
+        natural, cumulant = table.terms(points)
+        if not (defined := cumulant[:, 0] < UNDEFINED).all():
+            points, natural, cumulant = points[defined], natural[defined], cumulant[defined]
+        return cls(points, natural, cumulant, *table.family.forecast(natural, cumulant))
 
     @classmethod
-    def grid(cls, surface: Surface, rng: np.random.Generator) -> "Batch":
-        cube = lattice.uniform(len(surface.space.names), _grid_size(surface), rng)
-        return cls.at(surface, surface.space.fill(cube.T))
+    def grid(cls, table: TableLikelihood, rng: np.random.Generator) -> "Points":
+        cube = lattice.uniform(len(table.space.names), _grid_size(table), rng)
+        return cls.at(table, table.space.fill(cube.T))
 
     def loglik(self, y: Array, n: Array, units: Array | slice = slice(None)) -> Array:
-        natural, cumulant = self.nodes.natural[:, units], self.nodes.cumulant[:, units]
+        natural, cumulant = self.natural[:, units], self.cumulant[:, units]
         return np.einsum("nu,u->n", natural, y[units]) - np.einsum("nu,u->n", cumulant, n[units])
 
 
@@ -68,15 +67,15 @@ class _Proposal:
 
 
 class Cloud:
-    """The posterior on the scale of `surface.space`. The grid's points come first."""
+    """The posterior on the scale of `table.space`. The grid's points come first."""
 
-    def __init__(self, surface: Surface, grid: Batch, rng: np.random.Generator) -> None:
-        self._surface, self._rng, self._drawn = surface, rng, 0
-        self._size = int(np.clip(45_000 // surface.units, 48, 256))
+    def __init__(self, table: TableLikelihood, grid: Points, rng: np.random.Generator) -> None:
+        self._table, self._rng, self._drawn = table, rng, 0
+        self._size = int(np.clip(45_000 // table.units, 48, 256))
         self._batches, self._proposals = [grid], list[_Proposal]()
-        self.y, self.n = np.zeros((2, surface.units))
+        self.y, self.n = np.zeros((2, table.units))
         #: (N, P).
-        self.points = grid.nodes.points
+        self.points = grid.points
         self._loglik = np.zeros(len(self.points))
         #: The density of the grid, and then of each proposal, at every point.
         self._densities = [self._grid_density(self.points)]
@@ -97,12 +96,12 @@ class Cloud:
                 self._draw(*self._proposal())
         if self.effective < _LOST:
             # One trial moved the posterior past the points: find its peak again.
-            surface, best = self._surface, self.points[None, self._loglik.argmax()]
-            mode = climb(surface, self.y[None], self.n[None], best, 0.05).points[0]
-            self._draw(mode, surface.space.covariance(self._information(mode)))
+            table, best = self._table, self.points[None, self._loglik.argmax()]
+            mode = table.climb(self.y[None], self.n[None], best, 0.05).points[0]
+            self._draw(mode, table.space.covariance(self._information(mode)))
 
     def forecasts(self, size: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-        """`size` equally weighted points, with their rows of `Batch.mean` and `uncertainty`."""
+        """`size` equally weighted points, with their rows of `Points.mean` and `uncertainty`."""
         rows = np.sort(weighted.resample(self.weights, size, rng))
         starts = np.cumsum([0, *(len(batch.mean) for batch in self._batches)])
         cuts = rows.searchsorted(starts)
@@ -122,11 +121,11 @@ class Cloud:
     def _log_prior(self) -> Array:
         """Choices that can all be predicted set no limit to a parameter, so one with no bounds
         has a wide Cauchy prior. For measured numbers no scale would suit every unit."""
-        loose = ~self._surface.space.bounded & (self._surface.model.responses.kind != "number")
+        loose = ~self._table.space.bounded & (not self._table.family.continuous)
         return -np.log1p(np.square(self.points[:, loose] / _CAUCHY_SCALE)).sum(1)
 
     def _information(self, point: Array) -> Array:
-        return self._surface.information(point[None], self.n)[0]
+        return self._table.information(point[None], self.n[None])[0]
 
     def _proposal(self) -> tuple[Array, Array]:
         """In turn, the whole cloud's shape, and the local shape somewhere along a curved ridge."""
@@ -144,7 +143,7 @@ class Cloud:
         return point, factor @ factor.T
 
     def _draw(self, centre: Array, covariance: Array) -> None:
-        space, count, tries = self._surface.space, len(centre), 4 * self._size
+        space, count, tries = self._table.space, len(centre), 4 * self._size
         self._drawn += 1
         factor, whiten, log_volume = _factors(covariance)
         scores = self._rng.standard_normal((tries, count))
@@ -160,9 +159,9 @@ class Cloud:
         )
         peak += log(made) - log_volume
         proposal = _Proposal(centre, whiten, peak)
-        self._replace(proposal, Batch.at(self._surface, points[inside[: self._size]]))
+        self._replace(proposal, Points.at(self._table, points[inside[: self._size]]))
 
-    def _replace(self, proposal: _Proposal, batch: Batch) -> None:
+    def _replace(self, proposal: _Proposal, batch: Points) -> None:
         first = last = len(self._batches[0].mean)
         if len(self._proposals) == _BATCHES:
             last += len(self._batches.pop(1).mean)
@@ -171,7 +170,7 @@ class Cloud:
         def spliced(old: Array, new: Array) -> Array:
             return np.concatenate([old[:first], old[last:], new])
 
-        points = batch.nodes.points
+        points = batch.points
         added = [self._grid_density(points), *(old.density(points) for old in self._proposals)]
         self.points = spliced(self.points, points)
         self._loglik = spliced(self._loglik, batch.loglik(self.y, self.n))
@@ -182,13 +181,13 @@ class Cloud:
         self._weigh()
 
     def _grid_density(self, points: Array) -> Array:
-        space = self._surface.space
+        space = self._table.space
         inside = (abs((points - space.corner) / space.width - 0.5) <= 0.5).all(1)
-        return inside * _grid_size(self._surface) / space.width.prod()
+        return inside * _grid_size(self._table) / space.width.prod()
 
 
-def _grid_size(surface: Surface) -> int:
-    return int(np.clip(2_000_000 // surface.units, 1024, 4096))
+def _grid_size(table: TableLikelihood) -> int:
+    return int(np.clip(2_000_000 // table.units, 1024, 4096))
 
 
 def _factors(covariance: Array) -> tuple[Array, Array, float]:

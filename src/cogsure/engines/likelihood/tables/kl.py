@@ -8,7 +8,8 @@ and the same in any parameterisation.
 import numpy as np
 
 from cogsure.core.arrays import Array, Seed
-from cogsure.engines.likelihood.surface import Surface, gram
+from cogsure.engines.likelihood.likelihood import gram
+from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
 from cogsure.engines.sampler import Weighted, integrate
 from cogsure.models.base.families import Family
 
@@ -27,16 +28,18 @@ def _divergence(
     return np.vecdot(y, first[0] - second[0]) - np.vecdot(n, first[1] - second[1]), y
 
 
-def kl(surface: Surface, n: Array, truth: Array, size: int, rng: Seed, corrected: bool) -> Weighted:
+def kl(
+    table: TableLikelihood, n: Array, truth: Array, size: int, rng: Seed, corrected: bool
+) -> Weighted:
     """Weighted estimates for (U,) trials at the (P,) point `truth`."""
-    space, family = surface.space, surface.family
-    true_eta = surface.eta(truth[None])
+    space, family = table.space, table.family
+    true_eta = table.predict(truth[None])
     true_terms = family.terms(true_eta)
-    information = surface.information(truth[None], n)[0]
+    information = table.information(truth[None], n[None])[0]
     covariance = space.covariance(information)
 
     def block(points: Array, inside: Array) -> tuple[Array, Array]:
-        eta, jacobian = surface.jacobian(inside)
+        eta, jacobian = table.jacobian(inside)
         # Past a bound the model goes on along its slopes. Estimates that would fall there end up
         # on the bound, so this mass belongs to it.
         outside = (points != inside).any(1)
@@ -55,7 +58,7 @@ def kl(surface: Surface, n: Array, truth: Array, size: int, rng: Seed, corrected
     def target(points: Array) -> tuple[Array, Array]:
         inside = _project(points, space.lower, space.upper, covariance)
         with np.errstate(all="ignore"):
-            parts = [block(points[rows], inside[rows]) for rows in surface.blocks(len(points))]
+            parts = [block(points[rows], inside[rows]) for rows in table.blocks(len(points))]
         density, local = map(np.concatenate, zip(*parts, strict=True))
         return density, local
 

@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from cogsure.core.arrays import Array, generator
+from cogsure.core.columns import STIMULUS, Column
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Flag, Flags, weighted
-from cogsure.engines.likelihood.surface import unidentified
-from cogsure.engines.likelihood.tracking import gain as stimuli_gain
-from cogsure.engines.likelihood.tracking.candidates import Candidates
-from cogsure.engines.likelihood.tracking.cloud import ROUGH, Batch, Cloud
+from cogsure.engines.likelihood.likelihood import unidentified
+from cogsure.engines.likelihood.tables.candidates import Candidates
+from cogsure.engines.likelihood.tables.cloud import ROUGH, Cloud, Points
 from cogsure.engines.space import Space
-from cogsure.engines.tracker import NOT_YET
-from cogsure.models.base.likelihood import LikelihoodModel
+from cogsure.engines.tracker import NOT_YET, Tracker
+from cogsure.models.base.table import TableModel
 
 _METHOD = "live posterior"
 # Draws behind the choice of a stimulus.
@@ -25,7 +25,7 @@ _TIMEOUTS = Flag("timeouts", "Trials without a response are counted, and left ou
 _ROUGH = Flag("few effective draws", "This interval is rough. Go on, or use fit on the trials.")
 
 
-class LikelihoodTracker:
+class TableTracker(Tracker):
     """The posterior of one condition's parameters, with a prior that is flat within the bounds
     (in the logarithm, for a rate or a scale whose bounds span a factor of 100 or more).
 
@@ -41,7 +41,7 @@ class LikelihoodTracker:
 
     def __init__(
         self,
-        model: LikelihoodModel,
+        model: TableModel,
         candidates: Any,
         *,
         parameters: str | Sequence[str] | None = None,
@@ -49,10 +49,13 @@ class LikelihoodTracker:
     ) -> None:
         self.model, self._seed = model, seed
         self._candidates = Candidates(model, candidates)
-        self._surface = self._candidates.surface
+        self._table = self._candidates.table
+        self.candidates = self._candidates.given
+        rows = tuple(map(str, range(len(self._candidates.stimuli))))
+        self.columns = Column(STIMULUS, "category", levels=rows), model.response
         self._aims = self._positions(model.free if parameters is None else parameters)
         rng = generator(seed)
-        self._grid = Batch.grid(self._surface, rng)
+        self._grid = Points.grid(self._table, rng)
         if not len(self._grid.mean):
             raise InputError(f"{model.name} predicts NaN throughout its bounds; check them.")
         self._order = rng.permutation(self._candidates.rows)
@@ -64,27 +67,25 @@ class LikelihoodTracker:
         other._reset()
         return other
 
-    def add(self, trial: Mapping[str, Any]) -> None:
-        """`stimulus` is a row of the candidates. A `response` of None or NaN is a timeout."""
-        if not {"stimulus", "response"} <= trial.keys():
-            raise InputError(
-                f"A trial of {self.model.name} needs stimulus and response, as in "
-                f"add(stimulus=3, response=1); this one has {', '.join(trial) or 'neither'}."
-            )
-        stimulus = self._candidates.stimulus(trial["stimulus"])
-        response = self._candidates.response(stimulus, trial["response"])
+    def add(self, trial: Mapping[str, float]) -> None:
+        """The stimulus is a row of the candidates. A trial that lacks a value is a timeout."""
+        row, response = trial[STIMULUS], trial["response"]
+        missed = np.isnan(row + response)
+        counts = (
+            () if missed else self._candidates.counts(self._candidates.stimuli[int(row)], response)
+        )
         self.trials += 1
-        if np.isnan(response):
+        if missed:
             self.timeouts += 1
             return
-        self._cloud.add(*self._candidates.counts(stimulus, response))
+        self._cloud.add(*counts)
         self._proper = self._proper or (self._enough and self._unbounded_are_identified())
         if self._proper:
             self._cloud.follow()
 
     def distribution(self) -> Distribution:
         """The posterior. Its estimate is the mean, on the scale where the prior is flat."""
-        model, cloud, space = self.model, self._cloud, self._surface.space
+        model, cloud, space = self.model, self._cloud, self._table.space
         ready = self._proper and self._enough
         flags: Flags = {
             NOT_YET: not ready,
@@ -118,31 +119,27 @@ class LikelihoodTracker:
         # Seeded anew, so that asking changes nothing and a log of the trials replays exactly.
         rng = np.random.default_rng([self._seed, self.trials])
         points, mean, uncertainty = self._cloud.forecasts(_DRAWS, rng)
-        if len(aims) == points.shape[1]:
-            gain = stimuli_gain.about_all(self._surface.family, mean, uncertainty)
-        else:
-            gain = stimuli_gain.about_some(self._surface.family, mean, uncertainty, points[:, aims])
-        return gain[self._candidates.stimuli]
+        explained = None if len(aims) == points.shape[1] else _explained(mean, points[:, aims])
+        return self._table.family.gain(mean, uncertainty, explained)[self._candidates.stimuli]
 
     def next_stimulus(self, parameters: str | Sequence[str] | None = None) -> int:
-        """The row of the candidates expected to tell most about these parameters."""
         best = self.information(parameters).argmax()
         # With no posterior to go by, take the stimuli in a random order.
         return int(best if self._proper else self._order[self.trials % len(self._order)])
 
     def _reset(self) -> None:
         self.trials = self.timeouts = 0
-        self._cloud = Cloud(self._surface, self._grid, generator(self._seed))
-        bounded = bool(self._surface.space.bounded.all())
-        self._proper = bounded or self.model.responses.kind != "number"
+        self._cloud = Cloud(self._table, self._grid, generator(self._seed))
+        bounded = bool(self._table.space.bounded.all())
+        self._proper = bounded or not self._table.family.continuous
 
     @property
     def _enough(self) -> bool:
         return self.trials - self.timeouts >= len(self.model.free) + 2
 
     def _unbounded_are_identified(self) -> bool:
-        information = self._surface.information(self._grid.nodes.points[:1], self._cloud.n)[0]
-        unbounded = ~self._surface.space.bounded
+        information = self._table.information(self._grid.points[:1], self._cloud.n[None])[0]
+        unbounded = ~self._table.space.bounded
         return not unidentified(information[np.ix_(unbounded, unbounded)]).any()
 
     def _positions(self, parameters: str | Sequence[str]) -> list[int]:
@@ -150,6 +147,19 @@ class LikelihoodTracker:
         if not len(names) or not set(names) <= set(free):
             raise InputError(f"parameters is {parameters!r:.60}; name some of {', '.join(free)}.")
         return [index for index, name in enumerate(free) if name in names]
+
+
+def _explained(mean: Array, draws: Array) -> Array:
+    """The variance of each forecast that moves with the parameters whose (N, K) `draws` these are.
+
+    A stimulus that merely reveals the other parameters then earns next to nothing.
+    """
+    # Waves in the ranks follow the step that a forecast takes across a wide posterior.
+    angles = np.pi * weighted.mid_ranks(draws.T, None)
+    terms = np.vstack([draws.T, *(np.cos(waves * angles) for waves in (1, 2, 3))]).T
+    basis = np.linalg.qr(terms - terms.mean(0))[0].T.astype(mean.dtype, order="C")
+    # Not a matrix product, whose threads can take longer to wake than a frame lasts.
+    return np.square(np.einsum("kn,nu->ku", basis, mean - mean.mean(0))).sum(0) / len(draws)
 
 
 def _near_bounds(space: Space, points: Array, weights: Array) -> Flags:

@@ -1,31 +1,44 @@
-"""A likelihood model on fixed stimuli: log-likelihood, score and information for many at once."""
+"""A table model on fixed stimuli: log-likelihood, score and information for many at once."""
 
 from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
+from scipy.special import chdtrc
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
+from cogsure.core.columns import Stimuli
 from cogsure.core.errors import InputError
-from cogsure.engines.space import Space
-from cogsure.models.base.likelihood import LikelihoodModel, Stimuli
+from cogsure.distribution import Flag, Flags
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, gram
+from cogsure.engines.likelihood.root_law import gaussian_roots
 from cogsure.models.base.prediction_checks import explain_nan
+from cogsure.models.base.table import TableModel
 
 # Rows × units in one call of the model, so that its temporaries stay in cache.
 _BLOCK = 40_000
-_STEP = 1e-7
+#: A cumulant that stands for an undefined prediction.
+UNDEFINED = 1e100
+# G² follows χ² only where each stimulus has about this many trials.
+_ENOUGH_FOR_G2 = 5
+
+_SEPARATION = Flag(
+    "separation",
+    "The model can predict every response, so the data set no limit to how consistent this person "
+    "is. The estimate is one of many that fit; report the interval.",
+)
+_POOR_FIT = Flag("poor fit", "G² rejects the model at p < .001, so its parameters may mislead.")
 
 
-class Surface:
-    """Points are (N, P) in `space`; η, y and n are (N, U), as `models.families` defines them."""
+class TableLikelihood(Likelihood):
+    """Its predictions η, and y and n, are (N, U), as `models.base.families` defines them."""
 
-    def __init__(self, model: LikelihoodModel, stimuli: Stimuli) -> None:
-        if not model.free:
-            raise InputError(f"Every parameter of {model.name} is fixed; leave one to estimate.")
-        self.model, self.stimuli = model, stimuli
-        self.space = Space(model.parameters)
-        self.family = model.family(stimuli)
+    model: TableModel
+
+    def __init__(self, model: TableModel, stimuli: Stimuli) -> None:
+        super().__init__(model)
+        self.stimuli, self.family = stimuli, model.family(stimuli)
         self._predict = model.bind(stimuli)
 
     @cached_property
@@ -34,26 +47,28 @@ class Surface:
             0
         ].shape[1]
 
-    def pruned(self, trials: Array) -> tuple["Surface", Array]:
+    def pruned(self, trials: Array) -> tuple["TableLikelihood", Array]:
         """Without the stimuli that have no trials, unless the others' predictions need them."""
         used = trials > 0
         if used.all() or self.units != len(used):
             return self, trials
         try:
-            smaller = Surface(
+            smaller = TableLikelihood(
                 self.model, {name: values[used] for name, values in self.stimuli.items()}
             )
         except InputError:
             return self, trials
         probes = self.space.fill(np.array([[0.3], [0.6]]).repeat(len(self.space.names), 1))
-        same = np.allclose(smaller.eta(probes), self.eta(probes)[:, used], rtol=1e-9, atol=0)
+        same = np.allclose(
+            smaller.predict(probes), self.predict(probes)[:, used], rtol=1e-9, atol=0
+        )
         return (smaller, trials[used]) if same else (self, trials)
 
     def blocks(self, rows: int) -> list[slice]:
         return parallel.spans(rows, max(1, _BLOCK // self.units))
 
-    def eta(self, points: Array) -> Array:
-        """Of (..., P) points."""
+    def predict(self, points: Array) -> Array:
+        """η of (..., P) points."""
         flat = points.reshape(-1, points.shape[-1])
         parts = [
             self.family.link(self._call(flat[rows], False)[0])[0] for rows in self.blocks(len(flat))
@@ -62,7 +77,7 @@ class Surface:
 
     def require_defined(self, points: Array) -> Array:
         """η at points that a user gave as true, where NaN is an error and not a poor fit."""
-        eta = self.eta(points)
+        eta = self.predict(points)
         for point in points[np.isnan(eta).any(-1)][:1]:
             at = {name: float(value) for name, value in self.space.named(point).items()}
             raise InputError(explain_nan(self.model, self.stimuli, at))
@@ -74,10 +89,7 @@ class Surface:
         jacobian = np.empty((len(points), points.shape[1], predicted.shape[1]))
         if slopes is None:
             # Differences of the predictions, not of η, which has no slope at a probability of 0.
-            steps = _STEP * np.maximum(
-                np.where(self.space.bounded, self.space.width.clip(max=1), 1), abs(points)
-            )
-            steps[points + steps > self.space.upper] *= -1
+            steps = self._steps(points)
             for index, direction in enumerate(np.eye(points.shape[1])):
                 moved = self._call(points + steps * direction, False)[0]
                 np.subtract(moved, predicted, out=jacobian[:, index])
@@ -101,20 +113,48 @@ class Surface:
                 score, weight = self.family.slopes(eta, cumulant, y[rows], n[rows])
                 loglik = np.vecdot(y[rows], natural) - np.vecdot(n[rows], cumulant)
                 parts.append((loglik, np.matvec(jacobian, score), gram(jacobian, weight)))
-            loglik, gradient, curvature = map(np.concatenate, zip(*parts, strict=True))
-            undefined = ~np.isfinite(loglik + gradient.sum(1) + curvature.sum((1, 2)))
-        loglik[undefined], gradient[undefined], curvature[undefined] = -np.inf, 0, 0
-        return loglik, gradient, curvature
+            return defined(*map(np.concatenate, zip(*parts, strict=True)))
 
     def expect(self, points: Array, n: Array) -> Array:
         """The mean of y."""
-        eta = self.eta(points)
+        eta = self.predict(points)
         return self.family.expect(eta, self.family.terms(eta)[1], n)
 
-    def information(self, points: Array, n: Array) -> Array:
-        """The (N, P, P) Fisher information."""
-        n = np.broadcast_to(n, (len(points), self.units))
-        return self.evaluate(points, self.expect(points, n), n)[2]
+    def sample(self, rng: np.random.Generator, predicted: Array, n: Array) -> Array:
+        return self.family.sample(rng, predicted, n)
+
+    def terms(self, points: Array) -> tuple[Array, Array]:
+        """natural(η) and cumulant(η), with which any data's fit to all points is one product."""
+        with np.errstate(all="ignore"):
+            natural, cumulant = self.family.terms(self.predict(points))
+            undefined = ~np.isfinite((natural + cumulant).sum(1, keepdims=True))
+        return np.where(undefined, 0, natural), np.where(undefined, UNDEFINED, cumulant)
+
+    def nodes(self, points: Array) -> Nodes:
+        natural, cumulant = self.terms(points)
+
+        def loglik(y: Array, n: Array) -> Array:
+            return y @ natural.T - (n[:1] if (n == n[0]).all() else n) @ cumulant.T
+
+        return Nodes(points, loglik)
+
+    def goodness(
+        self, points: Array, y: Array, n: Array, loglik: Array
+    ) -> tuple[dict[str, Array], Flags]:
+        perfect, cells = self.family.saturated(y, n)
+        g2, df = np.maximum(2 * (perfect - loglik), 0), cells - len(self.space.names)
+        testable = (df > 0) & (n.sum(1) >= _ENOUGH_FOR_G2 * (n > 0).sum(1))
+        p = np.where(testable, chdtrc(np.maximum(df, 1), g2), np.nan)
+        pure, residual = abs(g2 + 2 * loglik) < 1e-9, abs(y - self.expect(points, n))
+        flags = {_SEPARATION: pure & (residual <= n / 2).all(1), _POOR_FIT: p < 0.001}
+        return {"g2": g2, "df": df, "p": p}, flags
+
+    def exact_roots(self, n: Array) -> Array | None:
+        names = self.space.names
+        if not (self.family.continuous and "noise" in names):
+            return None
+        laws = np.array([gaussian_roots(trials, len(names) - 1) for trials in n[:, -1].tolist()])
+        return laws[:, [int(name == "noise") for name in names]]
 
     def _call(self, points: Array, slopes: bool) -> tuple[Array, Mapping[str, Array] | None]:
         named = self.space.named(points[:, None])
@@ -122,14 +162,3 @@ class Surface:
             name: np.full((len(points), 1), value) for name, value in self.model.fixed.items()
         }
         return self._predict(named, slopes)
-
-
-def gram(jacobian: Array, weight: Array) -> Array:
-    return (jacobian * weight[:, None]) @ jacobian.swapaxes(1, 2)
-
-
-def unidentified(information: Array) -> Array:
-    """Which parameters of (..., P, P) information can move, with others, and change nothing."""
-    scale = np.sqrt(np.einsum("...ii->...i", information).clip(1e-200))
-    values, vectors = np.linalg.eigh(information / scale[..., None] / scale[..., None, :])
-    return ((values[..., None, :] < 1e-9) * vectors**2).sum(-1) > 1e-4

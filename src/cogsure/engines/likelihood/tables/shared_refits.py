@@ -14,9 +14,11 @@ from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, generator
 from cogsure.distribution import Distribution
 from cogsure.engines.likelihood import refit
-from cogsure.engines.likelihood.sampling import Case, Fits
-from cogsure.engines.likelihood.search import Nodes
-from cogsure.engines.likelihood.surface import Surface
+from cogsure.engines.likelihood.likelihood import Nodes
+from cogsure.engines.likelihood.sampling import Refits
+from cogsure.engines.likelihood.search import spread_nodes
+from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
+from cogsure.engines.likelihood.tables.sampling import TableCase
 from cogsure.engines.solver import Optima
 
 # Points further apart than this symmetric KL divergence, about 10 standard errors, share nothing.
@@ -25,13 +27,13 @@ _DIAMETER = 100.0
 _MAX_VALUES = 12_000_000
 
 
-def neighbourhoods(surface: Surface, trials: Array, points: Array, most: int) -> list[Array]:
+def neighbourhoods(table: TableLikelihood, trials: Array, points: Array, most: int) -> list[Array]:
     """Indices of the (K, P) points, in groups of up to `most` that predict similar data."""
-    n = surface.family.exposure(trials)
+    n = table.family.exposure(trials)
     groups, waiting = [], [np.arange(len(points))]
     while waiting:
         group = waiting.pop()
-        diameter, halves = _halves(surface, n, points[group])
+        diameter, halves = _halves(table, n, points[group])
         if len(group) == 1 or (len(group) <= most and diameter <= _DIAMETER):
             groups.append(group)
         else:
@@ -39,9 +41,9 @@ def neighbourhoods(surface: Surface, trials: Array, points: Array, most: int) ->
     return groups
 
 
-def shared_distributions(
-    surface: Surface,
-    trials: Array,
+def distributions(
+    table: TableLikelihood,
+    n: Array,
     points: Sequence[Mapping[str, float]],
     method: str,
     n_resamples: int | None,
@@ -52,20 +54,19 @@ def shared_distributions(
     Left out are those where the model is undefined, and those that the design does not identify:
     there an estimate depends on where its search began.
     """
-    surface, trials = surface.pruned(trials)
-    truths = np.array([surface.space.points(at) for at in points])
+    truths = np.array([table.space.points(at) for at in points])
     waiting = []
-    for index in np.flatnonzero(~np.isnan(surface.eta(truths)).any(1)).tolist():
+    for index in np.flatnonzero(~np.isnan(table.predict(truths)).any(1)).tolist():
         parallel.checkpoint()
-        point = Case(surface, trials, points[index])
+        point = TableCase(table, n[None], points[index])
         if method == "auto" and (found := point.accurate_kl(n_resamples, rng)[0]):
             yield index, found
         elif not point.lost:
             waiting.append((index, point))
     if waiting:
         indices = [index for index, _ in waiting]
-        size, n = n_resamples or refit.N_RESAMPLES, surface.family.exposure(trials)
-        for at, fits, weights in _pooled(surface, n, truths[indices], size, generator(rng, 0)):
+        size = n_resamples or refit.N_RESAMPLES
+        for at, fits, weights in _pooled(table, n, truths[indices], size, generator(rng, 0)):
             result = waiting[at][1].refitted(fits, weights)
             yield (
                 indices[at],
@@ -74,27 +75,27 @@ def shared_distributions(
 
 
 def _pooled(
-    surface: Surface, n: Array, truths: Array, size: int, rng: np.random.Generator
-) -> Iterator[tuple[int, Fits, Array]]:
+    table: TableLikelihood, n: Array, truths: Array, size: int, rng: np.random.Generator
+) -> Iterator[tuple[int, Refits, Array]]:
     """For each of the (K, P) truths: its index, estimates, and weights worth `size` draws."""
     if len(truths) == 1:
-        optima = refit.refit(surface, n, truths[0], size, rng, 1)
-        yield 0, Fits.of(surface, n, optima), np.ones(size)
-    elif pool := _simulate(surface, n, truths, size, rng):
-        fits = Fits.of(surface, n, _fit(surface, n, truths, pool[0], rng))
+        optima = refit.refit(table, n[None], truths[0], size, rng, 1)
+        yield 0, Refits.of(table, n[None], optima), np.ones(size)
+    elif pool := _simulate(table, n, truths, size, rng):
+        fits = Refits.of(table, n[None], _fit(table, n, truths, pool[0], rng))
         for index, weights in enumerate(pool[1]):
             yield index, fits, weights
     else:
-        for half in _halves(surface, n, truths)[1]:
-            for index, fits, weights in _pooled(surface, n, truths[half], size, rng):
+        for half in _halves(table, n, truths)[1]:
+            for index, fits, weights in _pooled(table, n, truths[half], size, rng):
                 yield half[index], fits, weights
 
 
 def _simulate(
-    surface: Surface, n: Array, truths: Array, size: int, rng: np.random.Generator
+    table: TableLikelihood, n: Array, truths: Array, size: int, rng: np.random.Generator
 ) -> tuple[Array, Array] | None:
     """(N, U) data sets and their (K, N) weights; None if enough of them would not fit in memory."""
-    nodes, eta = Nodes.at(surface, truths), surface.eta(truths)
+    nodes, eta = table.nodes(truths), table.predict(truths)
     y, likelihood = np.empty((0, len(n))), np.empty((len(truths), 0))
     counts, more = np.zeros(len(truths), int), np.full(len(truths), -(-size // len(truths)))
     while more.any():
@@ -103,11 +104,11 @@ def _simulate(
         if counts.sum() * (len(n) + len(truths)) > _MAX_VALUES:
             return None
         trials = np.broadcast_to(n, (more.sum(), len(n)))
-        new = surface.family.sample(rng, eta.repeat(more, 0), trials)
-        table = nodes.loglik(new, trials)
-        table -= table.max(1, keepdims=True)
+        new = table.family.sample(rng, eta.repeat(more, 0), trials)
+        loglik = nodes.loglik(new, trials)
+        loglik -= loglik.max(1, keepdims=True)
         y = np.vstack([y, new])
-        likelihood = np.hstack([likelihood, np.exp(table.clip(-100, out=table), out=table).T])
+        likelihood = np.hstack([likelihood, np.exp(loglik.clip(-100, out=loglik), out=loglik).T])
         scale = 1 / (counts @ likelihood)
         effective = (likelihood @ scale) ** 2 / np.einsum(
             "kn,kn,n->k", likelihood, likelihood, scale**2
@@ -118,31 +119,33 @@ def _simulate(
     return y, likelihood
 
 
-def _fit(surface: Surface, n: Array, truths: Array, y: Array, rng: np.random.Generator) -> Optima:
-    everywhere = Nodes.spread(surface, refit.GLOBAL_NODES)
+def _fit(
+    table: TableLikelihood, n: Array, truths: Array, y: Array, rng: np.random.Generator
+) -> Optima:
+    everywhere = spread_nodes(table, refit.GLOBAL_NODES)
 
     def fit(data: Array, near: Nodes) -> Optima:
         trials = np.broadcast_to(n, data.shape)
-        return refit.fit_near(surface, data, trials, near.best(data, trials)[0][:, 0], everywhere)
+        return refit.fit_near(table, data, trials, near.best(data, trials)[0][:, 0], everywhere)
 
-    pilot = fit(y[rng.integers(len(y), size=refit.PILOT)], Nodes.at(surface, truths))
-    near = Nodes.at(surface, pilot.points)
+    pilot = fit(y[rng.integers(len(y), size=refit.PILOT)], table.nodes(truths))
+    near = table.nodes(pilot.points)
     pieces = parallel.spans(len(y), int(np.clip(refit.PIECE_VALUES // len(n), 1, 2500)))
     found = parallel.run(lambda rows: fit(y[rows], near), pieces, 1)
     return Optima(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _halves(surface: Surface, n: Array, points: Array) -> tuple[float, list[Array]]:
+def _halves(table: TableLikelihood, n: Array, points: Array) -> tuple[float, list[Array]]:
     """The divergence between two far-apart points, and the halves that are nearer to each."""
 
     def divergence(centre: int) -> Array:
         def block(rows: slice) -> Array:
             both = np.vstack([points[centre], points[rows]])
-            natural, mean = Nodes.at(surface, both).natural, surface.expect(both, n)
+            natural, mean = table.terms(both)[0], table.expect(both, n)
             return np.vecdot(natural[1:] - natural[0], mean[1:] - mean[0])
 
         with np.errstate(all="ignore"):
-            parts = np.concatenate([block(rows) for rows in surface.blocks(len(points))])
+            parts = np.concatenate([block(rows) for rows in table.blocks(len(points))])
         return np.nan_to_num(parts).clip(0)
 
     first = divergence(int(divergence(0).argmax()))

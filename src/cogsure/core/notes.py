@@ -1,0 +1,68 @@
+"""`Note`: one finding, as data. Only `results` puts notes into words."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from cogsure.core.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Note:
+    kind: Enum
+    #: How many trials, rows, files or cells it is about.
+    count: float = 0
+    #: What else this kind of note holds, which `note[name]` looks up.
+    values: Mapping[str, Any] = field(default_factory=dict)
+    #: A mask of the cells that it holds in, if not all; and the parameters that it bends.
+    cells: Array | None = None
+    parameters: tuple[str, ...] = ()
+
+    def __getitem__(self, name: str) -> Any:
+        return self.values[name]
+
+
+def only(notes: Iterable[Note], *kinds: Enum) -> list[Note]:
+    return [note for note in notes if note.kind in kinds]
+
+
+class Deadline(Enum):
+    """How trials that came too late or too soon were treated. `at` is a span of deadlines."""
+
+    #: Piled up at one RT; or with no response, though no deadline applied.
+    PILED, RANDOM = auto(), auto()
+    #: `at`; and for TRUNCATED the `share` beyond, for CENSORED how many were `late` and `cut`.
+    NEGLIGIBLE, TRUNCATED, CENSORED = auto(), auto(), auto()
+    #: A deadline was not known; `stood_in` says that a cell's slowest RT was used for it.
+    UNKNOWN = auto()
+    #: Trials under `min_rt` that may have been decisions.
+    EARLY = auto()
+
+
+class Compared(Enum):
+    """Data beside the model's predictions, over `count` cells. `off` says that they differ."""
+
+    RT_QUANTILES, ERROR_RTS, ANGLES, RESPONSES, COUNTS = auto(), auto(), auto(), auto(), auto()
+    #: What the EZ diffusions are tested for; `sides` says that a response bias could be seen.
+    ASSUMPTIONS = auto()
+
+
+class Unchecked(Enum):
+    """Why the checks in `checks`, each a `Compared`, could not be made."""
+
+    NO_TRIALS, NO_ESTIMATES, FEW_TRIALS, FEW_ERRORS = auto(), auto(), auto(), auto()
+    UNEQUAL_BY_DESIGN, SATURATED, NOTHING_TO_SEE, SUMMARIES = auto(), auto(), auto(), auto()
+
+
+class Fault(Enum):
+    """A reason to read a fit with care, besides its cells' flags and comparisons that are off."""
+
+    #: The RTs stop `at` a time before the `stated` deadline; or with none stated.
+    ENDS_EARLY, ENDS_ABRUPTLY = auto(), auto()
+    #: A diffusion's `finding`, with its cells' `typical` estimates and the `drift_unit`.
+    DEPARTURE = auto()
+    #: A formula misses the cells (`widened` says whether that was allowed for), or the conditions.
+    CELLS_MISFIT, CONDITIONS_MISFIT = auto(), auto()
+    #: These `terms` have no estimate.
+    NO_EFFECT = auto()

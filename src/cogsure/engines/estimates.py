@@ -1,0 +1,54 @@
+"""How cells are to be fitted, and what any engine gives for them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cogsure.core.arrays import Array, Seed, Values
+from cogsure.core.errors import InputError
+from cogsure.distribution import Distribution
+from cogsure.engines.screening import Screening
+
+N_RESAMPLES = 1000
+MIN_RESAMPLES, MAX_RESAMPLES = 20, 10_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How cells are fitted."""
+
+    method: str = "calibrated"
+    n_resamples: int = N_RESAMPLES
+    rng: Seed = None
+    workers: int = -1
+    screening: Screening = field(default_factory=Screening)
+    #: The level that the intervals will be read at, for engines that can be most exact there.
+    confidence_level: float = 0.95
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Cells fitted to data."""
+
+    #: The uncertainty about each cell's parameters.
+    distribution: Distribution
+    #: The trials used in each cell.
+    n: Array
+    #: From true parameters for each cell to the distribution of its estimates over experiments.
+    #: None if the method is a paper's, which takes no account of precision or bias.
+    sampling: Callable[[Mapping[str, Values]], Distribution] | None
+    #: Measures of each cell's fit, if the model has a likelihood.
+    statistics: Mapping[str, Array] = field(default_factory=dict)
+    #: Nearly unbiased (cells, P) values and their (cells, P, P) error covariances, if the engine
+    #: has better ones than its estimates less their bias. It takes a mask of those to log.
+    measure: Callable[..., tuple[Array, Array]] | None = None
+
+
+def read_resamples(count: object) -> int:
+    if not (isinstance(count, int | np.integer) and MIN_RESAMPLES <= count <= MAX_RESAMPLES):
+        raise InputError(
+            f"n_resamples is {count!r}; give a whole number from {MIN_RESAMPLES} to "
+            f"{MAX_RESAMPLES:,}."
+        )
+    return int(count)

@@ -1,0 +1,43 @@
+"""A study's cells, arranged for a likelihood."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.distribution import Flags
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes
+from cogsure.models.base.likelihood import LikelihoodModel
+
+# The numbers, and the cells, in one piece of work.
+_PIECE_VALUES, _PIECE_CELLS = 20_000, 250
+
+
+@dataclass(frozen=True)
+class Group:
+    """Cells that are fitted together, by their flat indices, with a row each of y and n."""
+
+    likelihood: Likelihood
+    nodes: Nodes
+    cells: Array
+    y: Array
+    n: Array
+    #: Where the stimuli that these cells saw are among the study's, if that matters.
+    seen: Any = None
+
+
+@dataclass(frozen=True)
+class Grouped:
+    model: LikelihoodModel
+    groups: Sequence[Group]
+    #: The usable trials, in the shape of the cells.
+    trials: Array
+    #: Why a cell that has trials is in no group.
+    flags: Flags
+
+
+def piece_size(width: int) -> int:
+    """How many cells of this many numbers make a piece of work."""
+    return int(np.clip(_PIECE_VALUES // width, 1, _PIECE_CELLS))

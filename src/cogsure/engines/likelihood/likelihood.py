@@ -1,0 +1,124 @@
+"""`Likelihood`: all that the search, the profiles and the refits know of a model.
+
+Points are (N, P) in `space`. A data set is a pair of arrays: `n` says what was shown, and `y` what
+was answered. Only the likelihood looks past their first axis, which has a row a data set.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
+from cogsure.distribution import Flags
+from cogsure.engines.solver import Optima, climb
+from cogsure.engines.space import Space
+from cogsure.models.base.likelihood import LikelihoodModel
+
+_STEP = 1e-7
+
+
+@dataclass(frozen=True)
+class Nodes:
+    """Points that many data sets are compared with."""
+
+    points: Array
+    #: From y and n to a table of log-likelihoods, (data sets, nodes).
+    loglik: Callable[[Array, Array], Array]
+
+    def best(self, y: Array, n: Array, regions: int = 1) -> tuple[Array, Array]:
+        """Each data set's best node in each of so many equal runs, and its log-likelihood."""
+        table = self.loglik(y, n).reshape(len(y), regions, -1)
+        index = table.argmax(2)
+        loglik = np.take_along_axis(table, index[..., None], 2)[..., 0]
+        return self.points[index + table.shape[2] * np.arange(regions)], loglik
+
+
+class Likelihood(ABC):
+    #: How many times as much a node costs as it does in a table. A search takes that many fewer.
+    node_cost = 1
+
+    def __init__(self, model: LikelihoodModel) -> None:
+        if not model.free:
+            raise InputError(f"Every parameter of {model.name} is fixed; leave one to estimate.")
+        self.model, self.space = model, Space(model.parameters)
+
+    @abstractmethod
+    def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
+        """The log-likelihood (−∞ where undefined), its (N, P) score and (N, P, P) curvature."""
+
+    @abstractmethod
+    def nodes(self, points: Array) -> Nodes: ...
+
+    @abstractmethod
+    def predict(self, points: Array) -> Array:
+        """What `sample` needs of each point, a row each."""
+
+    @abstractmethod
+    def sample(self, rng: np.random.Generator, predicted: Array, n: Array) -> Array:
+        """A y for each row of n. `predicted` has as many rows, or one."""
+
+    @abstractmethod
+    def expect(self, points: Array, n: Array) -> Array:
+        """A y whose log-likelihood is, at any point, the mean of those that `sample` would give."""
+
+    def information(self, points: Array, n: Array) -> Array:
+        """The (N, P, P) Fisher information. `n` has a row a point, or one."""
+        n = each(n, len(points))
+        return self.evaluate(points, self.expect(points, n), n)[2]
+
+    def climb(
+        self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
+    ) -> Optima:
+        start = self.feasible(start, y, held)
+        return climb(self.evaluate, self.space, (y, n), start, tolerance, held)
+
+    def feasible(self, points: Array, y: Array, held: Array | None = None) -> Array:
+        """The points, moved in all but the `held` values to where the data could have arisen."""
+        return points
+
+    def require_defined(self, points: Array) -> Array:
+        """`predict`, at points that a user gave as true, where NaN is an error."""
+        return self.predict(points)
+
+    def goodness(
+        self, points: Array, y: Array, n: Array, loglik: Array
+    ) -> tuple[dict[str, Array], Flags]:
+        """Any test of each fit against a perfect one: its statistics, and what it flags."""
+        return {}, {}
+
+    def exact_roots(self, n: Array) -> Array | None:
+        """The small-sample law that `root_law` gives, where it is known exactly."""
+        return None
+
+    def _steps(self, points: Array) -> Array:
+        """For differences that stand in for slopes. They stay within the bounds."""
+        space = self.space
+        steps = _STEP * np.maximum(np.where(space.bounded, space.width.clip(max=1), 1), abs(points))
+        steps[points + steps > space.upper] *= -1
+        return steps
+
+
+def each(n: Array, count: int) -> Array:
+    """Data with one row, or with `count`, as `count` rows."""
+    return np.broadcast_to(n, (count, *n.shape[1:]))
+
+
+def defined(loglik: Array, score: Array, curvature: Array) -> tuple[Array, Array, Array]:
+    """With −∞ and zeros in the rows where any of them is not finite."""
+    undefined = ~np.isfinite(loglik + score.sum(1) + curvature.sum((1, 2)))
+    loglik[undefined], score[undefined], curvature[undefined] = -np.inf, 0, 0
+    return loglik, score, curvature
+
+
+def gram(jacobian: Array, weight: Array) -> Array:
+    return (jacobian * weight[:, None]) @ jacobian.swapaxes(1, 2)
+
+
+def unidentified(information: Array) -> Array:
+    """Which parameters of (..., P, P) information can move, with others, and change nothing."""
+    scale = np.sqrt(np.einsum("...ii->...i", information).clip(1e-200))
+    values, vectors = np.linalg.eigh(information / scale[..., None] / scale[..., None, :])
+    return ((values[..., None, :] < 1e-9) * vectors**2).sum(-1) > 1e-4

@@ -1,1 +1,0 @@
-"""A likelihood model's posterior while an experiment runs."""

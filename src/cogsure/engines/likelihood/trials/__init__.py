@@ -1,0 +1,1 @@
+"""Likelihoods that see each trial, in order."""

@@ -1,0 +1,112 @@
+"""The likelihood of a model that sees each trial.
+
+y is (N, runs, outcomes, T), and its log-likelihood the mean over its runs: real data have one.
+n is (N, 1 + inputs, T): a weight that is 0 where a short run is padded, then the design's columns.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cogsure.core import parallel
+from cogsure.core.arrays import Array, generator
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
+from cogsure.models.base.trials import ByTrial, TrialModel
+
+# The log densities in one call of the model: enough to spread the cost of a learner's loop.
+_BLOCK = 150_000
+# The simulated trials behind an expectation. A variance from so many is good to 2 or 3%.
+_EXPECTED = 4000
+
+
+class TrialLikelihood(Likelihood):
+    """Slopes are differences of each trial's log density, and their outer product the curvature."""
+
+    model: TrialModel
+    # A table's node is one row of a matrix product; here it is a pass through the model.
+    node_cost = 32
+
+    def __init__(self, model: TrialModel) -> None:
+        super().__init__(model)
+        self.outcomes = [column.name for column in model.outcomes]
+        self.inputs = [*model.map.columns, *model.task]
+
+    def pack_design(self, columns: ByTrial, weight: Array) -> Array:
+        """n, from (..., T) columns."""
+        return np.stack(np.broadcast_arrays(weight, *(columns[name] for name in self.inputs)), -2)
+
+    def pack_outcomes(self, columns: ByTrial) -> Array:
+        """y, from (N, runs, T) columns."""
+        return np.stack([columns[name] for name in self.outcomes], -2, dtype=float)
+
+    def simulate(self, rng: np.random.Generator, points: Array, n: Array, runs: int) -> ByTrial:
+        """(N, runs, T) outcomes, from (N, 1 or T, P) points and an n of one row or N."""
+        inputs = self._inputs(n)
+        size = (max(len(points), len(n)), runs, n.shape[-1])
+        return self.model.simulate(rng, size, inputs, self._parameters(points[:, None], inputs))
+
+    def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
+        count, parts = points.shape[1], []
+        with np.errstate(all="ignore"):
+            for rows in self._blocks(y, count + 1):
+                steps = self._steps(points[rows])
+                moved = points[rows] + steps * np.eye(count + 1, count, -1)[:, None]
+                terms = self._terms(moved, y[rows], n[rows])
+                slopes = ((terms[1:] - terms[0]) / steps.T[..., None]).swapaxes(0, 1)
+                parts.append((terms[0].sum(1), slopes.sum(2), slopes @ slopes.mT))
+            return defined(*(np.concatenate(own) / y.shape[1] for own in zip(*parts, strict=True)))
+
+    def nodes(self, points: Array) -> Nodes:
+        def loglik(y: Array, n: Array) -> Array:
+            parts, n = [], each(n, len(y))
+            with np.errstate(all="ignore"):
+                for rows in self._blocks(y, len(points)):
+                    at = self.feasible(points[:, None].repeat(len(y[rows]), 1), y[rows])
+                    parts.append(self._terms(at, y[rows], n[rows]).sum(2).T / y.shape[1])
+            return np.nan_to_num(np.concatenate(parts), nan=-1e100, neginf=-1e100)
+
+        return Nodes(points, loglik)
+
+    def predict(self, points: Array) -> Array:
+        return points
+
+    def sample(self, rng: np.random.Generator, predicted: Array, n: Array) -> Array:
+        return self.pack_outcomes(self.simulate(rng, predicted[:, None], n, 1))
+
+    def expect(self, points: Array, n: Array) -> Array:
+        runs = -(-_EXPECTED // n.shape[-1])
+        return self.pack_outcomes(self.simulate(generator(0), points[:, None], n, runs))
+
+    def feasible(self, points: Array, y: Array, held: Array | None = None) -> Array:
+        ceilings = self.model.ceilings(self._outcomes(y))
+        if not ceilings.keys() & set(self.space.names):
+            return points
+        values = self.space.named(points)
+        for name in ceilings.keys() & values.keys():
+            # Just under a ceiling the likelihood is too steep to start from.
+            most = ceilings[name].min(1)
+            values[name] = np.where(values[name] < 0.99 * most, values[name], 0.9 * most)
+        moved = self.space.points(values)
+        limited = np.isin(self.space.names, list(ceilings))
+        return np.where(limited if held is None else limited & ~held, moved, points)
+
+    def _terms(self, points: Array, y: Array, n: Array) -> Array:
+        """(K, N, runs × T) log densities at (K, N, P) points."""
+        inputs = self._inputs(n)
+        parameters = self._parameters(points[..., None, None, :], inputs)
+        density = self.model.log_density({**inputs, **self._outcomes(y)}, parameters)
+        return np.where(n[:, :1] > 0, density, 0).reshape(*points.shape[:2], -1)
+
+    def _parameters(self, points: Array, inputs: ByTrial) -> dict[str, Array]:
+        fixed = {name: np.full(points.shape[:-1], v) for name, v in self.model.fixed.items()}
+        return self.model.map.values(self.space.named(points) | fixed, inputs)
+
+    def _inputs(self, n: Array) -> Mapping[str, Array]:
+        return {name: n[:, None, at] for at, name in enumerate(self.inputs, 1)}
+
+    def _outcomes(self, y: Array) -> Mapping[str, Array]:
+        return {name: y[:, :, at] for at, name in enumerate(self.outcomes)}
+
+    @staticmethod
+    def _blocks(y: Array, points: int) -> list[slice]:
+        return parallel.spans(len(y), max(1, _BLOCK // (points * y.shape[1] * y.shape[-1])))

@@ -1,0 +1,97 @@
+"""The estimators of the EZ diffusions, which allow for deadlines and test their assumptions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from cogsure.analysis.checks.predictions import unchecked
+from cogsure.core.dataset import Dataset
+from cogsure.core.errors import require_choice
+from cogsure.core.notes import Compared, Fault, Note, Unchecked
+from cogsure.core.trials import Trials
+from cogsure.distribution import Flag
+from cogsure.engines.estimates import Settings
+from cogsure.engines.ez.assumptions.signs import read_signs
+from cogsure.engines.ez.assumptions.study import Study
+from cogsure.engines.ez.censoring import DiffusionSummarizer
+from cogsure.estimators.estimator import Cells
+from cogsure.estimators.ez import EZCells, EZEstimator
+from cogsure.models.base.ez import Named
+from cogsure.models.diffusion.ddm import DDM
+from cogsure.models.diffusion.ez_diffusion import Diffusion
+
+# By convention: the noise SD, and the share of the separation that it calls the boundary.
+_CONVENTIONS = {"hddm": (1.0, 1.0), "hssm": (1.0, 0.5), "noise-0.1": (0.1, 1.0)}
+
+_GUESSING = Flag(
+    "person near chance",
+    "Over all their trials this person is not clearly above chance, as most others are. They stay "
+    "in the effects unless you leave them out with where.",
+)
+
+
+class DiffusionCells(EZCells):
+    model: Diffusion
+
+    def judge(self) -> list[Note]:
+        model, estimate, timeouts = self.model, self.estimates.distribution.estimate, self.timeouts
+        if not self.signs:
+            return [unchecked(Unchecked.SUMMARIES, Compared.ASSUMPTIONS)]
+        if not (self.signs["n"] * np.isfinite(estimate["ndt"])).any():
+            return [unchecked(Unchecked.FEW_TRIALS, Compared.ASSUMPTIONS)]
+        study = Study.of(model, self.signs, estimate, timeouts.window, timeouts.late)
+        notes = [Note(Compared.ASSUMPTIONS, values={"off": False, "sides": "side" in self.signs})]
+        for finding in study.findings([dict(own) for own in self.data.conditions.values()]):
+            bent = tuple(finding.harm.bends)
+            values = {
+                "finding": finding,
+                "typical": {
+                    name: np.nanmedian(abs(estimate[name][finding.cells])) for name in bent
+                },
+                "drift_unit": model.unscaled(1, finding.harm.area, 0)[0],
+            }
+            notes.append(Note(Fault.DEPARTURE, values=values, cells=finding.cells, parameters=bent))
+        return notes
+
+
+class DiffusionEstimator(EZEstimator):
+    model: Diffusion
+    _cells = DiffusionCells
+
+    def __init__(self, model: Diffusion) -> None:
+        self.model, self.summarizer = model, DiffusionSummarizer(model)
+
+    def _signs(self, trials: Trials) -> Named:
+        return read_signs(self.model.outcomes, trials)
+
+
+class TwoChoiceEstimator(DiffusionEstimator):
+    model: DDM
+
+    def fit(self, data: Dataset, settings: Settings) -> Cells:
+        cells = super().fit(data, settings)
+        if data.participant is None:
+            return cells
+        # A cell's own check cannot find a guesser: half of their cells are a little above chance.
+        person, accuracy = (
+            data.keys[data.participant].factorize()[0],
+            self.model.complete(cells.summaries)["accuracy"],
+        )
+        excess = np.bincount(person, np.nan_to_num(cells.n * (2 * accuracy - 1)))
+        total = np.bincount(person, cells.n)
+        # With few trials, an able person's score may also be near chance.
+        expected = np.median(excess / np.maximum(total, 1)) * np.sqrt(total)
+        found = (excess / np.sqrt(np.maximum(total, 1)) < ndtri(0.99)) & (expected > 6)
+        return (
+            replace(cells, flags={**cells.flags, _GUESSING: found[person]})
+            if found.any()
+            else cells
+        )
+
+    def scales(self, convention: str) -> Mapping[str, tuple[str, float]]:
+        require_choice("convention", convention, _CONVENTIONS)
+        noise, share = _CONVENTIONS[convention]
+        scale = noise / self.model.noise
+        return {"drift": ("v", scale), "boundary": ("a", scale * share), "ndt": ("t", 1.0)}

@@ -1,0 +1,32 @@
+"""Which `Estimator` a model has."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cogsure.core.errors import InputError
+from cogsure.core.model import Model
+from cogsure.engines.learned.model import Learned
+from cogsure.estimators.diffusion import DiffusionEstimator, TwoChoiceEstimator
+from cogsure.estimators.estimator import Estimator
+from cogsure.estimators.ez import EZEstimator, LearnedEstimator
+from cogsure.estimators.likelihood import TableEstimator, TrialEstimator
+from cogsure.models.base.table import TableModel
+from cogsure.models.base.trials import TrialModel
+from cogsure.models.diffusion.cdm import CDM
+from cogsure.models.diffusion.ddm import DDM
+
+_ESTIMATORS: dict[type, Callable[[Any], Estimator]] = {
+    DDM: TwoChoiceEstimator,
+    CDM: DiffusionEstimator,
+    Learned: LearnedEstimator,
+    TableModel: TableEstimator,
+    TrialModel: TrialEstimator,
+}
+
+
+def estimator_of(model: Model) -> Estimator:
+    if isinstance(model, type) or not hasattr(model, "layouts"):
+        raise InputError(f"model is {model!r:.60}; give an EZ or likelihood model: cs.DDM().")
+    # Any other model meets the `EZModel` protocol.
+    found = (_ESTIMATORS[kind] for kind in type(model).__mro__ if kind in _ESTIMATORS)
+    return next(found, EZEstimator)(model)

@@ -1,0 +1,180 @@
+"""The estimators of models that have a likelihood."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+
+from cogsure.analysis.checks import predictions, replicas
+from cogsure.core.arrays import Array
+from cogsure.core.columns import COUNT, Column, Layout
+from cogsure.core.dataset import Dataset, Design
+from cogsure.core.errors import InputError
+from cogsure.core.notes import Compared, Note, Unchecked
+from cogsure.core.trials import Trials
+from cogsure.core.works import KL_SAMPLING, Citation
+from cogsure.engines.estimates import Settings
+from cogsure.engines.experiment import Experiment
+from cogsure.engines.likelihood.fit import fit_groups
+from cogsure.engines.likelihood.groups import Group, Grouped
+from cogsure.engines.likelihood.tables.experiment import TableExperiment
+from cogsure.engines.likelihood.tables.groups import group_responses
+from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
+from cogsure.engines.likelihood.tables.tracker import TableTracker
+from cogsure.engines.likelihood.trials.experiment import TrialExperiment
+from cogsure.engines.likelihood.trials.groups import group_trials
+from cogsure.engines.likelihood.trials.likelihood import TrialLikelihood
+from cogsure.engines.likelihood.trials.tracker import TrialTracker
+from cogsure.engines.screening import MISSING, Screening
+from cogsure.engines.tracker import Tracker
+from cogsure.estimators.estimator import Cells, Estimator, Method, thinned
+from cogsure.models.base.ez import Named
+from cogsure.models.base.likelihood import LikelihoodModel
+from cogsure.models.base.table import TableModel
+from cogsure.models.base.trials import TrialModel
+
+_INTERVALS = {
+    "calibrated": Citation(
+        "were profile-likelihood intervals with a small-sample correction, and standard errors "
+        "the SDs of draws that follow the profiles"
+    ),
+    "resampling": Citation(
+        "were the central part of the sampling distribution at the estimate "
+        f"({KL_SAMPLING.words}), found by refitting simulated data",
+        KL_SAMPLING.references,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class LikelihoodCells(Cells):
+    grouped: Grouped
+
+    @classmethod
+    def of(cls, grouped: Grouped, data: Dataset, total: Array, settings: Settings) -> Self:
+        """`total` is each cell's trials, usable or not."""
+        estimates, n = fit_groups(grouped, settings), grouped.trials
+        method, excluded = (
+            Method("by maximum likelihood", _INTERVALS[settings.method]),
+            {MISSING: total - n},
+        )
+        account = {"n": 1.0 * n}, n.astype(int), excluded, thinned(n, excluded), ()
+        return cls(grouped.model, data, settings, estimates, method, *account, grouped)
+
+    def _points(self, values: Named, cells: Array) -> Iterator[tuple[Group, int, Array]]:
+        """For each of these cells in order: its group, its row there, and its (1, P) point."""
+        homes = {cell: (g, row) for g in self.grouped.groups for row, cell in enumerate(g.cells)}
+        for cell in cells:
+            group, row = homes[cell]
+            at = {name: values[name][cell] for name in self.model.free}
+            yield group, row, group.likelihood.space.points(at)[None]
+
+
+class TableCells(LikelihoodCells):
+    def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
+        if not len(cells := predictions.choose_cells(values, self.n > 0)):
+            return [predictions.unchecked(Unchecked.NO_ESTIMATES, Compared.RESPONSES)]
+        parts = []
+        for group, row, point in self._points(values, cells):
+            table = cast(TableLikelihood, group.likelihood)
+            unit, n = table.family.categories(len(group.seen)), group.n[row]
+            label = group.seen[:, None] * unit.shape[1] + np.arange(unit.shape[1])
+            mean = table.expect(point, n[None])[0]
+            variance = table.family.variance(table.predict(point)[0], mean, n)
+            shown = (unit >= 0) & (n[unit] > 0)
+            parts.append(
+                [label[shown], *(x[unit[shown]] for x in (n, group.y[row], mean, variance))]
+            )
+        note = predictions.responses(*np.hstack(parts), continuous=table.family.continuous)
+        return [
+            replace(note, count=len(cells), values={**note.values, "levels": unit.shape[1] > 1})
+        ]
+
+
+class TrialCells(LikelihoodCells):
+    def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
+        def replicate(cells: Array) -> Iterator[replicas.Replica]:
+            for group, row, point in self._points(values, cells):
+                likelihood, n = cast(TrialLikelihood, group.likelihood), group.n[row, None]
+                runs = group.y[row, None], likelihood.expect(point, n)
+                yield replicas.Replica(
+                    *(
+                        {
+                            name: y[0, :, at, n[0, 0] > 0].T.ravel()
+                            for at, name in enumerate(likelihood.outcomes)
+                        }
+                        for y in runs
+                    )
+                )
+
+        return replicas.compare(self.model.layouts[0], replicate, values, self.n, groups)
+
+
+class LikelihoodEstimator(Estimator):
+    model: LikelihoodModel
+
+    @property
+    def description(self) -> str:
+        return self.model.description
+
+    def _refuse_screening(self, screening: Screening) -> None:
+        if replace(screening, deadline=screening.deadline or None) != Screening():
+            raise InputError(
+                f"deadline, screen, min_rt and max_rt apply to RTs that are screened, which "
+                f"{self.model.name} has not."
+            )
+
+
+@dataclass(frozen=True)
+class TableEstimator(LikelihoodEstimator):
+    model: TableModel
+
+    def fit(self, data: Dataset, settings: Settings) -> Cells:
+        rows = data.rows
+        grouped = group_responses(self.model, data.stimuli, rows)
+        return TableCells.of(grouped, data, rows.total(rows[COUNT]), settings)
+
+    def experiment(self, design: Design, deadline: float | None, fitted: bool) -> Experiment:
+        return self.pool(lambda: design)
+
+    def pool(self, design: Callable[[], Design]) -> TableExperiment:
+        read = design()
+        return TableExperiment(TableLikelihood(self.model, read.stimuli), read)
+
+    def tracker(
+        self, candidates: Any, parameters: Sequence[str] | None, screening: Screening, seed: int
+    ) -> Tracker:
+        self._refuse_screening(screening)
+        if candidates is None:
+            raise InputError(f"{self.model.name} needs candidates: a table with a row a stimulus.")
+        return TableTracker(self.model, candidates, parameters=parameters, seed=seed)
+
+
+@dataclass(frozen=True)
+class TrialEstimator(LikelihoodEstimator):
+    model: TrialModel
+
+    @property
+    def plan(self) -> Layout:
+        return Layout("trials", (Column("response", "number"),), self.model.stimuli)
+
+    def fit(self, data: Dataset, settings: Settings) -> Cells:
+        parts = list(data.batches())
+        columns = {
+            name: np.concatenate([part[name] for part in parts]) for name in parts[0].columns
+        }
+        rows = Trials(columns, np.concatenate([part.counts for part in parts]))
+        return TrialCells.of(
+            group_trials(TrialLikelihood(self.model), rows), data, rows.counts, settings
+        )
+
+    def experiment(self, design: Design, deadline: float | None, fitted: bool) -> Experiment:
+        return TrialExperiment(TrialLikelihood(self.model), design)
+
+    def tracker(
+        self, candidates: Any, parameters: Sequence[str] | None, screening: Screening, seed: int
+    ) -> Tracker:
+        self._refuse_screening(screening)
+        self._refuse_candidates(candidates)
+        return TrialTracker(TrialLikelihood(self.model), seed)

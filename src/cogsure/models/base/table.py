@@ -1,0 +1,37 @@
+"""Likelihood models that predict each distinct stimulus, whatever came before it."""
+
+from collections.abc import Mapping
+from typing import Protocol
+
+from cogsure.core.arrays import Array
+from cogsure.core.columns import Column, Layout, Stimuli
+from cogsure.models.base.families import Binomial, Family
+from cogsure.models.base.likelihood import LikelihoodModel
+
+
+class Predictor(Protocol):
+    def __call__(
+        self, parameters: Mapping[str, Array], slopes: bool, /
+    ) -> tuple[Array, Mapping[str, Array] | None]:
+        """(N, units) predictions from every parameter, fixed ones too, each of shape (N, 1).
+
+        If `slopes`, also their derivative in each parameter, or None to have differences taken.
+        """
+
+
+class TableModel(LikelihoodModel):
+    """A model sets `name` and `conventions`, and gives `stimuli` and `bind`. One that does not
+    predict the log odds of a binary response also sets `response` and gives `family`."""
+
+    response = Column("response", "binary")
+
+    @property
+    def layouts(self) -> tuple[Layout, ...]:
+        return (Layout("trials", (self.response,), self.stimuli),)
+
+    def bind(self, stimuli: Stimuli) -> Predictor:
+        """Predictions for these distinct stimuli. Work that needs no parameters is done here."""
+        raise NotImplementedError
+
+    def family(self, stimuli: Stimuli) -> Family:
+        return Binomial(log_odds=True)

@@ -1,0 +1,295 @@
+"""The tables of a `Fit`, from which its figures, paragraph and report are made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from cogsure.analysis.population.measurements import Measurements
+from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
+from cogsure.core.model import Model
+from cogsure.distribution import Flag, Flags, notes
+from cogsure.estimators.estimator import Cells
+from cogsure.estimators.kinds import estimator_of
+from cogsure.results.distribution.displayed import DisplayedDistribution
+from cogsure.results.fit import account
+from cogsure.results.fit.differences import Correlations, Reliabilities, Scores
+from cogsure.results.fit.effects import Constraints
+from cogsure.results.fit.judging import judge
+from cogsure.results.fit.people import People
+from cogsure.results.fit.pooled import Pooled
+from cogsure.results.fit.population import Population
+from cogsure.results.fit.verdict import Concern, Verdict
+from cogsure.results.text import estimates, reading
+from cogsure.results.text.printout import counted
+
+Kind = TypeVar("Kind", bound=Constraints)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitTables:
+    model: Model
+    #: The cells' joint draws, in the order of `summaries`.
+    distribution: DisplayedDistribution
+    confidence_level: float
+    _cells: Cells
+    _constraints: Constraints | None
+    #: Whether the user gave a formula or design, and not just a participant.
+    _has_formula: bool = False
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Whether to trust the fit: `passed`, and a `table` of any concerns."""
+        own = self._constraints
+        notes = own.notes if own else []
+        if isinstance(own, Population) and self._has_formula:
+            notes += own.misfit(self.measurements, self._cells.data.conditions)
+        return judge(self._cells, self.flags, notes)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row a cell and parameter: the `by` columns, parameter, estimate, se, lower, upper, n
+        and notes."""
+        names, keys = self.distribution.names, self._keys
+        cell = np.repeat(np.arange(len(keys)), len(names))
+        columns = {
+            part: np.column_stack(list(values.values())).ravel()
+            for part, values in self._summary.items()
+        }
+        return (
+            keys.take(cell)
+            .reset_index(drop=True)
+            .assign(
+                parameter=np.tile(np.array(names, dtype=object), len(keys)),
+                **columns,
+                n=self._cells.n[cell],
+                notes=self._row_notes.ravel(),
+            )
+        )
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """A row a parameter and term of the design: estimate, se, lower, upper, p and notes."""
+        return self._marked(self._constrained(Constraints).effects)
+
+    @property
+    def constrained(self) -> pd.DataFrame:
+        """Each cell's values as the design has them, in the form of `table`."""
+        return self._marked(self._constrained(Constraints).cells)
+
+    @property
+    def lack_of_fit(self) -> pd.DataFrame:
+        """A χ² test a parameter of whether cells differ more than the design allows."""
+        return self._constrained(Pooled, "a formula or a design, and no participant").lack_of_fit
+
+    @property
+    def between(self) -> pd.DataFrame:
+        """A row a parameter and random term: its SD between people, net of measurement error."""
+        return self._marked(self._constrained(Population, "a participant").between)
+
+    @property
+    def shrunken(self) -> pd.DataFrame:
+        """Each cell's values with what the other people suggest, in the form of `table`."""
+        return self._marked(self._constrained(Population, "a participant").shrunken)
+
+    @cached_property
+    def measurements(self) -> Measurements:
+        """The cells' estimates less their bias, with their error covariances."""
+        return Measurements.of(self._cells.estimates)
+
+    def contrast(
+        self, parameter: str, weights: Mapping[str, float] | Sequence[float]
+    ) -> pd.DataFrame:
+        """A weighted sum of one parameter's terms, as a row like those of `effects`."""
+        return self._marked(self._constrained(Constraints).contrast(parameter, weights))
+
+    @property
+    def statistics(self) -> pd.DataFrame:
+        """For a likelihood model, a row a cell: n, loglik, aic, bic, and g2 with its df and p."""
+        if not self._cells.estimates.statistics:
+            raise AttributeError(f"{self.model.name} is fitted without a likelihood.")
+        return self._keys.assign(n=self._cells.n, **self._cells.estimates.statistics)
+
+    def compare(self, nested: "FitTables") -> pd.DataFrame:
+        """Each cell's likelihood-ratio test of a model that is nested in this one."""
+        df = len(self.model.free) - len(nested.model.free)
+        if not (self._keys.equals(nested._keys) and (self._cells.n == nested._cells.n).all()):
+            raise InputError("The two fits must be of the same data and cells.")
+        difference = (
+            nested.statistics[["loglik", "aic", "bic"]] - self.statistics[["loglik", "aic", "bic"]]
+        )
+        if df < 1 or (difference.loglik > 0.01).any():
+            raise InputError(
+                "The other model is not nested in this one: it must have fewer parameters, within "
+                "this one's bounds, and so never fit better. Compare their aic or bic instead."
+            )
+        chi2 = (-2 * difference.loglik).clip(lower=0)
+        return self._keys.assign(
+            chi2=chi2, df=df, p=chdtrc(df, chi2), delta_aic=difference.aic, delta_bic=difference.bic
+        )
+
+    @cached_property
+    def exclusions(self) -> pd.DataFrame:
+        """What was left out: the `by` columns, reason, and n trials. Empty if nothing was."""
+        return account.exclusions(self._cells)
+
+    @property
+    def summaries(self) -> pd.DataFrame:
+        """A row a cell, with the summaries that were fitted."""
+        return self._keys.assign(**self._cells.summaries)
+
+    @property
+    def reading(self) -> tuple[str, ...]:
+        """How the input was read: which columns, in which units and codings."""
+        return reading.lines(self._cells.data.notes)
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        """The files that were read."""
+        return self._cells.data.paths
+
+    @cached_property
+    def flags(self) -> Flags:
+        """The health checks that some cell failed, each with a mask of those cells."""
+        return {**self.distribution.flags, **self._cells.flags}
+
+    def reliability(
+        self, *, participant: str | None = None, log: Sequence[str] | None = None
+    ) -> Reliabilities:
+        """The test-retest correlation to expect of each parameter, in each condition and for
+        differences between conditions.
+
+        Parameters
+        ----------
+        participant
+            The `by` column of people, if the fit has no participant and several such columns.
+        log
+            The parameters to take on a log scale. By default, those whose bounds are positive
+            and span a factor of 100 or more.
+        """
+        return self._scores(participant, log).reliability()
+
+    def correlations(
+        self,
+        outside: Any = None,
+        *,
+        outside_reliability: Mapping[str, float] | None = None,
+        all_pairs: bool = False,
+        participant: str | None = None,
+        log: Sequence[str] | None = None,
+    ) -> Correlations:
+        """Correlations across people, as observed and as corrected for estimation error.
+
+        Parameters
+        ----------
+        outside
+            A table or file with the column of people and a column a measure.
+        outside_reliability
+            The known reliability of outside measures, by name. Others count as free of error.
+        all_pairs
+            Also pair scores that share neither parameter nor condition, and differences with
+            single conditions.
+        participant, log
+            As for `reliability`.
+        """
+        scores = self._scores(participant, log)
+        return scores.correlations(outside, outside_reliability or {}, all_pairs)
+
+    def convert(self, convention: str, table: pd.DataFrame | None = None) -> pd.DataFrame:
+        """`table`, or another such as `effects`, as "hddm", "hssm" or "noise-0.1" would give it."""
+        scales, table = (
+            estimator_of(self.model).scales(convention),
+            self.table if table is None else table,
+        )
+        names, factor = (
+            table.parameter.map({k: v[at] for k, v in scales.items()}) for at in (0, 1)
+        )
+        scaled = {name: table[name] * factor for name in ("estimate", "se", "lower", "upper")}
+        return table.assign(**scaled, parameter=names, convention=convention)
+
+    @property
+    def _keys(self) -> pd.DataFrame:
+        return self._cells.data.keys
+
+    def _people(self, participant: str | None) -> People:
+        return People.of(self._keys, participant or self._participant)
+
+    @property
+    def _participant(self) -> str | None:
+        return self._constraints.participant if isinstance(self._constraints, Population) else None
+
+    @cached_property
+    def _marks(self) -> dict[str, str]:
+        """For each parameter, the verdict's concerns about it."""
+        about = self.verdict.about
+        return {
+            name: "; ".join(one.label for one in about(name)) for name in self.distribution.names
+        }
+
+    def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(notes=[self._marks[name] for name in table.parameter])
+
+    @property
+    def _wider(self) -> list[Concern]:
+        """The concerns about the cells' estimates that come from the study as a whole."""
+        own = {flag.name for flag in self.flags}
+        return [
+            c for c in self.verdict._concerns if c.parameters and c.of_cells and c.name not in own
+        ]
+
+    @property
+    def _row_notes(self) -> Array:
+        """(cells, parameters): the cell's flags, then the study's concerns about the parameter."""
+        found = []
+        for name in self.distribution.names:
+            wider = {
+                Flag(one.name, one.text): True if one.cells is None else one.cells
+                for one in self._wider
+                if name in one.parameters
+            }
+            shape = self.distribution.shape
+            found.append(notes({**self.flags, **wider}, shape) if wider else self._notes)
+        return np.column_stack(found)
+
+    def _scores(self, participant: str | None, log: Sequence[str] | None) -> Scores:
+        people = self._people(participant)
+        key = people.column, log if log is None or isinstance(log, str) else tuple(log)
+        if key not in self._scored:
+            self._scored[key] = Scores.of(
+                self._cells.estimates, self.verdict, people, log, self.confidence_level
+            )
+        return self._scored[key]
+
+    @cached_property
+    def _scored(self) -> dict[object, Scores]:
+        return {}
+
+    def _constrained(self, kind: type[Kind], needs: str = "a formula or a design") -> Kind:
+        if not isinstance(self._constraints, kind):
+            raise AttributeError(f"This fit has no such table; give fit {needs}.")
+        return self._constraints
+
+    @cached_property
+    def _summary(self) -> estimates.Summary:
+        return self.distribution.summary(self.confidence_level)
+
+    @property
+    def _title(self) -> str:
+        return (
+            f"{self.model.name} estimates with {100 * self.confidence_level:g}% intervals "
+            f"({self.distribution.method}), {counted(len(self._notes), 'cell')}"
+        )
+
+    @property
+    def _labels(self) -> dict[str, Array]:
+        return {name: column.to_numpy() for name, column in self._keys.items()}
+
+    @cached_property
+    def _notes(self) -> Array:
+        return notes(self.flags, self.distribution.shape)
