@@ -12,7 +12,7 @@ import pytest
 
 import cogsure as cs
 from cogsure.results.distribution.report import plan_report
-from cogsure.results.fit.report import fit_report, methods_paragraph
+from cogsure.results.fit.report import fit_report
 
 NAMES = ["<b>x</b>", 'a"b', r"$\x$", "50%_&"]
 DDM = {"drift": 1.0, "boundary": 1.3, "ndt": 0.3}
@@ -173,11 +173,11 @@ def test_a_long_table_is_cut_with_a_note():
 
 
 def test_methods_follow_the_fit(fit, trials):
-    text = methods_paragraph(fit).words
+    text = fit.methods
     for fact in ("8 cells", "4 participants", "random slopes", "seed 7", "1,000 draws", "0.1 s"):
         assert fact in text
     options = {"screen": False, "max_rt": 1.5, "method": "published", "confidence_level": 0.9}
-    text = methods_paragraph(fitted(cs.DDM(noise=0.1), trials, formula="~ cue", **options))
+    text = fitted(cs.DDM(noise=0.1), trials, formula="~ cue", **options).methods
     for fact in ("noise 0.1", "those over 1.5 s", "90%", "as published", "unweighted"):
         assert fact in text
     assert int(re.search(r"left out (\d+) of 2,400", text)[1]) == (trials.rt > 1.5).sum()
