@@ -20,7 +20,7 @@ from cogsure.estimators.estimator import Cells
 from cogsure.estimators.ez import EZCells, EZEstimator
 from cogsure.models.base.ez import Named
 from cogsure.models.diffusion.ddm import DDM
-from cogsure.models.diffusion.ez_diffusion import Diffusion
+from cogsure.models.diffusion.ez_diffusion import EZDiffusion
 
 # By convention: the noise SD, and the share of the separation that it calls the boundary.
 _CONVENTIONS = {"hddm": (1.0, 1.0), "hssm": (1.0, 0.5), "noise-0.1": (0.1, 1.0)}
@@ -33,7 +33,7 @@ _GUESSING = Flag(
 
 
 class DiffusionCells(EZCells):
-    model: Diffusion
+    model: EZDiffusion
 
     def judge(self) -> list[Note]:
         model, estimate, timeouts = self.model, self.estimates.distribution.estimate, self.timeouts
@@ -57,10 +57,10 @@ class DiffusionCells(EZCells):
 
 
 class DiffusionEstimator(EZEstimator):
-    model: Diffusion
+    model: EZDiffusion
     _cells = DiffusionCells
 
-    def __init__(self, model: Diffusion) -> None:
+    def __init__(self, model: EZDiffusion) -> None:
         self.model, self.summarizer = model, DiffusionSummarizer(model)
 
     def _signs(self, trials: Trials) -> Named:

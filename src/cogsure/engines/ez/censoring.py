@@ -9,7 +9,7 @@ from cogsure.core.arrays import Array, Values
 from cogsure.engines.ez.summarizer import Observed, Summarizer
 from cogsure.engines.screening import Screened
 from cogsure.models.base.ez import Named
-from cogsure.models.diffusion.ez_diffusion import Diffusion
+from cogsure.models.diffusion.ez_diffusion import EZDiffusion
 from cogsure.models.timing.measure import MIN_TRIALS
 from cogsure.models.timing.moments import Moments, log_variance_error
 from cogsure.models.timing.rt_shape import study_mean
@@ -21,7 +21,7 @@ _LEAST_GAP = 0.15
 
 
 class DiffusionSummarizer(Summarizer):
-    model: Diffusion
+    model: EZDiffusion
     repairs = True
 
     def late(self, summaries: Named) -> Array:
@@ -60,7 +60,7 @@ class DiffusionSummarizer(Summarizer):
 
 
 def _weigh_count(
-    model: Diffusion,
+    model: EZDiffusion,
     summaries: Named,
     moments: Named,
     window: Named,

@@ -10,7 +10,7 @@ from cogsure.models.diffusion.outcomes import Outcomes
 from cogsure.models.timing.window import Timing
 
 
-class Diffusion(EZModel, Hashable, Protocol):
+class EZDiffusion(EZModel, Hashable, Protocol):
     @property
     def timing(self) -> Timing: ...
 

@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri, stdtr
+from scipy.special import ndtri
 
+from cogsure.analysis.checks.conditions import misses, own_mean
 from cogsure.analysis.effects.matrices import ModelMatrix, unwrap
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.analysis.population.mixed import Mixed, Panel, fit_mixed
@@ -93,7 +94,9 @@ class Population(Constraints):
         for name in self.designs:
             quantity = self.parameters[name]
             gap = quantity.wrap(estimate[name] - held[name])
-            held[name] = (held[name] + self._own_mean(gap)).clip(quantity.lower, quantity.upper)
+            held[name] = (held[name] + own_mean(gap, self._person)).clip(
+                quantity.lower, quantity.upper
+            )
         return held
 
     def misfit(self, measured: Measurements, conditions: Conditions) -> list[Note]:
@@ -111,29 +114,13 @@ class Population(Constraints):
         for name, design in self.designs.items() if masks else ():
             at, fitted = measured.names.index(name), design.matrix @ self.models[name].weights
             gap = self.parameters[name].wrap(measured.values[:, at] - fitted)
-            gap -= self._own_mean(gap)
-            error = np.nanmedian(measured.covariance[:, at, at]) ** 0.5
-            for mask in masks:
-                known = mask & np.isfinite(gap)
-                cells = np.bincount(self._person[known])
-                means = np.bincount(self._person[known], gap[known])[cells > 0] / cells[cells > 0]
-                # As elsewhere in the verdict, a miss matters from half of a cell's error.
-                if len(means) > 2 and abs(means.mean()) > error / 2:
-                    t = abs(means.mean()) * len(means) ** 0.5 / max(means.std(ddof=1), 1e-300)
-                    if 2 * stdtr(len(means) - 1, -t) * len(masks) < 0.001:
-                        poor.append(name)
-                        break
+            if misses(gap, measured.covariance[:, at, at], self._person, masks):
+                poor.append(name)
         return [Note(Fault.CONDITIONS_MISFIT, parameters=tuple(poor))] * bool(poor)
 
     @cached_property
     def _person(self) -> Array:
         return pd.factorize(self.keys[self.participant])[0]
-
-    def _own_mean(self, values: Array) -> Array:
-        """For each cell, the mean over its person's cells that have a value."""
-        known = np.isfinite(values)
-        total, count = (np.bincount(self._person, w) for w in (np.where(known, values, 0), known))
-        return (total / np.where(count > 0, count, np.nan))[self._person]
 
     def grids(self, effects: pd.DataFrame) -> list[Grid]:
         people = counted(max(model.people for model in self.models.values()), "participant")

@@ -11,7 +11,7 @@ from cogsure.core.trials import Trials
 from cogsure.distribution import Distribution
 from cogsure.engines.ez.bootstrap import bootstrap
 from cogsure.models.diffusion.departures import BANDS, profiles
-from cogsure.models.diffusion.ez_diffusion import Diffusion
+from cogsure.models.diffusion.ez_diffusion import EZDiffusion
 
 # A bias matters from half of a cell's standard error, which takes its coverage to 92%. As a share
 # of the parameter it never matters under 3%, or 5% beside a clearer cause, and always over 10%.
@@ -40,7 +40,7 @@ class Harm(NamedTuple):
     sd: float
 
 
-def assess(model: Diffusion, departure: int, cell: Cell, clearest: bool) -> Harm:
+def assess(model: EZDiffusion, departure: int, cell: Cell, clearest: bool) -> Harm:
     """`departure` is its place among all, and `clearest` whether the study shows none better."""
     nodes = model.outcomes.nodes
     place = np.interp(cell.strength, nodes, range(len(nodes)))
@@ -59,7 +59,7 @@ def assess(model: Diffusion, departure: int, cell: Cell, clearest: bool) -> Harm
 
 
 @lru_cache(maxsize=4096)
-def _errors(model: Diffusion, departure: int, node: int, late: float, by_reach: bool) -> Array:
+def _errors(model: EZDiffusion, departure: int, node: int, late: float, by_reach: bool) -> Array:
     """(3, 3): the true values, biases and standard errors of drift, boundary and ndt, where RTs
     have a scale of 1 s. In place of the true ndt is the SD of decision time.
 

@@ -18,7 +18,7 @@ from cogsure.engines.ez.assumptions.harm import Cell, Harm, assess
 from cogsure.engines.ez.assumptions.signs import EARLY, ERRORS, EXCESS, SHAPE
 from cogsure.models.base.ez import Named
 from cogsure.models.diffusion.departures import BANDS, EDGES, Cause, Departure, departures, profiles
-from cogsure.models.diffusion.ez_diffusion import Diffusion
+from cogsure.models.diffusion.ez_diffusion import EZDiffusion
 from cogsure.models.timing.tables import row_of
 from cogsure.models.timing.window import limit
 
@@ -56,7 +56,7 @@ class Finding:
 class Study:
     """A fit's cells, each with its signs."""
 
-    model: Diffusion
+    model: EZDiffusion
     signs: Named
     strength: Array
     late: Array
@@ -69,7 +69,7 @@ class Study:
 
     @classmethod
     def of(
-        cls, model: Diffusion, found: Named, estimate: Named, window: Named, late: Array
+        cls, model: EZDiffusion, found: Named, estimate: Named, window: Named, late: Array
     ) -> "Study":
         """From the cells' signs, estimates, windows, and numbers of trials past the deadline."""
         strength, n = model.scaled(estimate)[0], np.maximum(found["n"], 1)
@@ -222,7 +222,7 @@ def _merged(same: Sequence[Finding]) -> Finding:
 
 
 @lru_cache(maxsize=512)
-def _signatures(model: Diffusion, node: int, late: float) -> tuple[Array, Array, Array]:
+def _signatures(model: EZDiffusion, node: int, late: float) -> tuple[Array, Array, Array]:
     """(departures, signs + 1): how each moves the signs, and the lead of the favoured response.
     Then, for one trial of the plain model, the covariance and the bias of `SHAPE`."""
     outcomes = model.outcomes
