@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from cogsure.core.columns import Column, Derived, Layout
-from cogsure.io.columns.extract import extract
+from tests.io.reader import read_rows
 
 TRIALS = Layout(
     "trials",
@@ -27,8 +27,8 @@ SUMMARIES = Layout(
 
 @pytest.fixture(scope="session")
 def read():
-    """`extract` for two-choice trials or their summaries."""
-    return partial(extract, layouts=(TRIALS, SUMMARIES))
+    """`read_rows` for two-choice trials or their summaries."""
+    return partial(read_rows, layouts=(TRIALS, SUMMARIES))
 
 
 @pytest.fixture

@@ -2,29 +2,28 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed
+from cogsure.core.dataset import Dataset
 from cogsure.core.errors import CogsureWarning, InputError
 from cogsure.core.model import Model
 from cogsure.distribution.core import tails
 from cogsure.engines.estimates import N_RESAMPLES, Estimates, Settings
 from cogsure.engines.screening import Screening
 from cogsure.estimators.kinds import estimator_of
-from cogsure.io.columns.dataset import read_dataset
-from cogsure.io.columns.extract import Request
 from cogsure.io.columns.formulas import Formulas, build_designs, variables
-from cogsure.io.columns.participant import find_participant, participant_note
-from cogsure.io.sources.selection import Selection
+from cogsure.io.columns.request import Request
+from cogsure.io.dataset import plan_reading, read_dataset
+from cogsure.io.people import with_people
+from cogsure.io.sources.rows.selection import select
+from cogsure.io.sources.rows.where import Where
 from cogsure.io.sources.table import read_table
-from cogsure.io.sources.where import Where
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.pooled import Pooled
 from cogsure.results.fit.population import Population
@@ -125,38 +124,24 @@ def fit(
     column, seconds = (deadline, None) if isinstance(deadline, str) else (None, deadline)
     screening = Screening(screen, min_rt, max_rt, seconds)
     settings = Settings(method, n_resamples, rng, workers, screening, confidence_level)
-    estimator, timing = (
-        estimator_of(model),
-        {"rt_unit": rt_unit, "signed_rt": signed_rt, "deadline": column},
-    )
-    estimator.check(screening, timing)
-    terms, table, selection = variables(formula), read_table(data), Selection.of(where, join)
-    stated = formula is not None or design is not None
-    found = participant is None and formula and (participant := find_participant(table, terms))
-    if participant:
-        if participant in terms:
-            raise InputError(f"{participant!r} is the participant; leave it out of the formula.")
-        named = (
-            name
-            for name in by
-            if name == participant or table.find(name) == (table.find(participant) or "")
-        )
-        participant = next(named, participant)
-        by = by if participant in by else [participant, *by]
-        formula = "~ 1" if formula is None and design is None else formula
-    by += [name for name in terms if name not in by]
-    if clash := _RESULT_COLUMNS.intersection(by):
+    estimator = estimator_of(model)
+    estimator.check(screening, {"rt_unit": rt_unit, "signed_rt": signed_rt, "deadline": column})
+    terms, table = variables(formula), read_table(data)
+    request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt, column)
+    # Only a formula makes it worth looking for people.
+    request = with_people(request, table, participant if formula else participant or False, terms)
+    if clash := _RESULT_COLUMNS.intersection(request.by):
         raise InputError(
             f"The result has its own column {min(clash)!r}; rename yours to group by it."
         )
-    request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt, column)
-    with progress("Cells"), read_dataset(table, model.layouts, request, selection) as read:
-        notes = [*read.notes, *[participant_note(str(participant))] * bool(found)]
-        cells = estimator.fit(
-            replace(read, participant=participant or None, notes=tuple(notes)), settings
-        )
+    with progress("Cells"):
+        plan = plan_reading(select(table, where, join), model.layouts, request)
+        with read_dataset(plan) as read:
+            cells = estimator.fit(read, settings)
+    stated = formula is not None or design is not None
+    formula = "~ 1" if read.participant and not stated else formula
     designs = build_designs([q.name for q in model.parameters], read.keys, formula, design)
-    constraints = _constrain(cells.estimates, designs, read.keys, participant, confidence_level)
+    constraints = _constrain(cells.estimates, designs, read, confidence_level)
     result = Fit.of(cells, constraints, stated)
     if not result.verdict.passed:
         warnings.warn(result.verdict.warning(), CogsureWarning, stacklevel=2)
@@ -164,15 +149,11 @@ def fit(
 
 
 def _constrain(
-    fitted: Estimates,
-    designs: Mapping[str, ModelMatrix],
-    keys: pd.DataFrame,
-    participant: str | Literal[False] | None,
-    confidence_level: float,
+    fitted: Estimates, designs: Mapping[str, ModelMatrix], data: Dataset, confidence_level: float
 ) -> Constraints | None:
     if not designs:
         return None
-    cells = fitted.distribution
+    cells, keys, participant = fitted.distribution, data.keys, data.participant
     if np.isnan(list(cells.estimate.values())).all():
         reasons = ", ".join(flag.name for flag in cells.flags if flag.fatal)
         raise InputError(

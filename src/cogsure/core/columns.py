@@ -7,6 +7,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
 
 Kind = Literal[
     "time",  # in seconds
@@ -29,6 +30,21 @@ ORDER, STIMULUS, COUNT = "trial", "stimulus", "count"
 
 #: Columns by name, each 1-D with a row a stimulus: floats, or strings for labels.
 Stimuli: TypeAlias = Mapping[str, Array]
+
+
+class StimulusError(InputError):
+    """A fault in one `row` of the stimuli. The reader, which knows that row's place in the source,
+    names it instead."""
+
+    def __init__(self, fault: str, row: int, fix: str) -> None:
+        super().__init__(fault, row, fix)
+        self.fault, self.row, self.fix = fault, int(row), fix
+
+    def at(self, place: str) -> str:
+        return f"{self.fault} in {place}{self.fix}"
+
+    def __str__(self) -> str:
+        return self.at(f"row {self.row + 1} of the stimuli")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,77 @@
-"""The kinds of `Note` on how a source was read."""
+"""The kinds of `Note` on how a source was read. Each comment names the note's values."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from enum import Enum, auto
+from typing import Any
+
+from cogsure.core.notes import Note
 
 
 class Read(Enum):
-    LINE, FILTER, LOST_FILES, CONCERN = auto(), auto(), auto(), auto()
+    # Files
+
+    ROWS = auto()  # of this `form`, from this many `files`, or else from `title`
+    NOT_READ = auto()  # these `names` in `folder`
+    EMPTY_FILES = auto()  # `paths`, out `of` so many
+    LACKING_FILES = auto()  # `paths`, out `of` so many, have no `column`
+    TITLES = auto()  # the header of `path` is at `line`, which is called a `unit`
+    SHEET = auto()  # `name` of `path` was read, and not the `others`
+    ARRAY = auto()  # `name` of `path` was read
+
+    # Joins and filters
+
+    JOINED = auto()  # `title` `on` these columns, or `by_file`, which `added` others
+    UNMATCHED = auto()  # rows whose `keys` are not in `title`, with pairs that look `alike`
+    UNUSED = auto()  # `keys` of `title` that no row has
+    FILTER = auto()  # rows that `rule` left out, `of` so many
+    UNMET = auto()  # `values` in the rule that `column` never has
+    EMPTIED = auto()  # `paths` with no row kept
+
+    # One column, whose `role` is among the values. They are in the order in which they are told.
+
+    COLUMN = auto()  # `header`
+    DIFFERENCE = auto()  # of two `headers`
+    SIGN = auto()  # of `header`
+    EQUAL = auto()  # two `headers` agree; the count is of responses among the `strays`
+    ONES = auto()  # `header` counts them out of `total`
+    DECIMAL_COMMAS = auto()
+    CODING = auto()  # `meanings`, each some labels and a word; `bound` if it is the bound reached
+    OUT_OF = auto()  # `header`
+    SQUARED = auto()
+    UNIT = auto()  # `unit`, perhaps `squared`
+    PERIOD = auto()  # `period`
+    SIGN_REMOVED = auto()
+    NOT_POSITIVE = auto()
+    NO_RESPONSE = auto()  # times that are a `code`
+    ODD_MEDIAN = auto()  # `median` is more typical of `unit`
+    ODD_TIMES = auto()  # `place` looks like `unit`, and the `rest` like another
+    ODD_ANGLES = auto()  # `place` looks like radians
+    HALF_CIRCLE = auto()  # suggests a `period`; the errors may be `unsigned`
+    TIMED_OUT = auto()
+    WEIGHTED, UNWEIGHTED = auto(), auto()  # by the trials in `header`
+
+    # Counts, stimuli and cells
+
+    COUNTS = auto()  # `headers` by category
+    STIMULI = auto()  # distinct ones, from `headers` by role
+    POOLED = auto()  # rows summed into the only cell
+    SUMMED = auto()  # rows summed into so many `cells`
+    GAP_IN_CELL, GAP_IN_ROW = auto(), auto()  # rows with an empty count, and the `first` of them
+    LOOKALIKES = auto()  # `labels` of `column`
+    PERCENT, HEADCOUNT = auto(), auto()  # `column`
+    PARTICIPANT = auto()  # `column` was found unaided
+
+    # A table of outside measures; all but the first list their `names`.
+
+    OUTSIDE = auto()  # people with a row, `of` so many
+    NO_OUTSIDE_ROW, NOT_IN_FIT, WORDS = auto(), auto(), auto()
+    NAMELESS = auto()  # rows with nothing in `column`
+
+    def note(self, count: float = 0, /, **values: Any) -> Note:
+        return Note(self, count, values)
+
+
+def about(role: str, notes: Iterable[Note]) -> list[Note]:
+    """The notes, as being on the column that plays `role`."""
+    return [replace(note, values={**note.values, "role": role}) for note in notes]

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from cogsure.core.columns import Column, Derived, Layout
 from cogsure.core.errors import InputError
-from cogsure.io.columns.extract import extract
+from tests.io.reader import read_rows
 
 rng = np.random.default_rng(0)
 ERRORS = rng.vonmises(0.2, 2, 400)
@@ -17,7 +17,7 @@ TARGETS = rng.uniform(0, 2 * np.pi, 400)
 def read(data, period=None, **options):
     derived = Derived("difference", ("response", "target"))
     column = Column("angle", "angle", ("difference",), derived, period)
-    found = extract(data, [Layout("trials", (column,))], **options)
+    found = read_rows(data, [Layout("trials", (column,))], **options)
     return found.values["angle"], found.reading[1]
 
 

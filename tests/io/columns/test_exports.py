@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from cogsure import DDM
 from cogsure.core.errors import InputError
-from cogsure.io.columns.extract import extract
 from cogsure.io.sources.table import read_table
+from tests.io.reader import read_rows
 
 RT = [0.5, 0.6, 0.7]
 DUE, GIVEN = ["f", "j", "f"], ["f", "f", "f"]
@@ -25,7 +25,7 @@ NAMED = {
 
 
 def trials(source, **options):
-    return extract(source, DDM().layouts, **options)
+    return read_rows(source, DDM().layouts, **options)
 
 
 @pytest.mark.parametrize("program", NAMED)

@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from cogsure.core.columns import Column
 from cogsure.core.errors import InputError
 from cogsure.distribution import Quantity
-from cogsure.io.columns import planned, responded
+from cogsure.io.columns import planned
 from cogsure.io.columns.stimuli import Columns
 from cogsure.io.sources.table import read_table
 from cogsure.models.base.table import TableModel
 from cogsure.models.choice.cpt import CPT
 from cogsure.models.memory.mpt import MPT
 from cogsure.models.perception.gcm import GCM
+from tests.io.reader import read_rows
 
 
 class Uses(TableModel):
@@ -41,7 +42,7 @@ def read_design(model, source, columns=None):
 
 
 def read_responses(model, source, columns=None, **options):
-    return responded.read_responses(model.layouts[0], source, columns=columns, **options)
+    return read_rows(source, model.layouts, columns=columns, **options)
 
 
 def tally(model, source, **options):
@@ -203,7 +204,7 @@ def test_numbered_trees_and_categories(save):
 
 
 def test_every_cell_lists_every_tree():
-    seen = read_responses(TREES, {"id": [1, 2], "response": ["hit", "cr"]}, by="id")
+    seen = read_responses(TREES, {"id": [1, 2], "response": ["hit", "cr"]}, by=["id"])
     assert set(zip(seen.cell, seen.values["stimulus"], strict=True)) == {
         (0, 0),
         (0, 1),

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cogsure as cs
-from cogsure.io.sources import pieces
+from cogsure.io.sources.rows import pieces
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 CASES = Path(__file__).parent / "cases"

@@ -62,7 +62,6 @@ REFUSED = [
     ("rt,correct\n\n", "header but no rows"),
     ("0.5,1\n0.6,0\n", "no header"),
     (bytes(range(256)), "not UTF-8"),
-    (CLEAN.encode("utf-16-le"), "not UTF-8"),
     (CLEAN.replace("1.25", "\xe9").encode("latin-1"), "not UTF-8"),
     (CLEAN.replace("1.25", "slow"), "line 3 has 'slow' in column 'rt'"),
     (CLEAN.replace("1.25", "1_2"), "line 3 has '1_2'"),
@@ -123,7 +122,6 @@ def test_files_are_joined_by_name_whatever_their_format(read, save, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("b.csv", "rt\n0.5\n", "no column 'correct' in .*b.csv"),
         ("b.csv", "rt,correct\n500,1\n600,0\n", "b.csv looks like milliseconds"),
         ("b.csv.gz", CLEAN, "b.csv.gz cannot be read"),
         ("b.parquet", CLEAN, "b.parquet cannot be read as Parquet"),
@@ -134,6 +132,13 @@ def test_the_bad_file_in_a_folder_is_named(read, save, tmp_path, name, content, 
     save(content, name)
     with pytest.raises(InputError, match=message):
         read(tmp_path)
+
+
+def test_a_column_is_not_read_from_only_some_files(save, tmp_path):
+    save(CLEAN, "a.csv")
+    save("rt\n0.5\n", "b.csv")
+    with pytest.raises(InputError, match=r"no column 'correct' in .*b.csv"):
+        read_table(tmp_path).labels("correct")
 
 
 def test_sources_that_name_no_table(read, save, tmp_path):

@@ -9,7 +9,7 @@ import xlsxwriter
 from numpy.testing import assert_array_equal
 
 from cogsure.core.errors import InputError
-from cogsure.io.sources import records, workbook
+from cogsure.io.sources.formats import records, workbook
 from cogsure.io.sources.table import read_table
 
 HEADER = ["subject", "rt", "correct"]
@@ -49,6 +49,8 @@ SAVED = {
     "lines.jsonl.gz": gzip.compress(LINES.encode()),
     "excel.txt": TABS.encode("utf-16"),
     "big-endian.txt": ("\ufeff" + TABS).encode("utf-16-be"),
+    "unmarked.txt": TABS.encode("utf-16-le"),
+    "utf-32.txt": TABS.encode("utf-32"),
     "excel.txt.gz": gzip.compress(TABS.encode("utf-16")),
     "edataaid.txt": ("C:\\study\\merged.emrg2\r\n" + TABS).encode("utf-16"),
     "eprime.txt": "STRING\tSTRING\tSTRING\rEXPNAME\tVARIABLE\tVARIABLE\r1\t2\t2\r" + TABS,
@@ -75,7 +77,6 @@ REFUSED = [
     ("a.json", "[" * 10**5, "more than 50 levels"),
     ("a.txt", TABS.replace("1,25", "slow").encode("utf-16"), "line 3 has 'slow'"),
     ("a.txt", TABS.encode("utf-16")[:-1], "another encoding"),
-    ("a.txt", TABS.encode("utf-32"), "another encoding"),
     ("a.xlsx", TABS, "cannot be read as a workbook"),
 ]
 

@@ -7,7 +7,7 @@ import pytest
 
 import cogsure as cs
 from cogsure.core.errors import CogsureWarning, InputError
-from cogsure.io.sources import cells, pieces
+from cogsure.io.sources.rows import cells, pieces
 
 
 @pytest.fixture

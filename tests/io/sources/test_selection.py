@@ -6,8 +6,9 @@ import pytest
 
 import cogsure as cs
 from cogsure.core.errors import CogsureWarning, InputError
-from cogsure.io.sources.selection import Selection
+from cogsure.io.sources.rows.selection import select
 from cogsure.io.sources.table import read_table
+from cogsure.results.text.reading import lines
 
 ROWS = """n,kind,block,key resp.rt,ok,id
 0,intro,,"hello, you",,007
@@ -18,7 +19,7 @@ ROWS = """n,kind,block,key resp.rt,ok,id
 
 
 def kept(source, where=None, join=None):
-    return Selection.of(where, join).select(read_table(source))
+    return select(source, where, join).whole
 
 
 @pytest.fixture
@@ -66,10 +67,10 @@ def fit(data, **options):
     ],
 )
 def test_conditions(rows, where, expected):
-    table = kept(rows, where)
+    table = (selection := select(rows, where)).whole
     assert table.numbers("n").values.tolist() == expected
     assert table.where(0).endswith(f"line {expected[0] + 2}")
-    assert f"{4 - len(expected)} of 4 rows left out" in table.notes[0]
+    assert f"{4 - len(expected)} of 4 rows left out" in lines(selection.notes)[0]
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from scipy.optimize import minimize
 
 from cogsure.core.errors import InputError
 from cogsure.io.columns.planned import read_design
-from cogsure.io.columns.responded import read_responses
 from cogsure.models.memory.mpt import MPT
+from tests.io.reader import read_rows
 
 BODY = "old hit o\nold hit (1-o)*g\nold miss (1-o)*(1-g)\nnew fa (1-n)*g\nnew cr n+(1-n)*(1-g)\n"
 AT = {"o": 0.6, "g": 0.3, "n": 0.2}
@@ -198,7 +198,7 @@ def test_the_example_file():
 
 def fit(model, source, columns=None):
     """Estimates and G² by SciPy."""
-    seen = read_responses(model.layouts[0], source, columns=columns)
+    seen = read_rows(source, model.layouts, columns=columns)
     stimulus, response, count = seen.values.values()
     family, predictor = model.family(seen.stimuli), model.bind(seen.stimuli)
     y = np.bincount(family.unit[stimulus, response.astype(int)], count)

@@ -8,9 +8,10 @@ import numpy as np
 from cogsure.core.arrays import Array
 from cogsure.core.columns import DEADLINE, SIDE, Column, Layout
 from cogsure.core.errors import InputError
-from cogsure.io.columns.components import siblings
-from cogsure.io.columns.match import ANSWERS, Match
+from cogsure.io.columns.match import ANSWERS, siblings
+from cogsure.io.columns.request import Match
 from cogsure.io.sources.fields import canonical, is_missing
+from cogsure.io.sources.rows.selection import Selection
 from cogsure.io.sources.table import Table
 from cogsure.models.timing.window import SUMMARIES
 
@@ -23,16 +24,12 @@ _YES = (1.0, "true", "yes", "y", "t")
 
 
 def match_extras(
-    table: Table,
-    layout: Layout,
-    matches: Sequence[Match],
-    deadline: str | None,
+    selection: Selection, layout: Layout, matches: Sequence[Match], deadline: str | None
 ) -> list[Match]:
     """`deadline` is the user's name for a column of deadlines."""
-    found = []
+    table, found = selection.headers, []
     if deadline is not None:
-        if (header := table.find(deadline)) is None:
-            raise table.absent(deadline, "deadline (--deadline) takes seconds, or one of these.")
+        header = table.header(deadline, "deadline (--deadline) takes seconds, or one of these.")
         found.append(Match(_DEADLINE, "direct", (header,)))
     if layout.rows != "trials":
         # The summaries of a fit that had a deadline mean something else without it.
@@ -40,8 +37,8 @@ def match_extras(
         if table.find("n_missed") and layout.rows == "summaries" and timed:
             names = [q.name for q in SUMMARIES if table.find(q.name) and q.name != DEADLINE]
             found += [Match(Column(n, "number"), "direct", (str(table.find(n)),)) for n in names]
-            if not deadline and (header := table.find(DEADLINE)):
-                found.append(Match(_DEADLINE, "direct", (header,)))
+            if not deadline and (column := table.find(DEADLINE)):
+                found.append(Match(_DEADLINE, "direct", (column,)))
         return found
     own = {match.column.name: match for match in matches}
     if "rt" not in own or own["rt"].column.gaps:
@@ -56,7 +53,7 @@ def match_extras(
     elif scored and scored.rule != "bound":
         response = first(*siblings(own["rt"].headers[0], "response"), "response")
         response = () if response == scored.headers else response
-    if response and not _few(table, response[0]):
+    if response and not _few(selection, response[0]):
         response = ()
     if marks := first(*_MARKS) + response:
         found.append(Match(TIMED_OUT, "equal" if response else "direct", marks))
@@ -64,31 +61,18 @@ def match_extras(
         found.append(Match(_SIDE, "direct", response))
     elif scored and scored.rule != "bound":
         stimulus = first(*ANSWERS["stimulus"], "stimulus")
-        found += [Match(_SIDE, "equal", (header,)) for header in stimulus if _few(table, header)]
+        found += [
+            Match(_SIDE, "equal", (header,)) for header in stimulus if _few(selection, header)
+        ]
     return found
 
 
-def _few(table: Table, header: str) -> bool:
+def _few(selection: Selection, header: str) -> bool:
+    head = selection.head
     try:
-        return len(table.labels(header).values) <= _MOST_LABELS
+        return len(head.labels(header).values) <= _MOST_LABELS
     except InputError:  # It holds lists, say. Nothing asked for it, so that is no fault.
         return False
-
-
-def read_deadlines(table: Table, header: str) -> tuple[Array, list[str]]:
-    """In seconds, and NaN where there was none."""
-    numbers = table.numbers(header)
-    values = np.where((numbers.values > 0) & (numbers.values < np.inf), numbers.values, np.nan)
-    # No deadline is 100 seconds, and none is under 100 milliseconds.
-    long = (values >= 100) & (not numbers.durations)
-    if long.any() and (values < 100).any():
-        raise InputError(
-            f"Column {header!r} of {table.title} has deadlines of {np.nanmin(values):g} and "
-            f"{np.nanmax(values):g}. Give them all in seconds or all in milliseconds."
-        )
-    if long.any():
-        return values / 1000, [f"column {header!r}", "milliseconds", "converted to seconds"]
-    return values, [f"column {header!r}"]
 
 
 def read_timed_out(table: Table, match: Match, correct: Array | None) -> Array:

@@ -1,32 +1,20 @@
 """Which layout a table has, and which header plays each role in it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from cogsure.core.columns import Column, Layout
 from cogsure.core.errors import InputError
-from cogsure.io.columns.binary import has_values, is_flag, names_bounds
-from cogsure.io.columns.components import siblings, trial_times
-from cogsure.io.columns.times import looks_signed
-from cogsure.io.sources.fields import column_option, listing
+from cogsure.io.columns.request import Match, Request, named_headers
+from cogsure.io.columns.values.binary import has_values, is_flag, names_bounds
+from cogsure.io.columns.values.times import looks_signed
+from cogsure.io.sources.fields import Labels, canonical, column_option, is_missing, listing
+from cogsure.io.sources.rows.selection import Selection
 from cogsure.io.sources.table import Table
 
 #: Headers for the right answer, which is a better match for a response than the stimulus is.
 ANSWERS = {"stimulus": ("corrAns", "correctAns", "correct_answer", "correct_response")}
-
-
-@dataclass(frozen=True)
-class Match:
-    """Where one column of a layout comes from.
-
-    Besides the rules of `Derived`, "direct" reads a header, "bound" takes a response that is
-    already 0 or 1, "sign" takes the sign of the times, and "error" reads a column of errors.
-    """
-
-    column: Column
-    rule: Literal["direct", "equal", "square", "ratio", "difference", "bound", "sign", "error"]
-    headers: tuple[str, ...] = ()
+# PsychoPy and E-Prime name columns after a component, such as key_resp.rt or Target.ACC.
+_SUFFIXES = {"correct": ("corr", "acc"), "response": ("keys", "resp"), "stimulus": ("cresp",)}
 
 
 def _roles(layout: Layout) -> list[str]:
@@ -35,20 +23,17 @@ def _roles(layout: Layout) -> list[str]:
 
 
 def match_layout(
-    table: Table, layouts: Sequence[Layout], columns: Mapping[str, str], signed: bool | None
-) -> tuple[Layout, list[Match]]:
-    """The first layout that has every role in `columns` and whose columns are all there."""
+    selection: Selection, layouts: Sequence[Layout], request: Request
+) -> tuple[Selection, Layout, list[Match]]:
+    """The first layout that has every role that the user named and whose columns are all there,
+    and the files that have them."""
     known = dict.fromkeys(role for layout in layouts for role in _roles(layout))
-    named = {}
-    for role, name in columns.items():
-        if role not in known:
-            raise InputError(
-                f"columns (--column) names the role {role!r}, but the roles are "
-                f"{listing(known, 30)}. The role comes first, then the header."
-            )
-        if (header := table.find(name)) is None:
-            raise table.absent(name, f"Name the column for {role!r} with {column_option(role)}.")
-        named[role] = header
+    for role in (role for role in request.columns if role not in known):
+        raise InputError(
+            f"columns (--column) names the role {role!r}, but the roles are "
+            f"{listing(known, 30)}. The role comes first, then the header."
+        )
+    named, signed = named_headers(selection.headers, request.columns), request.signed_rt
     eligible = [layout for layout in layouts if set(named) <= set(_roles(layout))]
     if not eligible:
         forms = "; ".join(f"{layout.rows} have {listing(_roles(layout))}" for layout in layouts)
@@ -56,20 +41,21 @@ def match_layout(
     attempts = []
     for layout in eligible:
         by_sign = bool(signed) and layout.rows == "trials"
-        matches: list[Match] = []
+        having, matches = selection, list[Match]()
         for column in layout.columns:
             time = next((m.headers[0] for m in matches if m.column.kind == "time"), None)
-            if match := _match(table, column, named, by_sign, time):
+            if match := _match(having, column, named, by_sign, time):
+                # A file that has been left out has no say in the columns that follow.
+                having = having.having(match.headers)
                 matches.append(match)
         if len(matches) == len(layout.columns):
-            return layout, matches
-        attempts.append((layout, matches))
-    layout, matches = max(attempts, key=lambda pair: len(pair[1]) / len(pair[0].columns))
-    raise _lacking(table, layout, matches, named, signed)
+            return having, layout, matches
+        attempts.append((having, layout, matches))
+    raise _lacking(*max(attempts, key=lambda one: len(one[2]) / len(one[1].columns)), named, signed)
 
 
 def _match(
-    table: Table, column: Column, named: Mapping[str, str], signed: bool, time: str | None
+    selection: Selection, column: Column, named: Mapping[str, str], signed: bool, time: str | None
 ) -> Match | None:
     """`time` is the header of the layout's times, whose component may hold this column too."""
 
@@ -77,12 +63,12 @@ def _match(
         if role in named:
             return named[role]
         scored = (*siblings(time, role), *ANSWERS.get(role, ())) if column.kind == "binary" else ()
-        names = map(table.find, (*scored, role, *aliases))
+        names = map(selection.headers.find, (*scored, role, *aliases))
         # A header given to one role is not also taken for another.
         found = [name for name in dict.fromkeys(names) if name and name not in named.values()]
         if len(found) > 1 and column.kind == "binary":
             # OpenSesame logs its own `correct` as "undefined" when a script does the scoring.
-            return next((name for name in found if has_values(table.labels(name))), found[0])
+            return next((name for name in found if has_values(_peek(selection, name))), found[0])
         return found[0] if found else None
 
     derived = column.derived
@@ -91,18 +77,59 @@ def _match(
             return Match(column, "sign")
         if direct := header(column.name, column.aliases):
             return Match(column, "direct", (direct,))
-    if column.name == "rt" and (recorded := trial_times(table)):
+    if column.name == "rt" and (recorded := _trial_times(selection)):
         return Match(column, "direct", (recorded,))
     if derived is None:
         return None
     sources = [header(role) for role in derived.sources]
     if all(sources):
         return Match(column, derived.rule, tuple(filter(None, sources)))
-    if column.name == "correct" and (errors := header("error")) and is_flag(table.labels(errors)):
+    if (
+        column.name == "correct"
+        and (errors := header("error"))
+        and is_flag(_peek(selection, errors))
+    ):
         return Match(column, "error", (errors,))
-    if derived.rule == "equal" and sources[0] and names_bounds(table.labels(sources[0])):
+    if derived.rule == "equal" and sources[0] and names_bounds(_peek(selection, sources[0])):
         return Match(column, "bound", (sources[0],))
     return None
+
+
+def _peek(selection: Selection, header: str) -> Labels:
+    return selection.peek(header).labels(header)
+
+
+def siblings(time: str | None, role: str) -> list[str]:
+    """What the component that recorded the header `time` would call its column for `role`."""
+    if time is None or not time.casefold().endswith(".rt"):
+        return []
+    return [f"{time[:-3]}.{suffix}" for suffix in _SUFFIXES.get(role, ())]
+
+
+def _trial_times(selection: Selection) -> str | None:
+    """The times of the one component that recorded trials. Raises if several did."""
+    table = selection.headers
+    scores = {
+        time: next(filter(None, map(table.find, names)), None)
+        for time in table.names
+        if (names := siblings(time, "correct"))
+    }
+    if common := list(filter(table.everywhere, [*scores, *filter(None, scores.values())])):
+        selection.head.load(labels=common)
+
+    def held(header: str | None) -> set[float | str]:
+        values = _peek(selection, header).values if header else ()
+        return {canonical(value) for value in values if not is_missing(value)} - {0.0}
+
+    # An instruction screen has one time a file, and E-Prime scores a rating as 0 throughout.
+    varied = [time for time in scores if len(held(time)) > max(1, len(selection.peek(time).paths))]
+    found = [time for time in varied if held(scores[time])] or [t for t in varied if not scores[t]]
+    if len(found) > 1:
+        raise InputError(
+            f"Several components of {table.title} recorded times: {listing(found, 20)}. Name the "
+            f"one for the trials with {column_option('rt')}."
+        )
+    return found[0] if found else None
 
 
 def signed_error(table: Table, header: str) -> InputError:
@@ -117,13 +144,13 @@ def signed_error(table: Table, header: str) -> InputError:
 
 
 def _lacking(
-    table: Table,
+    selection: Selection,
     layout: Layout,
     matches: Sequence[Match],
     named: Mapping[str, str],
     signed: bool | None,
 ) -> InputError:
-    found = {match.column for match in matches}
+    table, found = selection.headers, {match.column for match in matches}
     column = next(column for column in layout.columns if column not in found)
     sources = column.derived.sources if column.derived else ()
     if any(role in named for role in sources):
@@ -131,9 +158,9 @@ def _lacking(
         return table.absent(role, f"Name it with {column_option(role)}.")
     if column.kind == "binary" and signed is None:
         for match in matches:
-            header = match.headers[0]
-            if match.column.kind == "time" and looks_signed(table.numbers(header).values, None):
-                return signed_error(table, header)
+            header, head = match.headers[0], selection.head
+            if match.column.kind == "time" and looks_signed(head.numbers(header).values, None):
+                return signed_error(head, header)
     advice = f"Name it with {column_option(column.name)}"
     if sources:
         advice += f", or name {' and '.join(map(repr, sources))} in the same way"

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import Column, Layout, distinct
+from cogsure.core.columns import Layout, distinct
 from cogsure.core.dataset import Design
 from cogsure.core.errors import InputError
 from cogsure.engines.simulation import read_trial_count
-from cogsure.io.columns.kinds import read_column
-from cogsure.io.columns.names import finder, list_trees, read_trees
+from cogsure.io.columns.readers import read_count
 from cogsure.io.columns.stimuli import Columns
+from cogsure.io.columns.values.categories import finder, list_trees, read_trees
 from cogsure.io.sources.fields import header_key, listing
 from cogsure.io.sources.table import read_table
 
@@ -82,7 +82,7 @@ def _trials(view: Columns) -> Array:
     if "trials" not in view:
         return np.ones(len(table))
     header = view.claim("trials")
-    trials, _ = read_column(table, header, Column("trials", "count"))
+    trials, _ = read_count(table, header)
     for row in np.flatnonzero(~(trials < _MOST_TRIALS))[:1].tolist():
         raise InputError(
             f"{table.where(row)} has no usable number in column {header!r}. Give every row its "

@@ -1,7 +1,5 @@
 """A table's columns as a likelihood model sees them, and the stimuli that they define."""
 
-import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import Column, Layout
+from cogsure.core.columns import Layout, Stimuli, StimulusError, distinct
 from cogsure.core.errors import InputError
-from cogsure.io.columns.kinds import read_column
-from cogsure.io.sources.fields import NO_LABEL, column_option, header_key, listing
+from cogsure.io.columns.readers import read_number
+from cogsure.io.columns.request import named_headers
+from cogsure.io.sources.fields import NO_LABEL, as_typed, column_option, header_key, listing
 from cogsure.io.sources.table import Table
 
 #: Up to this many columns, one pass for all of them costs less than a pass for each that is used.
 _FEW_COLUMNS = 24
-_ROW = re.compile(r"row (\d+) of the stimuli")
 _BOOLEANS = {"true": 1.0, "false": 0.0, "": np.nan}
 
 
@@ -27,57 +25,69 @@ class Columns(Mapping[str, Array]):
     def __init__(self, table: Table, columns: Mapping[str, str] | None = None) -> None:
         self.table = table
         #: The header of each role that the user named.
-        self.named: dict[str, str] = {}
-        for role, name in (columns or {}).items():
-            if (header := table.find(str(name))) is None:
-                advice = f"Name the column for {role!r} with {column_option(role)}."
-                raise table.absent(str(name), advice)
-            self.named[str(role)] = header
+        self.named = named_headers(table, columns or {})
         #: The header of each role that has been looked up by name or through `claim`.
         self.used: dict[str, str] = {}
         #: The rows that a look-up gives.
         self.rows: Array | slice = slice(None)
         self._whole: dict[str, Array] = {}
 
-    def header(self, role: str) -> str | None:
-        if role in self.named:
-            return self.named[role]
-        # A header given to one role is not also taken for another.
-        header = self.table.find(role)
-        return None if header in self.named.values() else header
+    def header(self, role: str, aliases: Sequence[str] = ()) -> str | None:
+        for name in (role, *aliases):
+            if name in self.named:
+                return self.named[name]
+            # A header given to one role is not also taken for another.
+            if (header := self.table.find(name)) and header not in self.named.values():
+                return header
+        return None
 
     def claim(self, role: str, aliases: Sequence[str] = ()) -> str:
         """The header for `role`, which must be there."""
-        header = next(filter(None, map(self.header, (role, *aliases))), None)
-        if header is None:
+        if (header := self.header(role, aliases)) is None:
             raise self.table.absent(role, f"Name it with {column_option(role)}.")
         self.used[role] = header
         return header
 
-    def preload(self, labels: Sequence[str | None] = ()) -> None:
+    def preload(self, labels: Sequence[str] = ()) -> None:
         """Load `labels`, and in the same pass whatever a model may ask for."""
-        wanted = [header for header in labels if header]
         if self.table.paths and len(self.table.names) <= _FEW_COLUMNS:
             # A fault matters only in a column that is used, where it is met again.
             with suppress(InputError):
-                self.table.load([name for name in self.table.names if name not in wanted], wanted)
-        self.table.load(labels=wanted)
+                self.table.load([name for name in self.table.names if name not in labels], labels)
+        self.table.load(labels=labels)
 
     def whole(self, role: str) -> Array:
         """The column for `role`, with every row."""
         header = self.claim(role)
         if header not in self._whole:
-            self._whole[header] = _read(self.table, header, role)
+            self._whole[header] = _read(self.table, header)
         return self._whole[header]
 
     def stimuli(self, layout: Layout) -> dict[str, Array]:
         """`layout.stimuli`, with any row that an error names as its place in the source."""
         try:
             return layout.stimuli(self) if layout.stimuli else {}
-        except InputError as error:
-            rows = np.arange(len(self.table))[self.rows]
-            message = _ROW.sub(lambda row: self.table.where(rows[int(row[1]) - 1]), str(error))
-            raise InputError(message) from error.__cause__
+        except StimulusError as error:
+            row = np.arange(len(self.table))[self.rows][error.row]
+            raise InputError(error.at(self.table.where(row))) from None
+
+    def shown(self, layout: Layout, answered: Array) -> tuple[Stimuli, Array, dict[str, str]]:
+        """The distinct stimuli, each row's index among them or -1, and their headers by role.
+
+        A row with no response counts if it has a stimulus, as an exemplar that was only studied
+        does. Which columns define one is known only once the model has looked them up.
+        """
+        before, self.rows, stimuli = set(self.used), answered, None
+        # A fault may lie in what the other rows would supply; if not, it is met again below.
+        with suppress(InputError):
+            stimuli = self.stimuli(layout)
+        filled = [~_is_blank(self.whole(role)) for role in self.used if role not in before]
+        self.rows = shown = answered | np.any(filled or [np.ones_like(answered)], axis=0)
+        if stimuli is None or (shown != answered).any():
+            stimuli = self.stimuli(layout)
+        row = np.full(len(shown), -1)
+        stimuli, row[shown] = distinct(stimuli, int(shown.sum()))
+        return stimuli, row, {role: h for role, h in self.used.items() if role not in before}
 
     def refuse_unused(self) -> None:
         for role in sorted(self.named.keys() - self.used.keys()):
@@ -104,17 +114,16 @@ class Columns(Mapping[str, Array]):
         return len(list(iter(self)))
 
 
-def is_blank(values: Array) -> Array:
+def _is_blank(values: Array) -> Array:
     return values == "" if values.dtype.kind == "U" else np.isnan(values)
 
 
-def _read(table: Table, header: str, role: str) -> Array:
+def _read(table: Table, header: str) -> Array:
     if not table.is_text(header):
         # Adding zero copies the caller's data, and makes -0 and 0 one stimulus.
-        return read_column(table, header, Column(role, "number"))[0] + 0.0
+        return read_number(table, header, coded=False)[0] + 0.0
     labels = table.labels(header)
-    texts = [unicodedata.normalize("NFC", str(value).strip()) for value in labels.values]
-    texts = ["" if text in NO_LABEL else text for text in texts]
+    texts = ["" if text in NO_LABEL else text for text in map(as_typed, labels.values)]
     if all(text.casefold() in _BOOLEANS for text in texts):
         return labels.spread((_BOOLEANS[text.casefold()] for text in texts), np.nan)
     return labels.spread(texts, "")

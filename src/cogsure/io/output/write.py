@@ -14,8 +14,8 @@ from typing import Any
 import pandas as pd
 
 from cogsure.core.errors import InputError
-from cogsure.io.sources.database import Database, QueryError, literal
 from cogsure.io.sources.fields import canonical
+from cogsure.io.sources.formats.database import Database, QueryError, literal
 
 # After +, - or @ it takes an operand and an operator or call to compute anything, so labels
 # such as "-ve" and "+/+" are left alone.

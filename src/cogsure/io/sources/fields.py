@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ class Labels:
         return cls(codes, tuple(values.tolist()), untyped)
 
     @classmethod
-    def joined(cls, pieces: Sequence["Labels"]) -> "Labels":
+    def joined(cls, pieces: Sequence[Any]) -> "Labels":
         """Put pieces end to end, with one code for each value."""
         if len(pieces) == 1:
             return pieces[0]
@@ -49,6 +49,13 @@ class Labels:
             for piece in pieces
         ]
         return cls(np.concatenate(codes), tuple(index), any(piece.untyped for piece in pieces))
+
+    def take(self, rows: Array) -> "Labels":
+        """These rows, empty where one is -1, with the values that no longer occur forgotten."""
+        codes = np.append(self.codes, -1)[rows]
+        occurs = np.bincount(codes + 1, minlength=len(self.values) + 1)[1:] > 0
+        values = tuple(self.values[i] for i in np.flatnonzero(occurs))
+        return Labels(np.append(occurs.cumsum() - 1, -1)[codes], values, self.untyped)
 
     def spread(self, results: Iterable[Any], empty: Any) -> Array:
         """Turn a result for each distinct value into a result for each row."""
@@ -71,14 +78,46 @@ class Numbers:
     #: The source held durations, so the values are known to be seconds.
     durations: bool = False
     decimal_comma: bool = False
-
-
-@dataclass(frozen=True)
-class Parsed:
-    """A source's attempt at `Numbers`, with whatever it could not parse."""
-
-    numbers: Numbers
+    #: Whatever was not a number.
     text: Labels | None = None
+
+    @classmethod
+    def of(cls, series: pd.Series, *, untyped: bool = False) -> "Numbers":
+        if series.dtype == "category" and series.cat.categories.dtype.kind == "m":
+            series = series.astype(series.cat.categories.dtype)
+        if series.dtype == object:
+            series = series.infer_objects()
+        if series.dtype.kind == "m":
+            seconds = series.astype("timedelta64[ns]").to_numpy() / np.timedelta64(1, "s")
+            return cls(seconds, durations=True)
+        if series.dtype.kind in "fiu":
+            return cls(series.to_numpy(dtype=float, na_value=np.nan))
+        labels = Labels.of(series)
+        # With no file to show the convention, "1,234" could be either of two numbers.
+        keys = [value if "," in str(value) else canonical(value) for value in labels.values]
+        values = labels.spread((key if isinstance(key, float) else np.nan for key in keys), np.nan)
+        return cls(values, text=Labels.of(series.where(np.isnan(values)), untyped=untyped))
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Any]) -> "Numbers":
+        if len(pieces) == 1:
+            return pieces[0]
+        texts = (piece.text or Labels(np.full(len(piece.values), -1), ()) for piece in pieces)
+        return cls(
+            np.concatenate([piece.values for piece in pieces]),
+            all(piece.durations for piece in pieces),
+            any(piece.decimal_comma for piece in pieces),
+            Labels.joined(list(texts)) if any(piece.text for piece in pieces) else None,
+        )
+
+    def take(self, rows: Array) -> "Numbers":
+        """These rows, missing where one is -1."""
+        values = np.append(self.values, np.nan)[rows]
+        return replace(self, values=values, text=self.text and self.text.take(rows))
+
+
+Field: TypeAlias = Labels | Numbers
+Form: TypeAlias = type[Labels] | type[Numbers]
 
 
 def header_key(name: str) -> str:
@@ -88,10 +127,13 @@ def header_key(name: str) -> str:
 
 def canonical(value: object) -> float | str:
     """A value in the form that is compared: 1, 1.0 and "1,0" agree, as do "Left" and "left "."""
-    text = (
-        unicodedata.normalize("NFC", str(value)).strip().casefold().replace("\N{MINUS SIGN}", "-")
-    )
+    text = as_typed(value).casefold().replace("\N{MINUS SIGN}", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
+
+
+def as_typed(value: object) -> str:
+    """A label as it looks on screen, where an accent stored as one character or two is the same."""
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
 def is_missing(value: object) -> bool:

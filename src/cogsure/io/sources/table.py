@@ -1,64 +1,51 @@
 """Any source as one table whose columns are read on demand."""
 
+import copy
 import difflib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
-from cogsure.io.sources.fields import Labels, Numbers, Parsed, header_key, is_missing, listing
-from cogsure.io.sources.parts import Loaded, Part, end_to_end, load_run, open_parts, runs
-from cogsure.io.sources.paths import find_files
-from cogsure.io.sources.typed import from_memory
+from cogsure.core.notes import Note
+from cogsure.core.reading import Read
+from cogsure.io.sources.fields import Field, Form, Labels, Numbers, header_key, is_missing, listing
+from cogsure.io.sources.formats.opening import open_files
+from cogsure.io.sources.formats.part import Part
+from cogsure.io.sources.formats.paths import find_files, stem
+from cogsure.io.sources.formats.typed import from_memory
 
-
-class LackingError(InputError):
-    """Some of a table's files lack a column that others have."""
-
-    def __init__(self, message: str, column: str = "", paths: Sequence[Path] = ()) -> None:
-        super().__init__(message)
-        self.column, self.paths = column, paths
+#: Stands for the name of each row's file, unless a column is so called.
+FILE = "file"
 
 
 class Table:
     """The rows of one or more parts, end to end, with columns matched by name.
 
     Names match whatever their case and spacing. A column that is read must be in every part,
-    since filling the gap would drop that part's rows unnoticed.
+    since filling the gap would drop that part's rows unnoticed. A piece of a table is given the
+    `names` of the whole.
     """
 
     def __init__(
-        self, parts: Sequence[Part], notes: Sequence[str] = (), concerns: Sequence[str] = ()
+        self, parts: Sequence[Part], notes: Sequence[Note] = (), names: Sequence[str] = ()
     ) -> None:
         self.parts = tuple(parts)
-        self._sizes: list[int] = []
-        self._parsed: dict[str, Parsed] = {}
-        self._numbers: dict[str, Numbers] = {}
-        self._labels: dict[str, Labels] = {}
-        self.names = tuple(dict.fromkeys(name for part in parts for name in part.names if name))
+        self.names = tuple(names or dict.fromkeys(n for part in parts for n in part.names if n))
         self.paths = tuple(part.path for part in parts if part.path)
         #: What was skipped on the way to the rows.
-        self.notes = tuple(dict.fromkeys([*notes, *(n for part in parts for n in part.notes)]))
-        #: The losses among the `notes` that the user did not ask for, in a few words each.
-        self.concerns = tuple(concerns)
-
-    def without(self, lacking: LackingError) -> "Table":
-        """The table of the files that have the column."""
-        paths = set(lacking.paths)
-        note = f"left out, with no column {lacking.column!r}: {', '.join(map(str, lacking.paths))}"
-        concern = f"{len(paths):,} of {len(self.paths):,} files left out (no {lacking.column!r})"
-        parts = [part for part in self.parts if part.path not in paths]
-        return Table(parts, (*self.notes, note), (*self.concerns, concern))
-
-    def unread(self) -> "Table":
-        """The same rows, without the columns that have been read."""
-        table = Table(self.parts)
-        table._sizes = self._part_sizes()
-        return table
+        self.notes = tuple(notes)
+        self._sizes: list[int] = []
+        self._read: dict[tuple[str, Form], Any] = {}
+        self._kept: Array | None = None
+        #: For each column that is looked up in another table: that table, and each row's row in it.
+        self._added: dict[str, tuple[Table, Array]] = {}
 
     @property
     def title(self) -> str:
@@ -67,87 +54,22 @@ class Table:
             return f"{self.paths[0]} (and {len(self.paths) - 1} more)"
         return str(self.paths[0]) if self.paths else "the data"
 
-    def account(self, rows: str) -> tuple[str, ...]:
-        """How many rows of what came from where, and what was skipped."""
-        origin = f"{len(self.paths):,} files" if len(self.paths) > 1 else self.title
-        return f"{len(self):,} row{'s' * (len(self) > 1)} of {rows} from {origin}", *self.notes
-
     def find(self, name: str) -> str | None:
         """The header that `name` stands for, if there is one."""
         return next((self.names[i] for i in _matches(self.names, name)), None)
 
+    def header(self, name: str, advice: str) -> str:
+        """As `find`, for a column that must be there."""
+        if (header := self.find(name)) is None:
+            raise self.absent(name, advice)
+        return header
+
+    def means_file(self, name: str) -> bool:
+        return name == FILE and bool(self.paths) and not self.find(name)
+
     def absent(self, name: str, advice: str = "") -> InputError:
         """The error for a column that is not there."""
         return _absent(self.title, self.names, name, advice)
-
-    def numbers(self, name: str) -> Numbers:
-        """A column as floats. Text other than a spelling of "missing" is an error."""
-        if name not in self._numbers:
-            self._numbers[name] = self._checked(name, self.parsed(name))
-        return self._numbers[name]
-
-    def parsed(self, name: str) -> Parsed:
-        """A column's numbers, and its other text, with no objection to any."""
-        self.load(numbers=[name])
-        return self._parsed[name]
-
-    def is_text(self, name: str) -> bool:
-        """Whether a column is mostly words, rather than numbers with perhaps a stray word."""
-        parsed = self.parsed(name)
-        lead = -int(np.count_nonzero(~np.isnan(parsed.numbers.values)))
-        if parsed.text:
-            lead += parsed.text.spread((not is_missing(v) for v in parsed.text.values), 0).sum()
-        return bool(lead > 0)
-
-    def labels(self, name: str) -> Labels:
-        """A column as codes and distinct values, exactly as the source has them."""
-        self.load(labels=[name])
-        return self._labels[name]
-
-    def part_of_rows(self) -> Array:
-        """For each row, the index of its file in `paths`."""
-        return np.repeat(np.arange(len(self.parts)), self._part_sizes())
-
-    def __len__(self) -> int:
-        return sum(self._part_sizes())
-
-    def where(self, row: int) -> str:
-        """Where a row is in the source, such as "trials.csv, line 12"."""
-        for part, size in zip(self.parts, self._part_sizes(), strict=True):
-            if row < size:
-                return part.where(int(row))
-            row -= size
-        raise IndexError(row)
-
-    def load(self, numbers: Sequence[str] = (), labels: Sequence[str] = ()) -> None:
-        """Read several columns in one pass, which is faster than asking for each in turn."""
-        numbers = [name for name in dict.fromkeys(numbers) if name not in self._parsed]
-        labels = [name for name in dict.fromkeys(labels) if name not in self._labels]
-        if not numbers and not labels:
-            return
-        parsed, coded = self.fetch(numbers, labels)
-        self._parsed.update(zip(numbers, parsed, strict=True))
-        self._labels.update(zip(labels, coded, strict=True))
-
-    def fetch(
-        self, numbers: Sequence[str], labels: Sequence[str], keep: Array | None = None
-    ) -> Loaded:
-        """Read columns without remembering them. Only rows marked in `keep` are looked at."""
-        self.require([*numbers, *labels])
-        found, start = [], 0
-        sizes: list[int] = []
-        for run in runs(self.parts):
-            at = [[_position(run[0], name) for name in names] for names in (numbers, labels)]
-            count = sum(self._sizes[len(sizes) : len(sizes) + len(run)])
-            rows = None if keep is None else keep[start : start + count]
-            loaded, run_sizes = load_run(run, at[0], at[1], rows)
-            found.append(loaded)
-            sizes += run_sizes
-            start += count
-        self._sizes = sizes
-        if not any(sizes):
-            raise InputError(f"There are no rows in {self.title}.")
-        return end_to_end(found)
 
     def lacking(self, name: str) -> list[Part]:
         """The parts that have no such column."""
@@ -158,23 +80,35 @@ class Table:
         """Whether every part has exactly one such column."""
         return all(len(_matches(names, name)) == 1 for names in {part.names for part in self.parts})
 
-    def require(self, names: Sequence[str]) -> None:
-        """Raise unless every part has each of these columns."""
+    def having(self, names: Iterable[str]) -> "Table":
+        """Without the files that lack one of these columns, if others have it."""
+        table = self
         for name in names:
-            if len(parts := self.lacking(name)) == len(self.parts) and not self.find(name):
-                raise self.absent(name)
-            if parts:
-                advice = "Every file that is read needs this column."
-                error = _absent(str(parts[0].path), parts[0].names, name, advice)
-                raise LackingError(str(error), name, [part.path for part in parts if part.path])
+            if 0 < len(lacking := set(table.lacking(name))) < len(table.parts):
+                paths = [part.path for part in table.parts if part in lacking]
+                note = Read.LACKING_FILES.note(
+                    len(paths), paths=paths, of=len(table.parts), column=name
+                )
+                table = Table([p for p in table.parts if p not in lacking], (*table.notes, note))
+        return table
 
-    def _part_sizes(self) -> list[int]:
-        if not self._sizes:
-            self._sizes = [n for run in runs(self.parts) for n in load_run(run, [], [0], None)[1]]
-        return self._sizes
+    def extended(self, other: "Table", names: Sequence[str], rows: Array) -> "Table":
+        """With these columns of `other`, at each row's row in it; they are empty where it is -1."""
+        table = copy.copy(self)
+        table.names = (*self.names, *names)
+        table._added = self._added | dict.fromkeys(names, (other, rows))
+        return table
 
-    def _checked(self, name: str, parsed: Parsed) -> Numbers:
-        if parsed.text and (found := parsed.text.first(lambda value: not is_missing(value))):
+    def only(self, keep: Array) -> "Table":
+        """The rows in this mask, of a table that has all its rows. The others are never checked."""
+        table = copy.copy(self)
+        table._sizes, table._read, table._kept = self._part_sizes(), {}, np.flatnonzero(keep)
+        return table
+
+    def numbers(self, name: str) -> Numbers:
+        """A column as floats. Text other than a spelling of "missing" is an error."""
+        numbers = self.parsed(name)
+        if numbers.text and (found := numbers.text.first(lambda value: not is_missing(value))):
             row, value = found
             problem = (
                 "repeats the header. Remove that line, or give the files one by one"
@@ -183,7 +117,151 @@ class Table:
                 "Correct it, or leave it empty if it is missing"
             )
             raise InputError(f"{self.where(row)} {problem}.")
-        return parsed.numbers
+        return numbers
+
+    def parsed(self, name: str) -> Numbers:
+        """A column's numbers, and its other text, with no objection to any."""
+        self.load(numbers=[name])
+        return self._read[name, Numbers]
+
+    def is_text(self, name: str) -> bool:
+        """Whether a column is mostly words, rather than numbers with perhaps a stray word."""
+        numbers = self.parsed(name)
+        lead = -int(np.count_nonzero(~np.isnan(numbers.values)))
+        if numbers.text:
+            lead += numbers.text.spread((not is_missing(v) for v in numbers.text.values), 0).sum()
+        return bool(lead > 0)
+
+    def labels(self, name: str) -> Labels:
+        """A column as codes and distinct values, exactly as the source has them."""
+        if self.means_file(name):
+            return self.files()
+        self.load(labels=[name])
+        return self._read[name, Labels]
+
+    def files(self) -> Labels:
+        """For each row, the name of its file."""
+        stems: dict[str, Path] = {}
+        for path in self.paths:
+            if (first := stems.setdefault(stem(path), path)) != path:
+                raise InputError(
+                    f"{first} and {path} have the same name, so by 'file' would merge them. "
+                    "Rename one."
+                )
+        return Labels(self.part_of_rows(), tuple(stems), untyped=True)
+
+    def load(self, numbers: Iterable[str] = (), labels: Iterable[str] = ()) -> None:
+        """Read several columns in one pass, which is faster than asking for each in turn."""
+        asked: list[tuple[str, Form]] = [(name, Numbers) for name in numbers]
+        asked += [(name, Labels) for name in labels if not self.means_file(name)]
+        if wanted := [one for one in dict.fromkeys(asked) if one not in self._read]:
+            self._read.update(self._fetch(wanted))
+
+    def __len__(self) -> int:
+        return sum(self._part_sizes()) if self._kept is None else len(self._kept)
+
+    def part_of_rows(self) -> Array:
+        """For each row, the index of its file in `paths`."""
+        part = np.repeat(np.arange(len(self.parts)), self._part_sizes())
+        return part if self._kept is None else part[self._kept]
+
+    def rows_in_files(self) -> Array:
+        """For each row, how many come before it in its file."""
+        sizes = self._part_sizes()
+        offsets = [part.start for part in self.parts] - (np.cumsum(sizes) - sizes)
+        rows = np.arange(sum(sizes)) + np.repeat(offsets, sizes)
+        return rows if self._kept is None else rows[self._kept]
+
+    def where(self, row: int) -> str:
+        """Where a row is in the source, such as "trials.csv, line 12"."""
+        row = int(row if self._kept is None else self._kept[row])
+        for part, size in zip(self.parts, self._part_sizes(), strict=True):
+            if row < size:
+                return part.where(row)
+            row -= size
+        raise IndexError(row)
+
+    def require(self, name: str) -> None:
+        """Raise unless every part has this column."""
+        if not self.find(name) and len(self.lacking(name)) == len(self.parts):
+            raise self.absent(name)
+        for part in self.lacking(name):
+            advice = "Every file that is read needs this column."
+            raise _absent(str(part.path), part.names, name, advice)
+
+    def _fetch(self, wanted: Sequence[tuple[str, Form]]) -> dict[tuple[str, Form], Field]:
+        found = {}
+        for name, form in wanted:
+            if added := self._added.get(self.find(name) or name):
+                other, rows = added
+                field = other.labels(name) if form is Labels else other.parsed(name)
+                found[name, form] = field.take(rows if self._kept is None else rows[self._kept])
+            else:
+                self.require(name)
+        if own := [one for one in wanted if one not in found]:
+            found.update(zip(own, self._from_parts(own), strict=True))
+            # The last piece of a file may hold only a closing line.
+            if not any(self._sizes) and not self.parts[0].start:
+                raise InputError(f"There are no rows in {self.title}.")
+        return found
+
+    def _from_parts(self, wanted: Sequence[tuple[str, Form]]) -> list[Field]:
+        keep, loaded, sizes = None, [], list[int]()
+        if self._kept is not None:
+            keep = np.zeros(sum(self._sizes), bool)
+            keep[self._kept] = True
+        for _, run in groupby(self.parts, lambda part: part.shape):
+            fields, own = _load(list(run), wanted, keep)
+            loaded.append(fields)
+            sizes += own
+            keep = None if keep is None else keep[sum(own) :]
+        self._sizes = sizes
+        fields = [same[0].joined(same) for same in zip(*loaded, strict=True)]
+        return fields if self._kept is None else [field.take(self._kept) for field in fields]
+
+    def _part_sizes(self) -> list[int]:
+        if not self._sizes:
+            self._from_parts([])
+        return self._sizes
+
+
+def read_table(source: Any) -> Table:
+    """Open a path, a pattern, a folder, a list of those, a data frame or a dict of arrays.
+
+    >>> read_table({"Width": [1, 2.5]}).numbers("width").values
+    array([1. , 2.5])
+    """
+    if isinstance(source, Table):
+        return source
+    sources = source if isinstance(source, list | tuple) else [source]
+    if not sources:
+        raise InputError("The list of files is empty.")
+    if not all(isinstance(item, str | os.PathLike) for item in sources):
+        return Table([from_memory(source)])
+    files, notes = find_files(sources)
+    parts, empty = open_files(files)
+    if empty:
+        notes.append(Read.EMPTY_FILES.note(len(empty), paths=empty, of=len(files)))
+    return Table(parts, [*notes, *(note for part in parts for note in part.notes)])
+
+
+def _load(
+    run: Sequence[Part], wanted: Sequence[tuple[str, Form]], keep: Array | None
+) -> tuple[list[Field], list[int]]:
+    """As `Part.load`, by name, and with the columns that the files' names give."""
+    first = run[0]
+    at = [(_position(first, name), form) for name, form in wanted]
+    inside = [(i, form) for i, form in at if i < len(first.columns)]
+    # Some column has to be read to count the rows.
+    fields, sizes = first.load(run, inside or [(0, Labels)], keep)
+    own = iter(fields)
+
+    def constant(name: str, form: Form) -> Field:
+        each = form.of(pd.Series([part.constants[name] for part in run]), untyped=True)
+        return each.take(np.repeat(np.arange(len(run)), sizes))
+
+    width = len(first.columns)
+    return [next(own) if i < width else constant(first.names[i], form) for i, form in at], sizes
 
 
 def _matches(names: Sequence[str], name: str) -> list[int]:
@@ -216,24 +294,3 @@ def _absent(title: str, names: Sequence[str], name: str, advice: str) -> InputEr
         advice,
     ]
     return InputError(" ".join(filter(None, sentences)))
-
-
-def read_table(source: Any) -> Table:
-    """Open a path, a pattern, a folder, a list of those, a data frame or a dict of arrays.
-
-    >>> read_table({"Width": [1, 2.5]}).numbers("width").values
-    array([1. , 2.5])
-    """
-    if isinstance(source, Table):
-        return source
-    sources = source if isinstance(source, list | tuple) else [source]
-    if not sources:
-        raise InputError("The list of files is empty.")
-    if not all(isinstance(item, str | os.PathLike) for item in sources):
-        return Table([from_memory(source)])
-    files, notes = find_files(sources)
-    parts, empty = open_parts(files)
-    if not empty:
-        return Table(parts, notes)
-    notes.append(f"left out, with no rows: {', '.join(map(str, empty))}")
-    return Table(parts, notes, [f"{len(empty):,} of {len(files):,} files left out (no rows)"])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import Stimuli
+from cogsure.core.columns import Stimuli, StimulusError
 from cogsure.core.errors import InputError
 
 
@@ -30,15 +30,13 @@ def numbers(table: Stimuli, name: str, *, may_be_empty: bool = False) -> Array:
 def refuse(wrong: Array, name: str, values: Array, fix: str) -> None:
     """Raise at the first `wrong` row of a column."""
     if wrong.any():
-        row = wrong.argmax()
+        row = int(wrong.argmax())
         held = "empty" if np.isnan(values[row]) else f"{values[row]:g}"
-        raise InputError(f"{name} is {held} in row {row + 1} of the stimuli; {fix}.")
+        raise StimulusError(f"{name} is {held}", row, f"; {fix}.")
 
 
 def _number(value: str | None, name: str, row: int) -> float:
     try:
         return np.nan if value in ("", None) else float(str(value))
     except ValueError:
-        raise InputError(
-            f"{name} is {value!r:.60} in row {row + 1} of the stimuli; give a plain number."
-        ) from None
+        raise StimulusError(f"{name} is {value!r:.60}", row, "; give a plain number.") from None

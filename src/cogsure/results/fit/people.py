@@ -10,8 +10,9 @@ import pandas as pd
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
-from cogsure.io.sources.fields import header_key, is_missing, listing
-from cogsure.io.sources.table import read_table
+from cogsure.io.people import read_outside
+from cogsure.io.sources.fields import header_key, listing
+from cogsure.results.text import reading
 
 
 @dataclass(frozen=True)
@@ -63,57 +64,5 @@ class People:
 
     def match(self, outside: Any) -> tuple[dict[str, Array], list[str]]:
         """Each numeric column of a table with a row a person, and an account of the matching."""
-        table = read_table(outside)
-        key = table.find(self.column)
-        if key is None:
-            raise table.absent(self.column, "It says whose measures each row holds.")
-        labels = table.labels(key)
-        theirs = pd.Series(labels.values, dtype=object).reindex(labels.codes).reset_index(drop=True)
-        blank = theirs.map(lambda value: pd.isna(value) or is_missing(str(value)))
-        theirs = theirs[~blank]
-        ours = pd.Series(self.names, dtype=object)
-        # A file cannot tell 7 from "007", so they match unless that would merge two people.
-        spell = _as_number if ours.map(_as_number).is_unique else _as_text
-        spelt, wanted = theirs.map(spell), ours.map(spell)
-        for row in spelt.index[spelt.duplicated()][:1]:
-            raise InputError(
-                f"{table.where(row)} repeats {key} {theirs[row]!r}. Give one row a person."
-            )
-        rows = pd.Series(spelt.index, spelt.to_numpy()).reindex(wanted).fillna(-1).to_numpy(int)
-        if (rows < 0).all():
-            raise InputError(
-                f"No {key} of {table.title} ({listing(map(str, theirs))}) is in the fit "
-                f"({listing(map(str, ours))}). Spell them alike."
-            )
-        others = [name for name in table.names if name != key]
-        words = [name for name in others if table.is_text(name)]
-        measures = {
-            name: np.where(rows < 0, np.nan, table.numbers(name).values[rows])
-            for name in others
-            if name not in words
-        }
-        if not measures:
-            raise InputError(f"There is no column of numbers in {table.title} besides {key!r}.")
-        lists = {
-            "People with no outside row": list(ours[rows < 0]),
-            "Outside rows with nobody in the fit": list(theirs[~spelt.isin(wanted)]),
-            f"Outside rows with no {key}": [table.where(row) for row in blank.index[blank]],
-            "Columns of words, not used": words,
-        }
-        return measures, [
-            f"{(rows >= 0).sum():,} of {len(rows):,} people have a row in the outside table.",
-            *(
-                f"{what} ({len(of):,}): {listing(map(str, of))}."
-                for what, of in lists.items()
-                if of
-            ),
-        ]
-
-
-def _as_text(value: object) -> str:
-    return str(value).strip().removesuffix(".0")
-
-
-def _as_number(value: object) -> str:
-    text = _as_text(value)
-    return (text.lstrip("0") or "0") if text.isdecimal() else text
+        measures, notes = read_outside(outside, self.column, self.names)
+        return measures, list(reading.lines(notes))

@@ -1,26 +1,192 @@
 """How a source was read, in words."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from typing import assert_never
 
 from cogsure.core.notes import Note, only
 from cogsure.core.reading import Read
+from cogsure.io.sources.fields import listing
+from cogsure.io.sources.rows.join import alike_hint, joined_on
+
+_CONVERTED = {"milliseconds": "seconds", "durations": "seconds", "degrees": "radians"}
 
 
 def lines(notes: Sequence[Note]) -> tuple[str, ...]:
-    """The whole account."""
-    return tuple(note["text"] for note in only(notes, Read.LINE, Read.FILTER))
+    """The whole account. The notes on one column share a line."""
+    found: list[str] = []
+    for role, own in groupby(only(notes, *Read), lambda note: note.values.get("role")):
+        words = map(_words, own)
+        found += words if role is None else [f"{role}: {', '.join(words)}"]
+    return tuple(found)
 
 
 def filters(notes: Sequence[Note]) -> list[tuple[str, str]]:
     """Each `where` rule, and what it left out before there were cells to count it in."""
-    return [note["text"].rsplit(": ", 1) for note in only(notes, Read.FILTER)]
+    return [
+        (f"where {note['rule']}", f"{note.count:,} of {note['of']:,} rows left out")
+        for note in only(notes, Read.FILTER)
+    ]
 
 
 def lost_files(notes: Sequence[Note]) -> list[str]:
     """The count of files that could not be used."""
-    return [note["text"] for note in only(notes, Read.LOST_FILES)]
+    return [
+        f"{note.count:,} of {note['of']:,} files left out "
+        f"(no {'rows' if note.kind is Read.EMPTY_FILES else repr(note['column'])})"
+        for note in only(notes, Read.EMPTY_FILES, Read.LACKING_FILES)
+    ]
 
 
 def concerns(notes: Sequence[Note]) -> list[str]:
     """Losses of data that the user did not ask for, in brief."""
-    return [note["text"] for note in only(notes, Read.LOST_FILES, Read.CONCERN)]
+    return lost_files(notes) + [
+        f"{note.count:,} rows with no match in {note['title']}"
+        for note in only(notes, Read.UNMATCHED)
+    ]
+
+
+def _words(note: Note) -> str:
+    count, kind = f"{note.count:,}", Read(note.kind)
+    match kind:
+        case Read.ROWS:
+            origin = f"{note['files']:,} files" if note["files"] > 1 else note["title"]
+            return f"{count} row{'s' * (note.count > 1)} of {note['form']} from {origin}"
+        case Read.NOT_READ:
+            return f"{note['folder']}: not read: {listing(note['names'])}"
+        case Read.EMPTY_FILES | Read.LACKING_FILES:
+            lack = "rows" if kind is Read.EMPTY_FILES else f"column {note['column']!r}"
+            return f"left out, with no {lack}: {', '.join(map(str, note['paths']))}"
+        case Read.TITLES:
+            return (
+                f"{note['path']}: the header is on {note['unit']} {note['line']}; "
+                f"the {note['unit']}s above it were skipped"
+            )
+        case Read.SHEET:
+            others = f", not {listing(note['others'])}" if note["others"] else ""
+            return f"{note['path']}: sheet {note['name']!r} was read{others}"
+        case Read.ARRAY:
+            return f"{note['path']}: only the array {note['name']!r} was read"
+
+        case Read.JOINED:
+            on, added = joined_on(note["on"], note["by_file"]), listing(note["added"], 30)
+            return f"joined {note['title']} on {on}, adding {added or 'nothing'}"
+        case Read.UNMATCHED:
+            return (
+                f"not in {note['title']}, so its columns are empty in {count} rows: "
+                f"{listing(note['keys'], 50)}{alike_hint(note['alike'])}"
+            )
+        case Read.UNUSED:
+            return f"in {note['title']} but not in the rows used: {listing(note['keys'], 50)}"
+        case Read.FILTER:
+            return ": ".join(*filters([note]))
+        case Read.UNMET:
+            return f"where: no row has {listing(note['values'])} in {note['column']!r}"
+        case Read.EMPTIED:
+            return f"where: no row is kept of {listing(map(str, note['paths']), 50)}"
+
+        case Read.COLUMN:
+            return f"column {note['header']!r}"
+        case Read.DIFFERENCE:
+            return " minus ".join(map(repr, note["headers"]))
+        case Read.SIGN:
+            return f"the sign of {note['header']!r}, negative = not {note['role']}"
+        case Read.EQUAL:
+            strays = listing(note["strays"])
+            lost = f"; {count} responses that name neither stimulus ({strays}) are missing"
+            return " equals ".join(map(repr, note["headers"])) + lost * bool(strays)
+        case Read.ONES:
+            return f"column {note['header']!r} counts the 1s out of {note['total']!r}"
+        case Read.DECIMAL_COMMAS:
+            return "decimal commas"
+        case Read.CODING:
+            bound = (
+                f" (there is no {note['role']!r} or stimulus column, so as in HDDM the response is "
+                "the boundary reached, which is accuracy only if it was coded so)"
+            )
+            meanings = (f"{listing(labels)} = {meaning}" for labels, meaning in note["meanings"])
+            return "; ".join(meanings) + bound * note["bound"]
+        case Read.OUT_OF:
+            return f"out of {note['header']!r}"
+        case Read.SQUARED:
+            return "squared"
+        case Read.UNIT:
+            power, target = " squared" * note["squared"], _CONVERTED.get(note["unit"])
+            return f"{note['unit']}{power}" + f", converted to {target}{power}" * bool(target)
+        case Read.PERIOD:
+            return f"period {note['period']:g}"
+        case Read.SIGN_REMOVED:
+            return "sign removed"
+        case Read.NOT_POSITIVE:
+            return f"{count} zero or negative taken as missing"
+        case Read.NO_RESPONSE:
+            return f"{count} coded {note['code']:g} taken as no response"
+        case Read.ODD_MEDIAN:
+            return f"although its median, {note['median']:g}, is more typical of {note['unit']}"
+        case Read.ODD_TIMES:
+            return (
+                f"although {note['place']} looks like {note['unit']}, the rest like {note['rest']}"
+            )
+        case Read.ODD_ANGLES:
+            return f"although the angles of {note['place']} lie within ±2π, like radians"
+        case Read.HALF_CIRCLE:
+            return (
+                "all within half the circle: if they are orientations, pass "
+                f"period={note['period']:.7g} (--period {note['period']:.7g})"
+            ) + "; errors without their sign cannot be fitted" * note["unsigned"]
+        case Read.TIMED_OUT:
+            return f"{count} marked as time-outs taken as no response"
+        case Read.WEIGHTED:
+            return f"each as often as {note['header']!r} says"
+        case Read.UNWEIGHTED:
+            return f"each row is one trial (column {note['header']!r} is not used)"
+
+        case Read.COUNTS:
+            named = (repr(h) if h == c else f"{h!r} for {c}" for c, h in note["headers"].items())
+            return f"counts: columns {', '.join(named)}"
+        case Read.STIMULI:
+            named = (h if h == role else f"{h} for {role}" for role, h in note["headers"].items())
+            return f"stimuli: {count} distinct, from {', '.join(named)}"
+        case Read.POOLED:
+            return (
+                f"all {count} rows were summed into one cell, as if from one person; "
+                "by (--by) keeps them apart"
+            )
+        case Read.SUMMED:
+            return f"rows in the same cell were summed: {count} rows into {note['cells']:,}"
+        case Read.GAP_IN_CELL | Read.GAP_IN_ROW:
+            effect = (
+                "leaves its cell without an estimate"
+                if kind is Read.GAP_IN_CELL
+                else "makes the counts beside it missing"
+            )
+            return (
+                f"an empty count {effect} ({count} of the rows, first {note['first']}); "
+                "write 0 if it means none"
+            )
+        case Read.LOOKALIKES:
+            labels = listing(note["labels"])
+            return f"{note['column']}: {labels} look alike but were kept as separate cells"
+        case Read.PERCENT:
+            return f"{note['column']} is in percent"
+        case Read.HEADCOUNT:
+            return f"n is taken as each person's trials, and multiplied by {note['column']!r}"
+        case Read.PARTICIPANT:
+            return f"participant: {note['column']!r}, so effects are those of the population"
+
+        case Read.OUTSIDE:
+            return f"{count} of {note['of']:,} people have a row in the outside table."
+        case Read.NO_OUTSIDE_ROW:
+            return _listed("People with no outside row", note)
+        case Read.NOT_IN_FIT:
+            return _listed("Outside rows with nobody in the fit", note)
+        case Read.NAMELESS:
+            return _listed(f"Outside rows with no {note['column']}", note)
+        case Read.WORDS:
+            return _listed("Columns of words, not used", note)
+        case _:
+            assert_never(kind)
+
+
+def _listed(what: str, note: Note) -> str:
+    return f"{what} ({note.count:,}): {listing(map(str, note['names']))}."

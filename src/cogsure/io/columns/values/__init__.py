@@ -1,0 +1,1 @@
+"""What the values of each kind of column mean: units, codes and labels."""

@@ -1,0 +1,115 @@
+"""The one reader: from any source to the `Dataset` that a model's layouts ask for.
+
+The headers settle what to read and which files have it (`plan_reading`). The rows then pass,
+whole or in pieces, through the readers of their columns and into a store (`fill`).
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from cogsure.core.arrays import Array
+from cogsure.core.columns import Layout
+from cogsure.core.dataset import Conditions, Dataset
+from cogsure.core.errors import InputError
+from cogsure.core.notes import Note
+from cogsure.core.reading import Read
+from cogsure.io.columns.counts import pooled, unaveraged
+from cogsure.io.columns.extras import match_extras
+from cogsure.io.columns.match import match_layout
+from cogsure.io.columns.readers import read_columns
+from cogsure.io.columns.request import Piece, Plan, Request
+from cogsure.io.columns.responses import read_responses, with_responses
+from cogsure.io.sources.rows.cells import key_headers, lookalikes
+from cogsure.io.sources.rows.selection import Selection
+from cogsure.io.stores import Held, Spill, open_store
+
+# A column with more values than this is taken for people or stimuli, not for conditions.
+_MOST_CONDITIONS = 12
+
+
+def plan_reading(selection: Selection, layouts: Sequence[Layout], request: Request) -> Plan:
+    """Choose the first of `layouts` that there are columns for, and the files that have them."""
+    if (layout := layouts[0]).stimuli:
+        selection = with_responses(selection, layout, request)
+        return Plan(selection, request, layout, key_headers(selection.headers, request.by))
+    selection, layout, matches = match_layout(selection, layouts, request)
+    keys = key_headers(selection.headers, request.by)
+    selection = selection.having(filter(None, [request.deadline, *keys.values()]))
+    matches += match_extras(selection, layout, matches, request.deadline)
+    selection = selection.having(header for match in matches for header in match.headers)
+    return Plan(selection, request, layout, keys, matches)
+
+
+@contextmanager
+def read_dataset(plan: Plan) -> Iterator[Dataset]:
+    """Rows that are too many to hold stay on disk until this closes."""
+    with open_store(plan) as store:
+        notes, keys = fill(plan, store), store.keys
+        # Instruction screens and the like have no condition; they are counted, not fitted.
+        labelled = keys.notna().all(axis=1).to_numpy(dtype=bool)
+        if not labelled.any():
+            raise InputError(f"No row has a value in each of {', '.join(map(str, keys))}.")
+        where: Callable[[int], str] = str
+        if isinstance(store, Held) and plan.summarised:
+            _refuse_shared(store, labelled)
+            where = partial(_first_row, store.piece, np.flatnonzero(labelled))
+        yield Dataset(
+            layout=plan.layout,
+            keys=(kept := keys[labelled].reset_index(drop=True)),
+            conditions=_conditions(kept),
+            batches=store.batches(labelled),
+            unlabelled=keys.assign(n=store.trials().astype(int))[~labelled],
+            notes=notes,
+            paths=plan.selection.table.paths,
+            where=where,
+            stimuli=store.rows.stimuli if isinstance(store, Held) else {},
+            participant=plan.request.participant,
+            on_disk=partial(store.unordered, labelled) if isinstance(store, Spill) else None,
+        )
+
+
+def fill(plan: Plan, store: Held | Spill) -> tuple[Note, ...]:
+    """Read every piece into the store, and return the whole account."""
+    read = read_responses if plan.layout.stimuli else read_columns
+    for piece in store.pieces():
+        store.add(rows := read(plan, piece))
+    table, request = plan.selection.table, plan.request
+    notes = [
+        Read.ROWS.note(store.size, form=rows.form, files=len(table.paths), title=table.title),
+        *plan.selection.notes,
+        *store.notes,
+        *lookalikes(store.keys),
+    ]
+    if plan.summarised:
+        store.add(pooled(piece, rows) if rows.form == "counts" else unaveraged(plan, piece, rows))
+        notes += store.notes
+    if request.participant_found:
+        notes.append(Read.PARTICIPANT.note(column=request.participant))
+    return tuple(notes)
+
+
+def _refuse_shared(store: Held, labelled: Array) -> None:
+    cell, where = store.rows.cell, store.piece.table.where
+    for shared in np.flatnonzero((np.bincount(cell) > 1) & labelled)[:1].tolist():
+        first, second = np.flatnonzero(cell == shared)[:2].tolist()
+        raise InputError(
+            f"Summaries need one row a cell, but {where(first)} and {where(second)} "
+            "are in the same cell. Name the columns that tell rows apart with by=[...] or --by."
+        )
+
+
+def _first_row(piece: Piece, cells: Array, at: int) -> str:
+    return piece.table.where(int((piece.cell == cells[at]).argmax()))
+
+
+def _conditions(keys: pd.DataFrame) -> Conditions:
+    found = {}
+    for name, column in keys.items():
+        codes, values = pd.factorize(column)
+        if 1 < len(values) <= _MOST_CONDITIONS:
+            found[name] = {f"{name} = {value}": codes == at for at, value in enumerate(values)}
+    return found

@@ -1,0 +1,60 @@
+"""`Part`: one file or frame of a table. A new input format is one more subclass, or one more way
+to make a `Typed`."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from cogsure.core.arrays import Array
+from cogsure.core.notes import Note
+from cogsure.io.sources.fields import Field, Form, header_key
+from cogsure.io.sources.formats.paths import stem
+
+_ENTITY = re.compile(r"(?:^|_)(sub|ses|task|acq|run)-([^\W_]+)(?=_|$)")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Part:
+    #: The headers that it has itself. An unnamed column has the name "".
+    columns: tuple[str, ...]
+    path: Path | None = None
+    notes: tuple[Note, ...] = ()
+    #: For a piece of a file, how many rows come before it.
+    start: int = 0
+
+    @cached_property
+    def constants(self) -> dict[str, str]:
+        """The columns that a BIDS name gives, such as sub-01_task-flanker_run-1_events.tsv."""
+        found = _ENTITY.findall(stem(self.path)) if self.path else []
+        return {name: value for name, value in found if name not in map(header_key, self.columns)}
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return *self.columns, *self.constants
+
+    @property
+    def shape(self) -> Hashable:
+        """Neighbours of the same shape are read together."""
+        return self
+
+    def where(self, row: int) -> str:
+        # A file's rows count from 1, and rows in memory from 0, as Python indexes them.
+        return f"{self.path}, row {self.start + row + 1}" if self.path else f"row {row}"
+
+    def load(
+        self, run: Sequence[Any], wanted: Sequence[tuple[int, Form]], keep: Array | None
+    ) -> tuple[list[Field], list[int]]:
+        """The columns at these positions, of a run of parts of this shape end to end, and the
+        size of each part. Only rows marked in `keep` may be objected to."""
+        raise NotImplementedError
+
+    def estimated_rows(self) -> int:
+        """About how many rows it has, or 0 if it cannot be cut."""
+        return 0
+
+    def cut(self, rows: int) -> Iterator[Self]:
+        """Successive pieces of about so many rows. The caller sets their `start`."""
+        raise NotImplementedError

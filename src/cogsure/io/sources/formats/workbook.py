@@ -1,0 +1,100 @@
+"""An Excel sheet written out as CSV, so that it is read by the same rules as one."""
+
+import csv
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cogsure.core.errors import InputError, NoRowsError
+from cogsure.core.reading import Read
+from cogsure.io.sources.formats.database import Database
+from cogsure.io.sources.formats.delimited import Delimited, from_text
+from cogsure.io.sources.formats.text import Text
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+MAX_UNZIPPED_BYTES = 200_000_000
+MAX_CELLS = 20_000_000
+
+_LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+
+def from_workbook(path: Path, database: Database) -> Delimited:
+    """Open the first visible sheet with a table."""
+    import python_calamine as calamine  # Other formats never need it.
+
+    try:
+        _refuse_large(path)
+        with calamine.CalamineWorkbook.from_path(path) as book:
+            names = [
+                sheet.name
+                for sheet in book.sheets_metadata
+                if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+                and sheet.visible == calamine.SheetVisibleEnum.Visible
+            ]
+            # A single column is likelier notes than data, so it is the last resort.
+            load = partial(book.get_sheet_by_name, load_merged_cells=True)
+            sheets = (s for width in (2, 1) for s in map(load, names) if s.width >= width)
+            if (sheet := next((sheet for sheet in sheets if sheet.height > 1), None)) is None:
+                raise NoRowsError(f"{path} has no sheet with a header and rows.")
+            others = [name for name in book.sheet_names if name != sheet.name]
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error):
+        raise InputError(
+            f"{path} cannot be read as a workbook: it is damaged, has a password or is another "
+            "format. Save it again as .xlsx or CSV UTF-8."
+        ) from None
+    errors = calamine.CellError
+    with (copy := Text(path, path, "row").blank()).writer() as file:
+        csv.writer(file).writerows(
+            [c.value if type(c) is errors else _text(c) for c in row] for row in _rows(sheet)
+        )
+    part = from_text(copy, database, separators=",")
+    note = Read.SHEET.note(len(others), path=path, name=sheet.name, others=others)
+    return replace(part, notes=(note, *part.notes))
+
+
+def _refuse_large(path: Path) -> None:
+    """A sheet is held whole, empty cells included, so its size is checked before it is parsed."""
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        if sum(member.file_size for member in members) > MAX_UNZIPPED_BYTES:
+            raise InputError(
+                f"{path} is over the limit of {MAX_UNZIPPED_BYTES // 10**6} MB, unzipped, for a "
+                "workbook. Save the sheet as CSV UTF-8."
+            )
+        for member in members:
+            if "worksheets/" not in member.filename:
+                continue
+            with archive.open(member) as xml:
+                last = _LAST_CELL.search(xml.read(4096))
+            if last:
+                width = sum((letter - 64) * 26**i for i, letter in enumerate(last[1][::-1]))
+                if width * int(last[2]) > MAX_CELLS:
+                    raise InputError(
+                        f"{path} has a sheet that reaches cell {(last[1] + last[2]).decode()}, "
+                        f"over the limit of {MAX_CELLS:,} cells. Delete the unused rows and "
+                        "columns, or save the sheet as CSV UTF-8."
+                    )
+
+
+def _rows(sheet: "CalamineSheet") -> list[list[Any]]:
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    # A label merged down over several rows belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            if left < len(row) and any(cell != "" for cell in row):
+                row[left] = rows[top][left]
+    return rows
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return " ".join(str(cell).splitlines())

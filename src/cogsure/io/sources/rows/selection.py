@@ -1,0 +1,175 @@
+"""The rows and added columns that `where` and `join` ask for, with an account of the rest."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.errors import InputError
+from cogsure.core.notes import Note
+from cogsure.core.reading import Read
+from cogsure.io.sources.fields import listing
+from cogsure.io.sources.formats.part import Part
+from cogsure.io.sources.rows.join import Join, Key, read_joined
+from cogsure.io.sources.rows.pieces import is_large, pieces
+from cogsure.io.sources.rows.where import Among, Ordered, Where, comparisons, parse, readings
+from cogsure.io.sources.table import Table, read_table
+
+
+class Selection:
+    """A table under a condition and joins. Its headers are known at once, and no row is read until
+    it is asked for, so files can first be left out by their headers."""
+
+    def __init__(self, table: Table, where: Where = None, others: Sequence[Table] = ()) -> None:
+        self.table, self.where, self.joins = table, where, list[Join]()
+        empty = isinstance(where, dict) and not where
+        self.condition = None if where is None or empty else parse(where)
+        self.comparisons = list(comparisons(self.condition)) if self.condition else []
+        #: The table's headers with those that are added. Its rows are not to be read.
+        self.headers = table
+        for other in others:
+            self.joins.append(join := Join(self.headers, other))
+            self.headers = Table(table.parts, names=(*self.headers.names, *join.added))
+        #: Complete once all the rows have been asked for.
+        self.notes = table.notes
+
+    def having(self, headers: Iterable[str]) -> "Selection":
+        """Without the files that lack one of these columns, if others have it."""
+        if (table := self.table.having(headers)) is self.table:
+            return self
+        return Selection(table, self.where, [join.other for join in self.joins])
+
+    @cached_property
+    def large(self) -> bool:
+        return is_large(self.table)
+
+    @cached_property
+    def whole(self) -> Table:
+        (table,) = self._select([self.table])
+        return table
+
+    def pieces(self) -> Iterator[Table]:
+        return self._select(pieces(self.table))
+
+    @cached_property
+    def head(self) -> Table:
+        """Enough of the rows to see what a column holds: all, or a large table's first piece."""
+        return next(self.pieces()) if self.large else self.whole
+
+    def peek(self, header: str) -> Table:
+        """The `head` of the files that have this column."""
+        return self.having([header]).head
+
+    def alone(self, part: Part) -> Table:
+        """The rows of one file, under the headers of all."""
+        return _Tally(self).select(Table([part], names=self.table.names))
+
+    def _select(self, tables: Iterable[Table]) -> Iterator[Table]:
+        if self.condition is None and not self.joins:
+            yield from tables
+            return
+        tally = _Tally(self)
+        yield from filter(len, map(tally.select, tables))
+        self.notes = (*self.table.notes, *tally.notes())
+
+
+def select(source: Any, where: Where = None, join: Any = None) -> Selection:
+    """Open a source, without the files that lack a column that `where` or `join` looks at."""
+    table = read_table(source)
+    others = () if join is None else join if isinstance(join, list | tuple) else [join]
+    selection = Selection(table, where, list(map(read_joined, others)))
+    tested = [column.header(selection.headers) for column, _ in selection.comparisons]
+    return selection.having([*(name for one in selection.joins for name in one.shared), *tested])
+
+
+class _Tally:
+    """Applies a selection to a table, whole or piece by piece, and keeps count."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection, self._rows, self._kept = selection, 0, 0
+        #: The values met in each column of the condition.
+        self._values: dict[str, dict[Any, None]] = {c.name: {} for c, _ in selection.comparisons}
+        #: For each join, how many rows looked each key up.
+        self._seen = {join: Counter[Key]() for join in selection.joins}
+        self._files: set[Path] = set()
+
+    def select(self, table: Table) -> Table:
+        looked_up = {}
+        for join in self._seen:
+            table, looked_up[join] = join.extend(table)
+        keep = self._test(table)
+        self._rows += len(keep)
+        self._kept += int(keep.sum())
+        for join, keys in looked_up.items():
+            # A condition on an added column must not hide the rows that had no match.
+            counted = keys.codes if self._tests(join) else keys.codes[keep]
+            counts = np.bincount(counted, minlength=len(keys.values)).tolist()
+            for key, rows in zip(keys.values, counts, strict=True):
+                if rows and any(key):
+                    self._seen[join][key] += rows
+        table = table.only(keep)
+        if table.paths:
+            self._files.update(table.paths[i] for i in np.unique(table.part_of_rows()))
+        return table
+
+    def notes(self) -> list[Note]:
+        """Raises if no row is left."""
+        selection = self._selection
+        if not self._kept and not any(map(self._tests, self._seen)):
+            raise self._nothing_kept()
+        notes = [note for join, seen in self._seen.items() for note in join.notes(seen)]
+        if not self._kept:
+            raise self._nothing_kept()
+        if selection.condition is None:
+            return notes
+        notes.append(
+            Read.FILTER.note(self._rows - self._kept, rule=str(selection.where), of=self._rows)
+        )
+        for column, test in selection.comparisons:
+            if isinstance(test, Among):
+                met = {key for value in self._values[column.name] for key in readings(value)}
+                if unmet := sorted(test.values - met - {None}, key=str):
+                    notes.append(Read.UNMET.note(column=column.name, values=unmet))
+        if emptied := [path for path in selection.table.paths if path not in self._files]:
+            notes.append(Read.EMPTIED.note(len(emptied), paths=emptied))
+        return notes
+
+    def _tests(self, join: Join) -> bool:
+        return any(self._selection.headers.find(name) in join.added for name in self._values)
+
+    def _test(self, table: Table) -> Array:
+        if (condition := self._selection.condition) is None:
+            return np.ones(len(table), dtype=bool)
+        used = [
+            (column.name, column.header(table), isinstance(test, Ordered))
+            for column, test in self._selection.comparisons
+        ]
+        table.load(
+            numbers=[header for _, header, ordered in used if ordered],
+            labels=[header for _, header, ordered in used if not ordered],
+        )
+        keep = condition.test(table)
+        for name, header, ordered in used:
+            if ordered:
+                parsed = table.parsed(header)
+                numbers = parsed.values[~np.isnan(parsed.values)]
+                shown = [] if keep.any() else np.unique(numbers[:1000]).tolist()
+                values = (*shown, *(parsed.text.values if parsed.text else ()))
+            else:
+                values = table.labels(header).values
+            self._values[name].update(dict.fromkeys(values))
+        return keep
+
+    def _nothing_kept(self) -> InputError:
+        held = "; ".join(
+            f"{name!r} has {listing(values, 20) or 'no values to compare'}"
+            for name, values in self._values.items()
+        )
+        return InputError(
+            f"where (--where) keeps none of the {self._rows:,} rows of "
+            f"{self._selection.table.title}. Column {held}."
+        )
