@@ -5,7 +5,7 @@ whole or in pieces, through the readers of their columns and into a store (`fill
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import numpy as np
@@ -47,29 +47,33 @@ def plan_reading(selection: Selection, layouts: Sequence[Layout], request: Reque
 @contextmanager
 def read_dataset(plan: Plan) -> Iterator[Dataset]:
     """Rows that are too many to hold stay on disk until this closes."""
-    with open_store(plan) as store:
-        notes, keys = fill(plan, store), store.keys
-        # Instruction screens and the like have no condition; they are counted, not fitted.
-        labelled = keys.notna().all(axis=1).to_numpy(dtype=bool)
-        if not labelled.any():
-            raise InputError(f"No row has a value in each of {', '.join(map(str, keys))}.")
-        where: Callable[[int], str] = str
-        if isinstance(store, Held) and plan.summarised:
-            _refuse_shared(store, labelled)
-            where = partial(_first_row, store.piece, np.flatnonzero(labelled))
-        yield Dataset(
-            layout=plan.layout,
-            keys=(kept := keys[labelled].reset_index(drop=True)),
-            conditions=_conditions(kept),
-            batches=store.batches(labelled),
-            unlabelled=keys.assign(n=store.trials().astype(int))[~labelled],
-            notes=notes,
-            paths=plan.selection.table.paths,
-            where=where,
-            stimuli=store.rows.stimuli if isinstance(store, Held) else {},
-            participant=plan.request.participant,
-            on_disk=partial(store.unordered, labelled) if isinstance(store, Spill) else None,
-        )
+    with ExitStack() as stack:
+        yield _dataset(plan, open_store(plan, stack))
+
+
+def _dataset(plan: Plan, store: Held | Spill) -> Dataset:
+    notes, keys = fill(plan, store), store.keys
+    # Instruction screens and the like have no condition; they are counted, not fitted.
+    labelled = keys.notna().all(axis=1).to_numpy(dtype=bool)
+    if not labelled.any():
+        raise InputError(f"No row has a value in each of {', '.join(map(str, keys))}.")
+    where: Callable[[int], str] = str
+    if isinstance(store, Held) and plan.summarised:
+        _refuse_shared(store, labelled)
+        where = partial(_first_row, store.piece, np.flatnonzero(labelled))
+    return Dataset(
+        layout=plan.layout,
+        keys=(kept := keys[labelled].reset_index(drop=True)),
+        conditions=_conditions(kept),
+        batches=store.batches(labelled),
+        unlabelled=keys.assign(n=store.trials().astype(int))[~labelled],
+        notes=notes,
+        paths=plan.selection.table.paths,
+        where=where,
+        stimuli=store.rows.stimuli if isinstance(store, Held) else {},
+        participant=plan.request.participant,
+        on_disk=partial(store.unordered, labelled) if isinstance(store, Spill) else None,
+    )
 
 
 def fill(plan: Plan, store: Held | Spill) -> tuple[Note, ...]:

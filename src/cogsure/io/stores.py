@@ -6,7 +6,7 @@ back in batches of whole cells.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -217,14 +217,12 @@ class _Stored(Table):
         return self.parts[self._files[row]].where(int(self._rows[row]))
 
 
-@contextmanager
-def open_store(plan: Plan) -> Iterator[Held | Spill]:
+def open_store(plan: Plan, stack: ExitStack) -> Held | Spill:
+    """Any files last until `stack` closes."""
     # A model with stimuli has to see all of them at once.
-    if plan.layout.stimuli or plan.layout.rows != "trials" or not plan.selection.large:
-        yield Held(plan)
-        return
-    with TemporaryDirectory(prefix="cogsure") as folder:
-        yield Spill(plan, Path(folder))
+    if plan.layout.stimuli or plan.summarised or not plan.selection.large:
+        return Held(plan)
+    return Spill(plan, Path(stack.enter_context(TemporaryDirectory(prefix="cogsure"))))
 
 
 def _of_cells(trials: Trials, chosen: Array) -> Trials:

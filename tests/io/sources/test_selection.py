@@ -55,6 +55,7 @@ def fit(data, **options):
         ("block not in (1, 3)", [0, 2]),
         ("1 < block <= 3", [2, 3]),
         ("ok", [1, 3]),
+        ("not (ok or block > 1)", [0]),
         ("not ok", [0, 2]),
         ("ok == false", [2]),
         ("block is None", [0]),

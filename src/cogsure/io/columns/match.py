@@ -7,7 +7,7 @@ from cogsure.core.errors import InputError
 from cogsure.io.columns.request import Match, Request, named_headers
 from cogsure.io.columns.values.binary import has_values, is_flag, names_bounds
 from cogsure.io.columns.values.times import looks_signed
-from cogsure.io.sources.fields import Labels, canonical, column_option, is_missing, listing
+from cogsure.io.sources.fields import canonical, column_option, is_missing, listing
 from cogsure.io.sources.rows.selection import Selection
 from cogsure.io.sources.table import Table
 
@@ -95,8 +95,8 @@ def _match(
     return None
 
 
-def _peek(selection: Selection, header: str) -> Labels:
-    return selection.peek(header).labels(header)
+def _peek(selection: Selection, header: str) -> list[object]:
+    return [v for table in selection.peek([header])[header] for v in table.labels(header).values]
 
 
 def siblings(time: str | None, role: str) -> list[str]:
@@ -114,15 +114,15 @@ def _trial_times(selection: Selection) -> str | None:
         for time in table.names
         if (names := siblings(time, "correct"))
     }
-    if common := list(filter(table.everywhere, [*scores, *filter(None, scores.values())])):
-        selection.head.load(labels=common)
+    samples = selection.peek([*scores, *filter(None, scores.values())])
 
     def held(header: str | None) -> set[float | str]:
-        values = _peek(selection, header).values if header else ()
+        values = [v for one in samples[header] for v in one.labels(header).values] if header else []
         return {canonical(value) for value in values if not is_missing(value)} - {0.0}
 
     # An instruction screen has one time a file, and E-Prime scores a rating as 0 throughout.
-    varied = [time for time in scores if len(held(time)) > max(1, len(selection.peek(time).paths))]
+    files = {time: sum(len(one.paths) for one in samples[time]) for time in scores}
+    varied = [time for time in scores if len(held(time)) > max(1, files[time])]
     found = [time for time in varied if held(scores[time])] or [t for t in varied if not scores[t]]
     if len(found) > 1:
         raise InputError(

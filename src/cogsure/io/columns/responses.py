@@ -56,7 +56,7 @@ def with_responses(selection: Selection, layout: Layout, request: Request) -> Se
     used: list[str] = []
     for part in sorted(selection.table.parts, key=lambda part: -len(part.names)):
         with suppress(InputError):
-            view = Columns(selection.alone(part), request.columns)
+            view = Columns(selection.sample([part]), request.columns)
             try:
                 _read(view, layout, request.coding)
                 break

@@ -13,7 +13,6 @@ from cogsure.io.columns.values.categories import coding_note
 from cogsure.io.columns.values.times import NO_RESPONSE_CODES
 from cogsure.io.sources.fields import (
     NO_LABEL,
-    Labels,
     canonical,
     column_option,
     is_missing,
@@ -41,23 +40,23 @@ def _sorted(keys: Iterable[Key]) -> list[Key]:
     return sorted(keys, key=lambda key: (isinstance(key, str), key))
 
 
-def _present(labels: Labels) -> set[Key]:
-    return {_key(value) for value in labels.values if not is_missing(value)}
+def _present(values: Iterable[object]) -> set[Key]:
+    return {_key(value) for value in values if not is_missing(value)}
 
 
-def has_values(labels: Labels) -> bool:
-    return not all(map(is_missing, labels.values))
+def has_values(values: Iterable[object]) -> bool:
+    return not all(map(is_missing, values))
 
 
-def names_bounds(labels: Labels) -> bool:
+def names_bounds(values: Iterable[object]) -> bool:
     """Whether a column holds only 0 and 1 (HDDM), -1 and 1 (HSSM) or lower and upper (bmm)."""
-    present = _present(labels)
+    present = _present(values)
     return bool(present) and any(present <= bounds for bounds in _BOUNDS)
 
 
-def is_flag(labels: Labels) -> bool:
+def is_flag(values: Iterable[object]) -> bool:
     """Whether a column holds both 0 and 1, or False and True, and nothing else."""
-    return _present(labels) == {0.0, 1.0}
+    return _present(values) == {0.0, 1.0}
 
 
 def read_binary(
@@ -68,7 +67,7 @@ def read_binary(
     role, labels = column.name, table.labels(header)
     yes_words, no_words = column.words or _ACCURACY
     yes, either = _YES.union(yes_words), _YES.union(yes_words, _NO, no_words)
-    present = _present(labels)
+    present = _present(labels.values)
     if len(present) > 2:
         present -= set(NO_RESPONSE_CODES)
     if len(present) > 2 and times:
@@ -114,7 +113,7 @@ def read_equal(
     """Return 1.0 where the two columns agree, 0.0 where not, NaN where one is missing, and how.
     The note counts only the first `own` rows."""
     given, due = table.labels(response), table.labels(stimulus)
-    answers, options = _present(given), _present(due)
+    answers, options = _present(given.values), _present(due.values)
     # Beside a single other stimulus, a word such as "none" names the second one.
     words = {_key(v) for v in due.values if str(v).strip() not in NO_LABEL} - options
     if len(options) == 1 and (named := words & {_key(v) for v in given.values} & {"none"}):

@@ -1,6 +1,6 @@
 """The rows and added columns that `where` and `join` ask for, with an account of the rest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,7 @@ from cogsure.io.sources.fields import listing
 from cogsure.io.sources.formats.part import Part
 from cogsure.io.sources.rows.join import Join, Key, read_joined
 from cogsure.io.sources.rows.pieces import is_large, pieces
-from cogsure.io.sources.rows.where import Among, Ordered, Where, comparisons, parse, readings
+from cogsure.io.sources.rows.where import Where, parse, readings
 from cogsure.io.sources.table import Table, read_table
 
 
@@ -28,7 +28,7 @@ class Selection:
         self.table, self.where, self.joins = table, where, list[Join]()
         empty = isinstance(where, dict) and not where
         self.condition = None if where is None or empty else parse(where)
-        self.comparisons = list(comparisons(self.condition)) if self.condition else []
+        self.tested = self.condition.columns if self.condition else ()
         #: The table's headers with those that are added. Its rows are not to be read.
         self.headers = table
         for other in others:
@@ -60,16 +60,29 @@ class Selection:
         """Enough of the rows to see what a column holds: all, or a large table's first piece."""
         return next(self.pieces()) if self.large else self.whole
 
-    def peek(self, header: str) -> Table:
-        """The `head` of the files that have this column."""
-        return self.having([header]).head
+    def peek(self, headers: Sequence[str]) -> dict[str, list[Table]]:
+        """For each column, samples of the files that have it, with its labels loaded."""
+        # Every file lacks a joined column, and none has to have it.
+        lacking = {h: set(self.table.lacking(h)) if self.table.find(h) else set() for h in headers}
+        groups = defaultdict[tuple[str, ...], list[Part]](list)
+        for part in self.table.parts:
+            groups[tuple(h for h in headers if part not in lacking[h])].append(part)
+        found: dict[str, list[Table]] = {header: [] for header in headers}
+        for own in filter(None, groups):
+            table = self.head if len(groups) == 1 else self.sample(groups[own])
+            table.load(labels=own)
+            for header in own:
+                found[header].append(table)
+        return found
 
-    def alone(self, part: Part) -> Table:
-        """The rows of one file, under the headers of all."""
-        return _Tally(self).select(Table([part], names=self.table.names))
+    def sample(self, parts: Sequence[Part]) -> Table:
+        """As `head`, for some of the files under the headers of all. It may have no rows."""
+        table = Table(parts, names=self.table.names)
+        table = next(pieces(table)) if is_large(table) else table
+        return _Tally(self).select(table) if self.condition or self.joins else table
 
     def _select(self, tables: Iterable[Table]) -> Iterator[Table]:
-        if self.condition is None and not self.joins:
+        if not (self.condition or self.joins):
             yield from tables
             return
         tally = _Tally(self)
@@ -82,7 +95,7 @@ def select(source: Any, where: Where = None, join: Any = None) -> Selection:
     table = read_table(source)
     others = () if join is None else join if isinstance(join, list | tuple) else [join]
     selection = Selection(table, where, list(map(read_joined, others)))
-    tested = [column.header(selection.headers) for column, _ in selection.comparisons]
+    tested = [column.header(selection.headers) for column in selection.tested]
     return selection.having([*(name for one in selection.joins for name in one.shared), *tested])
 
 
@@ -92,7 +105,7 @@ class _Tally:
     def __init__(self, selection: Selection) -> None:
         self._selection, self._rows, self._kept = selection, 0, 0
         #: The values met in each column of the condition.
-        self._values: dict[str, dict[Any, None]] = {c.name: {} for c, _ in selection.comparisons}
+        self._values: dict[str, dict[Any, None]] = {c.name: {} for c in selection.tested}
         #: For each join, how many rows looked each key up.
         self._seen = {join: Counter[Key]() for join in selection.joins}
         self._files: set[Path] = set()
@@ -129,11 +142,10 @@ class _Tally:
         notes.append(
             Read.FILTER.note(self._rows - self._kept, rule=str(selection.where), of=self._rows)
         )
-        for column, test in selection.comparisons:
-            if isinstance(test, Among):
-                met = {key for value in self._values[column.name] for key in readings(value)}
-                if unmet := sorted(test.values - met - {None}, key=str):
-                    notes.append(Read.UNMET.note(column=column.name, values=unmet))
+        for column in filter(lambda column: column.values, selection.tested):
+            met = {key for value in self._values[column.name] for key in readings(value)}
+            if unmet := sorted(column.values - met - {None}, key=str):
+                notes.append(Read.UNMET.note(column=column.name, values=unmet))
         if emptied := [path for path in selection.table.paths if path not in self._files]:
             notes.append(Read.EMPTIED.note(len(emptied), paths=emptied))
         return notes
@@ -144,24 +156,18 @@ class _Tally:
     def _test(self, table: Table) -> Array:
         if (condition := self._selection.condition) is None:
             return np.ones(len(table), dtype=bool)
-        used = [
-            (column.name, column.header(table), isinstance(test, Ordered))
-            for column, test in self._selection.comparisons
-        ]
-        table.load(
-            numbers=[header for _, header, ordered in used if ordered],
-            labels=[header for _, header, ordered in used if not ordered],
-        )
+        used = [(column, column.header(table)) for column in condition.columns]
+        table.load([h for c, h in used if c.ordered], [h for c, h in used if not c.ordered])
         keep = condition.test(table)
-        for name, header, ordered in used:
-            if ordered:
+        for column, header in used:
+            if column.ordered:
                 parsed = table.parsed(header)
                 numbers = parsed.values[~np.isnan(parsed.values)]
                 shown = [] if keep.any() else np.unique(numbers[:1000]).tolist()
                 values = (*shown, *(parsed.text.values if parsed.text else ()))
             else:
                 values = table.labels(header).values
-            self._values[name].update(dict.fromkeys(values))
+            self._values[column.name].update(dict.fromkeys(values))
         return keep
 
     def _nothing_kept(self) -> InputError:

@@ -3,8 +3,9 @@
 import ast
 import operator
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -33,7 +34,11 @@ _FORM = (
 
 @dataclass(frozen=True)
 class Column:
+    """One look at a column: at its numbers if `ordered`, or else its labels, for any `values`."""
+
     name: str
+    ordered: bool = False
+    values: frozenset[Value] = frozenset()
 
     def header(self, table: Table) -> str:
         if table.means_file(self.name):
@@ -45,77 +50,10 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Among:
-    """The column has one of these values. Text is compared as typed, and numbers by size."""
-
-    column: Column
-    values: frozenset[Value]
-
-    def test(self, table: Table) -> Array:
-        labels = self.column.labels(table)
-        found = (not self.values.isdisjoint(readings(value)) for value in labels.values)
-        return labels.spread(found, None in self.values)
-
-
-@dataclass(frozen=True)
-class Ordered:
-    """An inequality, which no empty or text value satisfies."""
-
-    sides: tuple[Column | float, Column | float]
-    relation: Any
-
-    def test(self, table: Table) -> Array:
-        left, right = (
-            table.parsed(side.header(table)).values if isinstance(side, Column) else side
-            for side in self.sides
-        )
-        return np.asarray(self.relation(left, right))
-
-
-@dataclass(frozen=True)
-class Same:
-    sides: tuple[Column, Column]
-
-    def test(self, table: Table) -> Array:
-        index: dict[Value, int] = {None: -1}
-        left, right = (
-            labels.spread(
-                [index.setdefault(readings(v)[-1], len(index)) for v in labels.values], -1
-            )
-            for labels in (side.labels(table) for side in self.sides)
-        )
-        return np.asarray((left == right) & (left >= 0))
-
-
-@dataclass(frozen=True)
-class Truth:
-    column: Column
-
-    def test(self, table: Table) -> Array:
-        labels = self.column.labels(table)
-        keys = [readings(str(value).lower())[-1] for value in labels.values]
-        if not _YES_NO.keys() >= set(keys):
-            raise InputError(
-                f"where (--where) takes {self.column.name!r} as true or false, but it holds "
-                f"{listing(labels.values)}. Compare it with a value, or write 'is not None'."
-            )
-        return labels.spread((_YES_NO[key] for key in keys), False)
-
-
-@dataclass(frozen=True)
-class Logic:
-    """All of `terms` hold, or with `every` false any of them; or the opposite, if `negated`."""
-
-    terms: tuple["Condition", ...]
-    every: bool = True
-    negated: bool = False
-
-    def test(self, table: Table) -> Array:
-        combine = np.logical_and if self.every else np.logical_or
-        return np.asarray(combine.reduce([term.test(table) for term in self.terms]) ^ self.negated)
-
-
-Condition: TypeAlias = Among | Ordered | Same | Truth | Logic
+class Condition:
+    #: Which rows of a table meet it.
+    test: Callable[[Table], Array]
+    columns: tuple[Column, ...]
 
 
 def readings(value: object) -> tuple[Value, ...]:
@@ -128,21 +66,10 @@ def readings(value: object) -> tuple[Value, ...]:
     return (text, number) if isinstance(number, float) else (text,)
 
 
-def comparisons(condition: Condition) -> Iterator[tuple[Column, Condition]]:
-    """Each column that is looked at, with the comparison that does so."""
-    if isinstance(condition, Logic):
-        for term in condition.terms:
-            yield from comparisons(term)
-    elif isinstance(condition, Among | Truth):
-        yield condition.column, condition
-    else:
-        yield from ((side, condition) for side in condition.sides if isinstance(side, Column))
-
-
 def parse(where: str | Mapping[str, Any]) -> Condition:
     """Read a condition, or a dict from each column to the value or values that it may have."""
     if isinstance(where, Mapping):
-        return Logic(tuple(_among(Column(str(name)), values) for name, values in where.items()))
+        return _all([_among(str(name), values) for name, values in where.items()])
     if not isinstance(where, str) or len(where) > MAX_LENGTH:
         raise InputError(
             f"where (--where) takes a text of up to {MAX_LENGTH:,} characters, or a dict from "
@@ -170,15 +97,15 @@ def _condition(node: ast.expr, headers: Mapping[str, str], depth: int) -> Condit
         raise InputError(f"where (--where) is nested more than {MAX_DEPTH} deep. Simplify it.")
     match node:
         case ast.BoolOp(op, values):
-            terms = tuple(_condition(value, headers, depth + 1) for value in values)
-            return Logic(terms, every=isinstance(op, ast.And))
+            terms = [_condition(value, headers, depth + 1) for value in values]
+            return _all(terms) if isinstance(op, ast.And) else _not(_all(list(map(_not, terms))))
         case ast.UnaryOp(ast.Not(), operand):
-            return Logic((_condition(operand, headers, depth + 1),), negated=True)
+            return _not(_condition(operand, headers, depth + 1))
         case ast.Compare(left, ops, others):
             sides = [_operand(side, headers) for side in (left, *others)]
-            return Logic(tuple(map(_comparison, sides, ops, sides[1:])))
+            return _all(list(map(_comparison, sides, ops, sides[1:])))
     if isinstance(column := _operand(node, headers), Column):
-        return Truth(column)
+        return Condition(partial(_truth, column), (column,))
     raise SyntaxError
 
 
@@ -204,19 +131,66 @@ def _comparison(left: Any, op: ast.cmpop, right: Any) -> Condition:
     if relation := _ORDER.get(type(op)):
         if not all(isinstance(side, Column | Real) for side in (left, right)):
             raise InputError("In where (--where), <, <=, > and >= compare numbers, without quotes.")
-        first, second = (s if isinstance(s, Column) else float(s) for s in (left, right))
-        return Ordered((first, second), relation)
+        sides = [Column(s.name, True) if isinstance(s, Column) else float(s) for s in (left, right)]
+        columns = tuple(side for side in sides if isinstance(side, Column))
+        return Condition(partial(_ordered, relation, sides), columns)
     # 'a' in column would suggest a search within the text.
     if isinstance(op, ast.In | ast.NotIn) and isinstance(right, Column):
         raise SyntaxError
     column, other = (left, right) if isinstance(left, Column) else (right, left)
-    equal = Same((column, other)) if isinstance(other, Column) else _among(column, other)
-    return Logic((equal,), negated=isinstance(op, ast.NotEq | ast.NotIn | ast.IsNot))
+    equal = _same(column, other) if isinstance(other, Column) else _among(column.name, other)
+    return _not(equal) if isinstance(op, ast.NotEq | ast.NotIn | ast.IsNot) else equal
 
 
-def _among(column: Column, values: Any) -> Among:
-    several = isinstance(values, Iterable) and not isinstance(values, str | bytes)
-    return Among(column, frozenset(map(_value, values if several else [values])))
+def _all(terms: Sequence[Condition]) -> Condition:
+    columns = tuple(column for term in terms for column in term.columns)
+    return Condition(lambda table: np.all([term.test(table) for term in terms], axis=0), columns)
+
+
+def _not(term: Condition) -> Condition:
+    return Condition(lambda table: ~term.test(table), term.columns)
+
+
+def _among(name: str, given: Any) -> Condition:
+    """Text is compared as typed, and numbers by size."""
+    several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    column = Column(name, values=frozenset(map(_value, given if several else [given])))
+
+    def test(table: Table) -> Array:
+        labels = column.labels(table)
+        found = (not column.values.isdisjoint(readings(value)) for value in labels.values)
+        return labels.spread(found, None in column.values)
+
+    return Condition(test, (column,))
+
+
+def _same(*columns: Column) -> Condition:
+    def test(table: Table) -> Array:
+        index: dict[Value, int] = {None: -1}
+        left, right = (
+            side.spread([index.setdefault(readings(v)[-1], len(index)) for v in side.values], -1)
+            for side in (column.labels(table) for column in columns)
+        )
+        return (left == right) & (left >= 0)
+
+    return Condition(test, columns)
+
+
+def _ordered(relation: Any, sides: Sequence[Column | float], table: Table) -> Array:
+    """No empty or text value satisfies an inequality."""
+    numbers = (table.parsed(s.header(table)).values if isinstance(s, Column) else s for s in sides)
+    return relation(*numbers)
+
+
+def _truth(column: Column, table: Table) -> Array:
+    labels = column.labels(table)
+    keys = [readings(str(value).lower())[-1] for value in labels.values]
+    if not _YES_NO.keys() >= set(keys):
+        raise InputError(
+            f"where (--where) takes {column.name!r} as true or false, but it holds "
+            f"{listing(labels.values)}. Compare it with a value, or write 'is not None'."
+        )
+    return labels.spread((_YES_NO[key] for key in keys), False)
 
 
 def _value(value: Any) -> Value:
