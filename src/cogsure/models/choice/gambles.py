@@ -3,8 +3,7 @@
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import Column, Stimuli
-from cogsure.core.errors import InputError
+from cogsure.core.columns import Column, Stimuli, StimulusError
 from cogsure.distribution import Quantity
 from cogsure.models.base.stimuli import numbers, refuse
 from cogsure.models.base.table import TableModel
@@ -67,9 +66,10 @@ def _read(table: Stimuli, option: str) -> dict[str, Array]:
         chances.append(columns[p])
     total, used = np.sum(chances, 0), np.count_nonzero(chances, 0)
     if (wrong := abs(total - 1) > _ROUNDING * used).any():
-        raise InputError(
-            f"The probabilities of gamble {option.upper()} sum to {total[wrong.argmax()]:g} in row "
-            f"{wrong.argmax() + 1} of the stimuli, not to 1. List every outcome, those of 0 too, "
-            f"in columns numbered without a gap: {option}_x1, {option}_p1, {option}_x2, ..."
+        raise StimulusError(
+            f"The probabilities of gamble {option.upper()} sum to {total[wrong.argmax()]:g}",
+            int(wrong.argmax()),
+            ", not to 1. List every outcome, those of 0 too, "
+            f"in columns numbered without a gap: {option}_x1, {option}_p1, {option}_x2, ...",
         )
     return columns
