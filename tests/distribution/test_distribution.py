@@ -10,7 +10,6 @@ from scipy import stats
 
 import cogsure as cs
 from cogsure.distribution import Distribution, Flag, Quantity
-from cogsure.distribution.dependence import spearman
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.figures.methods import overlay_plot
 
@@ -49,7 +48,7 @@ def test_whole_weights_act_as_repeats(rows):
     assert d.moments()[1]["a"] == approx(a.var())
     assert d.covariance() == approx(np.cov(a, b, ddof=0))
     assert d.correlation() == approx(np.corrcoef(a, b))
-    assert spearman(d)[0, 1] == approx(stats.spearmanr(a, b).statistic)
+    assert d.dependence()[0, 1] == approx(stats.spearmanr(a, b).statistic)
     assert d.cdf(a=[-1, 1, 2.5])["a"] == approx([0, np.mean(a <= 1), np.mean(a <= 2.5)])
     for p in (0, 0.25, 0.5, 1):
         assert d.quantile(p)["a"] == np.quantile(a, p, method="inverted_cdf")
@@ -63,7 +62,7 @@ def test_precision_truth_and_effective_size():
     assert d.effective_size == approx(8 / 3)
     assert d.derive(c=lambda a: a**2).bias() == approx({"c": 5.5 - 9})
     assert d.marginal("b", "a").truth == {"b": 0, "a": 3}
-    assert np.isnan(spearman(d)[0, 1])
+    assert np.isnan(d.dependence()[0, 1])
 
 
 def test_angles_wrap():
@@ -79,13 +78,13 @@ def test_many_cells_agree_with_each_alone():
     d = cells()
     last, draws = d.cell(2), np.array([values[2] for values in d.draws.values()])
     assert d.covariance()[2] == approx(np.cov(draws, ddof=0))
-    assert spearman(d)[2] == approx(stats.spearmanr(draws.T).statistic)
+    assert d.dependence()[2] == approx(stats.spearmanr(draws.T).statistic)
     assert d.cdf(drift=[1, 2])["drift"][:, 2] == approx(last.cdf(drift=[1, 2])["drift"])
     assert last.region().contains(last.estimate)
     assert d.table.query("cell == 2").lower.tolist() == approx(last.table.lower.tolist())
     for failed in (d.cdf(drift=1), d.distance(d), d.bias()):
         assert np.isnan(failed["drift"]).tolist() == [False, True, False]
-    assert np.isnan(spearman(d)[1]).all()
+    assert np.isnan(d.dependence()[1]).all()
 
 
 def test_densities_match_closed_forms():
@@ -179,7 +178,7 @@ def test_figures():
     d = sampled(3)
     panels = d.pairs(mark={"a": 0.5}).axes
     assert [panel.get_xscale() for panel in panels[6:]] == ["linear", "log", "linear"]
-    assert panels[1].texts[0].get_text() == f"ρ = {spearman(d)[0, 1]:.2f}"
+    assert panels[1].texts[0].get_text() == f"ρ = {d.dependence()[0, 1]:.2f}"
     assert panels[0].texts[0].get_text() == f"{d.mass_on_bounds()['a'][0]:.1%}"
     assert len(sampled(1).plot().axes) == 1
     x, y = overlay_plot({"one": d, "two": d}, "").axes[2].lines[0].get_data()

@@ -1,7 +1,8 @@
 """`Distribution`: named draws for one cell or many, summarised a cache-sized block at a time."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import product
 from math import prod
 from typing import Any, Self
 
@@ -11,8 +12,8 @@ from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, Values, generator
 from cogsure.core.errors import InputError, require_choice
 from cogsure.core.labels import Flags, Quantity, notes
-from cogsure.distribution import dependence, derived, marginals, weighted
-from cogsure.distribution.density import Density
+from cogsure.distribution import dependence, derived, weighted
+from cogsure.distribution.density import Density, read_points
 from cogsure.distribution.region import Region
 from cogsure.distribution.weighted import quantiles
 
@@ -53,6 +54,8 @@ class Distribution:
     truth: dict[str, Values] | None = None
     #: Why this method was used.
     remarks: tuple[str, ...] = ()
+    #: For a sampling distribution, plain facts about its experiment, for the report.
+    context: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_draws(
@@ -168,32 +171,51 @@ class Distribution:
 
     def covariance(self) -> Array:
         """(*shape, P, P), in the order of `names`."""
-        return dependence.covariance(self)
+        return self._pairwise(dependence.covariance)
 
     def correlation(self) -> Array:
         """Pearson's r, (*shape, P, P), in the order of `names`."""
-        return dependence.correlation(self)
+        return dependence.standardized(self.covariance())
 
     def dependence(self, measure: str = "spearman") -> Array:
         """(*shape, P, P): "spearman", "kendall", or "schweizer-wolff", which sees curves too."""
         require_choice("measure", measure, dependence.MEASURES)
-        return dependence.MEASURES[measure](self)
+        return dependence.standardized(self._pairwise(dependence.MEASURES[measure]))
 
     def cdf(self, /, **values: Values) -> dict[str, Values]:
         """For each parameter named, the mass at or below its values: (*values.shape, *shape)."""
-        return {name: marginals.cdf(self, name, at) for name, at in values.items()}
+        return {name: self._cdf(name, at) for name, at in values.items()}
 
     def mass_on_bounds(self) -> dict[str, tuple[Values, Values]]:
         """The share of the mass on each parameter's (lower, upper) bound."""
-        return marginals.mass_on_bounds(self)
+
+        def shares(quantity: Quantity, draws: Array) -> Array:
+            on = np.where(np.isnan(draws), np.nan, quantity.on_bounds(draws))
+            return weighted.mean(on, self.weights).T
+
+        rows = self.reduce(lambda draws: np.array(list(map(shares, self.parameters, draws))))
+        return dict(zip(self.names, map(tuple, rows), strict=True))
 
     def distance(self, other: "Distribution") -> dict[str, Values]:
         """For each parameter in both, the largest gap between the distribution functions."""
-        return marginals.distance(self, other)
+        shared = [q for q in self.parameters if q.name in other.names]
+        if not shared or self.shape != other.shape:
+            raise InputError(
+                "distance needs a parameter in common and the same cells, not "
+                f"{self.names} of shape {self.shape} and {other.names} of shape {other.shape}."
+            )
+        ours, theirs = self.draws, other.draws
+        gaps = {q.name: np.empty(self.shape) for q in shared}
+        for q, cell in product(shared, np.ndindex(self.shape)):
+            # Angles are compared on one turn.
+            a, b = ours[q.name][cell], theirs[q.name][cell]
+            b = q.wrap(b, np.asarray(self.estimate[q.name])[cell])
+            gaps[q.name][cell] = weighted.largest_gap(a, b, self.weights, other.weights)
+        return {name: gap if self.shape else float(gap) for name, gap in gaps.items()}
 
     def density(self, points: Mapping[str, Values]) -> Values:
         """One cell's joint density of the parameters that `points` names, on their own scale."""
-        return np.exp(Density(self.marginal(*points)).log(points))
+        return np.exp(self.marginal(*points)._density().log(points))
 
     def region(
         self, confidence_level: float = 0.95, parameters: str | Sequence[str] | None = None
@@ -202,7 +224,7 @@ class Distribution:
         tails(confidence_level)
         names = [parameters] if isinstance(parameters, str) else parameters
         chosen = self if names is None else self.marginal(*names)
-        return Region(chosen.names, confidence_level, Density(chosen))
+        return Region(chosen.names, confidence_level, chosen._density())
 
     def marginal(self, *names: str) -> Self:
         """The joint distribution of these parameters alone."""
@@ -309,6 +331,20 @@ class Distribution:
             reason = "; ".join(flag.name for flag in self.flags) or "check what was derived"
             raise InputError(f"{purpose} needs finite draws, which this cell lacks: {reason}.")
         return draws
+
+    def _cdf(self, name: str, values: Values) -> Values:
+        (at,) = read_points({name: values}, (name,))
+        (shares,) = self.marginal(name).reduce(
+            lambda draws: np.array([[weighted.cdf(x, at.ravel(), self.weights) for x in draws[0]]])
+        )
+        return np.reshape(shares, at.shape + self.shape)[()]
+
+    def _density(self) -> Density:
+        return Density(self.parameters, self.estimate, self.finite_draws("A density"), self.weights)
+
+    def _pairwise(self, measure: Callable[[Array, Array | None], Array]) -> Array:
+        rows = self.reduce(lambda draws: measure(draws, self.weights))
+        return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
 
     def _sd(self, draws: Array) -> Array:
         return weighted.sd(draws, self.weights)

@@ -1,19 +1,16 @@
 """The joint density of one cell's parameters: smooth marginals times a kernel copula."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cogsure.core.arrays import Array, Values
+from cogsure.core.errors import InputError
+from cogsure.core.labels import Quantity
 from cogsure.distribution import weighted
 from cogsure.distribution.copula import Copula
-from cogsure.distribution.marginals import read_points
 from cogsure.distribution.scores import Marginal
-
-if TYPE_CHECKING:
-    from cogsure.distribution.core import Distribution
 
 # The share of its variance left unexplained, below which a parameter follows from the others.
 _DETERMINED = 1e-9
@@ -29,17 +26,19 @@ class Density:
     is then that of the others, and zero at points that break the relation.
     """
 
-    def __init__(self, distribution: "Distribution") -> None:
-        draws = distribution.finite_draws("A density")
-        self.names, self._parameters = distribution.names, distribution.parameters
-        self._estimate = distribution.estimate
-        self._weights = weighted.shares(distribution.weights, distribution.n_draws)
+    def __init__(
+        self,
+        parameters: Sequence[Quantity],
+        estimate: Mapping[str, float],
+        draws: Array,
+        weights: Array | None,
+    ) -> None:
+        """From finite (parameters, draws). Angles are read on the turn around `estimate`."""
+        self.names, self._parameters, self._estimate = tuple(estimate), parameters, estimate
+        self._weights = weighted.shares(weights, draws.shape[1])
         self._first = draws[:, 0]
         self._free, self._residual, self._slack = _relations(draws, self._weights)
-        self._marginals = [
-            Marginal.of(self._parameters[row], draws[row], distribution.weights)
-            for row in self._free
-        ]
+        self._marginals = [Marginal.of(parameters[row], draws[row], weights) for row in self._free]
         self._of_draws = self._separately(draws)
         self._copula = None
         if len(self._free) > 1:
@@ -95,6 +94,16 @@ class Density:
             log_density, row[:] = marginal.at(row)
             total += log_density
         return total, scores
+
+
+def read_points(points: Mapping[str, Values], names: tuple[str, ...]) -> list[Array]:
+    """The values of `names`, as floats of one shape."""
+    try:
+        return list(np.broadcast_arrays(*(np.asarray(points[name], float) for name in names)))
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"Give numbers, or arrays of one shape, by name for {', '.join(names)}."
+        ) from None
 
 
 def _relations(draws: Array, weights: Array) -> tuple[list[int], Array, Array]:

@@ -1,69 +1,64 @@
-"""How the parameters of a distribution vary together: (*shape, P, P), in the order of `names`."""
+"""How parameters vary together.
+
+Each measure is from (parameters, cells, draws) to (parameters, cells, parameters), on a scale that
+`standardized` removes.
+"""
 
 from collections.abc import Callable
 from itertools import combinations_with_replacement
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import weighted
 
-if TYPE_CHECKING:
-    from cogsure.distribution.core import Distribution
-
 _BINS = 100
 
 
-def covariance(distribution: "Distribution") -> Array:
-    return _covariance(distribution, lambda draws: draws)
+def covariance(draws: Array, weights: Array | None) -> Array:
+    return weighted.covariance(draws.astype(float).swapaxes(0, 1), weights).swapaxes(0, 1)
 
 
-def correlation(distribution: "Distribution") -> Array:
-    """Pearson's r; NaN for a parameter that does not vary."""
-    return _standardized(covariance(distribution))
+def spearman(draws: Array, weights: Array | None) -> Array:
+    """Spearman's rho, with tied draws at their mid-rank."""
+    return covariance(weighted.mid_ranks(draws.astype(float), weights), weights)
 
 
-def spearman(distribution: "Distribution") -> Array:
-    """Spearman's rho, with tied draws at their mid-rank; NaN for a parameter that does not vary."""
-    weights = distribution.weights
-    return _standardized(
-        _covariance(distribution, lambda draws: weighted.mid_ranks(draws, weights))
-    )
-
-
-def kendall(distribution: "Distribution") -> Array:
+def kendall(draws: Array, weights: Array | None) -> Array:
     """Kendall's tau-b, each pair of draws counting as the product of their weights."""
-    return _by_pair(distribution, _concordance)
+    return _by_pair(_concordance, draws, weights)
 
 
-def schweizer_wolff(distribution: "Distribution") -> Array:
+def schweizer_wolff(draws: Array, weights: Array | None) -> Array:
     """The volume between the copula and that of independence: 0 for none, 1 for monotone.
 
     Noise can only add volume: about 1.5/√draws under independence, and next to none otherwise.
     """
-    return _by_pair(distribution, _volume)
+    return _by_pair(_volume, draws, weights)
 
 
 MEASURES = {"spearman": spearman, "kendall": kendall, "schweizer-wolff": schweizer_wolff}
 
 
+def standardized(matrix: Array) -> Array:
+    """(..., P, P) scaled to 1 on the diagonal; NaN for a parameter that does not vary."""
+    sd = np.sqrt(np.diagonal(matrix, axis1=-2, axis2=-1))
+    sd = np.where(sd > 0, sd, np.nan)
+    return np.clip(matrix / sd[..., None] / sd[..., None, :], -1, 1)
+
+
 def _by_pair(
-    distribution: "Distribution", measure: Callable[[Array, Array, Array], float]
+    measure: Callable[[Array, Array, Array], float], draws: Array, weights: Array | None
 ) -> Array:
-    """A `measure` of two parameters' dense ranks and the weights, scaled to 1 on the diagonal."""
-    weights = weighted.shares(distribution.weights, distribution.n_draws)
-
-    def block(draws: Array) -> Array:
-        out = np.full((*draws.shape[:2], len(draws)), np.nan)
-        for cell, rows in enumerate(draws.swapaxes(0, 1)):
-            varying = np.flatnonzero(rows.max(1) > rows.min(1))
-            ranks = {at: np.unique(rows[at], return_inverse=True)[1] for at in varying}
-            for a, b in combinations_with_replacement(varying, 2):
-                out[a, cell, b] = out[b, cell, a] = measure(ranks[a], ranks[b], weights)
-        return out
-
-    return _standardized(np.moveaxis(np.array(distribution.reduce(block)), (0, 1), (-2, -1)))
+    """A `measure` of two parameters' dense ranks and the weights."""
+    weights = weighted.shares(weights, draws.shape[-1])
+    out = np.full((*draws.shape[:2], len(draws)), np.nan)
+    for cell, rows in enumerate(draws.swapaxes(0, 1)):
+        varying = np.flatnonzero(rows.max(1) > rows.min(1))
+        ranks = {at: np.unique(rows[at], return_inverse=True)[1] for at in varying}
+        for a, b in combinations_with_replacement(varying, 2):
+            out[a, cell, b] = out[b, cell, a] = measure(ranks[a], ranks[b], weights)
+    return out
 
 
 def _concordance(x: Array, y: Array, weights: Array) -> float:
@@ -100,17 +95,3 @@ def _volume(x: Array, y: Array, weights: Array) -> float:
     u, v = joint.sum(1), joint.sum(0)
     gap = abs((joint - np.outer(u, v)).cumsum(0).cumsum(1))[:-1, :-1]
     return float((u[:-1] + u[1:]) @ gap @ (v[:-1] + v[1:]) / 4)
-
-
-def _covariance(distribution: "Distribution", scale: Callable[[Array], Array]) -> Array:
-    def block(draws: Array) -> Array:
-        by_cell = scale(draws.astype(float)).swapaxes(0, 1)
-        return weighted.covariance(by_cell, distribution.weights).swapaxes(0, 1)
-
-    return np.moveaxis(np.array(distribution.reduce(block)), (0, 1), (-2, -1))
-
-
-def _standardized(matrix: Array) -> Array:
-    sd = np.sqrt(np.diagonal(matrix, axis1=-2, axis2=-1))
-    sd = np.where(sd > 0, sd, np.nan)
-    return np.clip(matrix / sd[..., None] / sd[..., None, :], -1, 1)

@@ -50,6 +50,14 @@ def cdf(draws: Array, at: Array, weights: Array | None) -> Array:
     return np.where(np.isnan(at) | np.isnan(values[-1]), np.nan, found)
 
 
+def largest_gap(a: Array, b: Array, a_weights: Array | None, b_weights: Array | None) -> float:
+    """Between the distribution functions of two sets of 1-D draws."""
+    steps = np.sort(np.concatenate([a, b]))
+    # Values that differ only by single-precision rounding are one atom.
+    steps = steps[~(np.diff(steps, append=np.inf) <= 1e-6 * abs(steps) + 1e-6 * a.std())]
+    return float(np.abs(cdf(a, steps, a_weights) - cdf(b, steps, b_weights)).max())
+
+
 def mid_ranks(draws: Array, weights: Array | None) -> Array:
     """The mass below each draw, plus half of that tied with it."""
     order = draws.argsort()

@@ -14,7 +14,6 @@ from cogsure.api.sampling_distribution import kl_surface, sampling_distribution
 from cogsure.api.sweep import sweep
 from cogsure.api.test import test
 from cogsure.core.arrays import Seed, generator
-from cogsure.distribution import dependence
 from cogsure.io.sources.table import read_table
 from cogsure.models.choice.cpt import CPT
 from cogsure.models.choice.power_utility import PowerUtility
@@ -164,7 +163,7 @@ def _category_learning(options: dict[str, Any]) -> tuple[dict[str, Any], Any, li
         for name, design in designs.items()
     }
     rows: list[Row] = [
-        ("Figure 4", f"{name}: rho of w and c", np.nan, dependence.spearman(distribution)[0, 1])
+        ("Figure 4", f"{name}: rho of w and c", np.nan, distribution.dependence()[0, 1])
         for name, (_, distribution) in found.items()
     ]
     grid = {"w": np.linspace(0.2, 0.8, 13).tolist(), "c": np.linspace(0.2, 2, 13).tolist()}
@@ -238,7 +237,7 @@ def _risky_choice(
             "Figure 6",
             "rho of alpha and sensitivity",
             np.nan,
-            dependence.spearman(tested.distribution)[0, 3],
+            tested.distribution.dependence()[0, 3],
         ),
     ]
     run = partial(power, *given, ESTIMATE, null=NULL, parameters=list(SIDES), **options)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cogsure.distribution import Distribution, dependence
+from cogsure.distribution import Distribution
 from cogsure.results.figures.style import COLOURS, MARKERS, canvas
 
 
@@ -64,7 +64,7 @@ def category_panels(conditions: Mapping[str, tuple[Any, Distribution]]) -> Figur
                 )
             top.set(title=name, xlabel="position", ylabel="height")
             top.legend(loc="center")
-            title = f"{found.method}, rho = {dependence.spearman(found)[0, 1]:z.2f}"
+            title = f"{found.method}, rho = {found.dependence()[0, 1]:z.2f}"
             _histogram(bottom, found, [(0, 1), (0, 5)], title)
     return figure
 

@@ -17,7 +17,7 @@ from cogsure.analysis.planning.power import Sampler, power
 from cogsure.core.arrays import Array
 from cogsure.core.dataset import Design
 from cogsure.core.errors import InputError
-from cogsure.distribution import Distribution, Flag, dependence
+from cogsure.distribution import Distribution, Flag
 from cogsure.engines import lattice
 from cogsure.engines.likelihood.tables.experiment import TableExperiment
 
@@ -113,7 +113,7 @@ def _precision(truth: Distribution, names: Sequence[str]) -> list[tuple[float, f
             for start in range(_BATCHES)
         )
         # An estimate that never varies has no correlation, and is no sign of independence.
-        rho = np.nan_to_num([dependence.spearman(batch) for batch in batches], nan=1)
+        rho = np.nan_to_num([batch.dependence() for batch in batches], nan=1)
         pairs = np.array([rho[:, *pair] for pair in combinations(range(len(names)), 2)])
         largest = pairs[abs(pairs.mean(1)).argmax()]
         rows.append((abs(largest.mean()), largest.std(ddof=1) / _BATCHES**0.5))

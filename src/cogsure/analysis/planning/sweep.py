@@ -13,12 +13,13 @@ from cogsure.analysis.planning.power import Sampler, power
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
-from cogsure.distribution import Distribution, Flag, dependence
+from cogsure.distribution import Distribution, Flag
 from cogsure.engines.experiment import Experiment
 
 Result = TypeVar("Result")
 
-DEPENDENCE = ("spearman", "kendall", "schweizer_wolff")
+#: By its name in a sweep's table, the measure that `Distribution.dependence` takes.
+DEPENDENCE = {"spearman": "spearman", "kendall": "kendall", "schweizer_wolff": "schweizer-wolff"}
 # The points of one job. It is fixed, so that results do not depend on the workers.
 _JOB_POINTS, _JOB_POINTS_WITH_POWER = 100, 16
 _FAILURES = (InputError, ArithmeticError, np.linalg.LinAlgError)
@@ -64,7 +65,7 @@ class Measures:
                 ("width", name): ends[name][1] - ends[name][0],
                 ("on_bounds", name): sum(piles[name]),
             }
-        matrix = getattr(dependence, self.dependence)(found)
+        matrix = found.dependence(DEPENDENCE[self.dependence])
         for (a, first), (b, second) in combinations(enumerate(found.names), 2):
             values[self.dependence, f"{first}:{second}"] = matrix[a, b]
         flags = tuple(found.flags) + tuple(

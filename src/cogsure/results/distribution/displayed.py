@@ -1,7 +1,7 @@
 """The `Distribution` that the verbs return: it also prints, plots and shows progress."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import prod
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -11,7 +11,6 @@ import numpy as np
 from cogsure.core.arrays import Array, Seed, Values
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution
-from cogsure.distribution.dependence import spearman
 from cogsure.results.text import estimates
 from cogsure.results.text.printout import Printable, Printout
 from cogsure.results.text.progress import progress
@@ -23,9 +22,6 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DisplayedDistribution(Printable, Distribution):
-    #: For a sampling distribution, plain facts about its experiment, for the report.
-    context: Mapping[str, Any] = field(default_factory=dict)
-
     @classmethod
     def of(cls, plain: Distribution) -> Self:
         return cls(**vars(plain))
@@ -95,7 +91,7 @@ class DisplayedDistribution(Printable, Distribution):
             title = f"Sampling distribution with central 95% resampling intervals ({self._how()})"
             grid = estimates.sampling_grid(self._columns())
             if not self.shape:
-                remarks["Correlated"] = estimates.correlations(self.names, spearman(self))
+                remarks["Correlated"] = estimates.correlations(self.names, self.dependence())
         else:
             title, summary = self._title(0.95), self.summary()
             if self.shape:

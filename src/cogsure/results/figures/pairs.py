@@ -14,7 +14,6 @@ from matplotlib.patches import Patch
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Quantity
-from cogsure.distribution.dependence import spearman
 from cogsure.results.figures.axes import Span
 from cogsure.results.figures.style import COLOURS, canvas
 from cogsure.results.text.estimates import share
@@ -53,7 +52,7 @@ def pairs_plot(
         weights=distribution.weights,
         parameters=[_on_axis(span) for span in spans],
     )
-    rho, piles, dots = spearman(distribution), shown.mass_on_bounds(), shown.sample(400, rng=0)
+    rho, piles, dots = distribution.dependence(), shown.mass_on_bounds(), shown.sample(400, rng=0)
 
     side = max(1.35 * count + 0.8, 5.6)
     with canvas(side, side + 0.5 if count > 1 else 3.6) as figure:
