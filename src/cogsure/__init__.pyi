@@ -1,29 +1,27 @@
 # Every public name, once. `__init__.py` reads this list.
 
-from cogsure.api.bayes import prior_shift as prior_shift
-from cogsure.api.bayes import rope as rope
 from cogsure.api.bootstrap import bootstrap as bootstrap
-from cogsure.api.calibrate import Calibration as Calibration
 from cogsure.api.calibrate import calibrate as calibrate
 from cogsure.api.choose_stimuli import choose_stimuli as choose_stimuli
 from cogsure.api.compare_designs import compare_designs as compare_designs
+from cogsure.api.compare_methods import compare_methods as compare_methods
 from cogsure.api.diagnose import diagnose as diagnose
 from cogsure.api.fit import fit as fit
-from cogsure.api.learn import LearnedModel as LearnedModel
+from cogsure.api.kl_surface import kl_surface as kl_surface
 from cogsure.api.learn import learn as learn
+from cogsure.api.load import load as load
 from cogsure.api.meta_analysis import meta_analysis as meta_analysis
 from cogsure.api.posterior import posterior as posterior
 from cogsure.api.power import power as power
-from cogsure.api.power import trials_needed as trials_needed
+from cogsure.api.prior_shift import prior_shift as prior_shift
+from cogsure.api.rope import rope as rope
 from cogsure.api.sample_size import sample_size as sample_size
-from cogsure.api.sampling_distribution import compare_methods as compare_methods
-from cogsure.api.sampling_distribution import kl_surface as kl_surface
 from cogsure.api.sampling_distribution import sampling_distribution as sampling_distribution
-from cogsure.api.save import load as load
 from cogsure.api.save import save as save
 from cogsure.api.simulate import simulate as simulate
 from cogsure.api.sweep import sweep as sweep
 from cogsure.api.test import test as test
+from cogsure.api.trials_needed import trials_needed as trials_needed
 from cogsure.api.write_table import write_table as write_table
 from cogsure.core.errors import CogsureWarning as CogsureWarning
 from cogsure.core.errors import InputError as InputError
@@ -54,5 +52,7 @@ from cogsure.models.perception.gcm import GCM as GCM
 from cogsure.models.perception.sdt import SDT as SDT
 from cogsure.papers.reproduce import reproduce as reproduce
 from cogsure.results.fit.result import Fit as Fit
+from cogsure.results.learned.model import LearnedModel as LearnedModel
+from cogsure.results.plans.calibration import Calibration as Calibration
 
 __version__: str

@@ -7,8 +7,9 @@ import pytest
 from scipy import stats
 
 import cogsure as cs
-from cogsure.api.bayes import prior_shift, rope
 from cogsure.api.posterior import posterior
+from cogsure.api.prior_shift import prior_shift
+from cogsure.api.rope import rope
 
 SQUARE = {"x1": [1, 1, -1, -1], "x2": [1, -1, 1, -1], "trials": [25] * 4}
 

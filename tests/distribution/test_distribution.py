@@ -11,7 +11,7 @@ from scipy import stats
 import cogsure as cs
 from cogsure.distribution import Distribution, Flag, Quantity
 from cogsure.results.distribution.displayed import DisplayedDistribution
-from cogsure.results.figures.methods import overlay_plot
+from cogsure.results.figures.marginals import overlay_plot
 
 of, approx = Distribution.from_draws, pytest.approx
 EVEN = stats.norm.ppf((np.arange(10_000) + 0.5) / 10_000)

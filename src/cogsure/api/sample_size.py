@@ -1,88 +1,24 @@
 """`sample_size`: how many participants, and how many trials from each."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.planning.population import Scenario, measure, predict
-from cogsure.api.inputs import deadline_words, read_experiment
-from cogsure.api.scenarios import read_number, read_scenario
+from cogsure.analysis.planning.sample_size import COMPARISONS, Scenario, measure, predict
+from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Array, Seed
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, require_choice
 from cogsure.core.model import Model
+from cogsure.engines.simulation import MAX_PARAMETER
 from cogsure.results.fit.result import Fit
-from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.printout import Printable, Printout
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from cogsure.results.plans.sample_size import SampleSize, assumptions, read_pilot, size_title
 
 MAX_TRIALS, MAX_TRIAL_COUNTS, MAX_PARTICIPANTS, MAX_SIZES = 20_000, 50, 1_000_000, 10_000
 _PARTICIPANTS = np.r_[4:200, 200:500:10, 500:2001:50]
 _SCALES = 2 ** np.arange(-2, 2.1, 2 / 3)
-_EFFECTS = {
-    "within": "an effect on {} within people",
-    "between": "a difference in {} between two groups",
-    "mean": "the mean of {}",
-}
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class SampleSize(Printable):
-    """What each combination of participants and trials would give."""
-
-    #: A row a design: participants (in all), trials (a person and condition), power, width,
-    #: reliability, difference_reliability (within people), cost, and whether it is `enough`.
-    table: pd.DataFrame
-    goals: Mapping[str, float]
-    _scenario: Scenario
-    _title: str
-    _assumptions: Sequence[str]
-
-    @property
-    def cheapest(self) -> dict[str, float] | None:
-        """The cheapest row that meets every goal, or None if none does."""
-        rows = self._frontier.nsmallest(1, "cost").to_dict("records")
-        return {str(name): value for name, value in rows[0].items()} if rows else None
-
-    def plot(self) -> "Figure":
-        """Contours over participants and trials, a panel a goal."""
-        from cogsure.results.figures.sample_size import sample_size_plot
-
-        return sample_size_plot(self.table, self.goals, self.cheapest, self._title)
-
-    def printout(self) -> Printout:
-        goals = " and ".join(
-            f"{name} of at {'most' if name == 'width' else 'least'} {goal:g}"
-            for name, goal in self.goals.items()
-        )
-        if best := self.cheapest:
-            shown, caption = self._frontier, f"The fewest participants for {goals}"
-            each = " in each condition" * (self._scenario.compare == "within")
-            split = " in two groups" * (self._scenario.compare == "between")
-            verdict = (
-                f"{best['participants']:,} participants{split} with {best['trials']:,} trials"
-                f"{each}: power {best['power']:.2f}, expected interval width {best['width']:.3g}, "
-                f"reliability {best['reliability']:.2f}."
-            )
-        else:
-            shown = self.table.groupby("trials").tail(1).drop(columns="enough")
-            caption = "With the most participants"
-            verdict = f"No design here gives {goals}; try more participants or trials."
-        places = dict.fromkeys(("power", "reliability", "difference_reliability"), 2)
-        cost = [f"{value:,.2f}".removesuffix(".00") for value in shown.cost]
-        return Printout(
-            self._title,
-            [frame_grid(shown.round(places).assign(cost=cost), caption)],
-            {"Cheapest": [verdict], "Assumes": self._assumptions},
-        )
-
-    @property
-    def _frontier(self) -> pd.DataFrame:
-        return self.table[self.table.enough].groupby("trials").head(1).drop(columns="enough")
 
 
 def sample_size(
@@ -150,16 +86,16 @@ def sample_size(
     True
     """
     stated = {"compare": compare, "effect": effect, "effect_sd": effect_sd, "null": null}
-    scenario = read_scenario(model, at, parameter, term, sd, **stated)
+    scenario = _read_scenario(model, at, parameter, term, sd, **stated)
     goals = {
-        name: read_number(name, goal, 0) if name == "width" else read_number(name, goal, 0, 1)
+        name: _read_number(name, goal, 0) if name == "width" else _read_number(name, goal, 0, 1)
         for name, goal in {"power": power, "width": width, "reliability": reliability}.items()
         if goal is not None
     } or {"power": 0.8}
     if "power" in goals and not scenario.effect:
         raise InputError("Power needs an effect other than 0; give one, or a width or reliability.")
-    level = read_number("significance_level", significance_level, 1e-10, 0.5)
-    costs = read_number("person_cost", person_cost, 0), read_number("trial_cost", trial_cost, 0)
+    level = _read_number("significance_level", significance_level, 1e-10, 0.5)
+    costs = _read_number("person_cost", person_cost, 0), _read_number("trial_cost", trial_cost, 0)
     experiment = read_experiment(model, design, columns, deadline)
     run = experiment.repeated(1).trials
     fewest = run * experiment.fewest_repetitions
@@ -175,23 +111,15 @@ def sample_size(
 
     parts = []
     for count in counts:
-        moments = measure(experiment.repeated(int(count // run)), scenario, rng, workers)
+        expected = measure(experiment.repeated(int(count // run)), scenario, rng, workers)
         cost = sizes * (costs[0] + costs[1] * count * (1 + (scenario.compare == "within")))
-        found = predict(moments, scenario, sizes, level)
+        found = predict(expected, scenario, sizes, level)
         parts.append(pd.DataFrame({"participants": sizes, "trials": count, **found, "cost": cost}))
     table = pd.concat(parts, ignore_index=True)
-    table["enough"] = np.all(
-        [
-            table[key] <= goal if key == "width" else table[key] >= goal
-            for key, goal in goals.items()
-        ],
-        axis=0,
-    )
-    title = f"{model.name}: sample size for {_EFFECTS[scenario.compare].format(parameter)}"
-    title += deadline_words(deadline)
-    return SampleSize(
-        table, goals, scenario, title, _assumptions(scenario, level, costs, isinstance(at, Fit))
-    )
+    met = [table[k] <= goal if k == "width" else table[k] >= goal for k, goal in goals.items()]
+    table["enough"] = np.all(met, axis=0)
+    assumed = assumptions(scenario, level, costs, isinstance(at, Fit))
+    return SampleSize(table, goals, scenario, size_title(model, scenario, deadline), assumed)
 
 
 def _read_counts(name: str, given: Any, usual: Array, least: int, most: int, limit: int) -> Array:
@@ -205,31 +133,65 @@ def _read_counts(name: str, given: Any, usual: Array, least: int, most: int, lim
     return np.unique(counts).astype(int)
 
 
-def _assumptions(
-    scenario: Scenario, level: float, costs: tuple[float, float], pilot: bool
-) -> list[str]:
-    name, effect = scenario.parameter, scenario.effect
-    people = ", ".join(
-        f"{own} {mean:.3g} ({scenario.sd[own]:.3g})" for own, mean in scenario.mean.items()
-    )
-    second = "condition" if scenario.compare == "within" else "group"
-    lines = [
-        f"Parameters are normal and independent across people, with means (SDs) {people}.",
-        f"The mean of {name} is tested against {scenario.mean[name] - effect:z.3g}."
-        if scenario.compare == "mean"
-        else f"In the second {second}, {name} differs by {effect:.3g} (SD across people "
-        f"{scenario.effect_sd:.3g}), and nothing else does.",
-        f"A two-sided test at {level:g} and a {100 * (1 - level):g}% interval, from a mixed model "
-        "of each person's bias-corrected estimates. The model is true, no person is lost, and "
-        "no trial is lost except to a deadline.",
-        "Reliability is the test-retest correlation if people do not change between sessions.",
-        f"A person costs {costs[0]:g} and a trial {costs[1]:g}.",
-    ]
-    if held := scenario.people[1]:
-        lines.append(f"{held:.0%} of people would pass a parameter's bound, and are held at it.")
-    if pilot:
-        lines.append(
-            "Values not stated are a pilot's estimates, taken as true. A small pilot's effect is "
-            "uncertain: also plan for the smallest effect of interest."
+def _read_number(
+    name: str, value: Any, lower: float = -MAX_PARAMETER, upper: float = MAX_PARAMETER
+) -> float:
+    if not (isinstance(value, Real) and lower <= float(value) <= upper):
+        raise InputError(f"{name} is {value!r}; give a finite number from {lower:g} to {upper:g}.")
+    return float(value)
+
+
+def _read_scenario(
+    model: Model,
+    at: Mapping[str, float] | Fit,
+    parameter: str,
+    term: str | None,
+    sd: Mapping[str, float] | None,
+    **stated: Any,
+) -> Scenario:
+    """`stated` holds compare, effect, effect_sd and null. What is not None overrides a pilot."""
+    require_choice("parameter", parameter, model.free)
+    stated = {name: value for name, value in stated.items() if value is not None}
+    if "null" in stated:
+        stated.setdefault("compare", "mean")
+    spreads: dict[str, float] = {}
+    if isinstance(at, Fit):
+        at, spreads, found = read_pilot(model, at, parameter, term, stated.get("compare"))
+        stated = found | stated
+    elif term is not None:
+        raise InputError("term names an effect in a pilot fit; with stated means, give effect.")
+    mean = read_point(model, at)
+    if not isinstance(sd, Mapping | None):
+        raise InputError(f"sd is {sd!r}; give it by parameter, such as {{{parameter!r}: 0.5}}.")
+    for name, value in (sd or {}).items():
+        require_choice("A parameter in sd", name, model.free)
+        spreads[name] = _read_number(f"The sd of {name}", value, 0)
+    if parameter not in spreads:
+        raise InputError(f"Give sd for {parameter}: how much people truly differ in it.")
+
+    compare = stated.get("compare", "within")
+    require_choice("compare", compare, COMPARISONS)
+    for name in sorted(
+        stated.keys() & ({"effect", "effect_sd"} if compare == "mean" else {"null"})
+    ):
+        raise InputError(f"{name} does not apply when compare is {compare!r}.")
+    if compare == "within" and "effect_sd" not in stated:
+        raise InputError(
+            "Within people, give effect_sd: how much the effect truly differs between them (0 is "
+            "the most hopeful case). For two groups, give compare='between'."
         )
-    return lines
+    free = {q.name: q for q in model.parameters if q.name in model.free}
+    effect = _read_number("effect", stated.get("effect", 0))
+    if free[parameter].impossible(moved := free[parameter].read(mean[parameter]) + effect):
+        raise InputError(free[parameter].objection(moved, " with the effect"))
+    if compare == "mean":
+        effect = free[parameter].wrap(mean[parameter] - _read_number("null", stated.get("null", 0)))
+    return Scenario(
+        tuple(free.values()),
+        mean,
+        dict.fromkeys(free, 0.0) | spreads,
+        parameter,
+        compare,
+        effect,
+        _read_number("effect_sd", stated.get("effect_sd", 0), 0),
+    )

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from cogsure.analysis.planning.calibration import Departures
-from cogsure.api.calibrate import judge
+from cogsure.analysis.planning.calibration import Departures, calibrate
 from cogsure.core.arrays import Array, Seed
 from cogsure.engines import lattice
 from cogsure.engines.estimates import Estimates, Settings
@@ -21,6 +20,7 @@ from cogsure.io.columns.formulas import build_designs
 from cogsure.models.base.ez import METHODS, EZModel
 from cogsure.models.diffusion.cdm import CDM
 from cogsure.models.diffusion.ddm import DDM
+from cogsure.results.plans.calibration import performance_tables
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout
 from cogsure.results.text.progress import progress
@@ -33,7 +33,7 @@ PROTOCOLS = ("summaries", "trials")
 
 
 @dataclass(frozen=True)
-class Study:
+class PaperStudy:
     model: EZModel
     #: By parameter: the true weights, and the paper's coverage of each in percent.
     weights: dict[str, list[float]]
@@ -44,25 +44,25 @@ class Study:
 
 
 STUDIES = {
-    "DDM 1": Study(
+    "DDM 1": PaperStudy(
         DDM(),
         {"drift": [0.5], "boundary": [1], "ndt": [0.2]},
         {"drift": [94.8], "boundary": [95.5], "ndt": [96.0]},
         paper_joint=87.7,
     ),
-    "DDM 2": Study(
+    "DDM 2": PaperStudy(
         DDM(),
         {"drift": [0.4, 0.8, 1.2], "boundary": [1, 1.5, 2], "ndt": [0.2, 0.3, 0.4]},
         {"drift": [94.6, 94.2, 98.0], "boundary": [95.7, 94.9, 96.6], "ndt": [96.2, 94.3, 94.7]},
         {"drift": 1, "boundary": 2, "ndt": 0},
     ),
-    "CDM 1": Study(
+    "CDM 1": PaperStudy(
         CDM(),
         {"angle": [0], "drift": [1], "boundary": [1], "ndt": [0.2]},
         {"angle": [93.9], "drift": [94.3], "boundary": [95.2], "ndt": [94.8]},
         paper_joint=82.4,
     ),
-    "CDM 2": Study(
+    "CDM 2": PaperStudy(
         CDM(),
         {
             "angle": [0, 0.5, 1],
@@ -144,33 +144,31 @@ def reproduce_ez(n_replicates: int = 10_000, rng: Seed = None, workers: int = -1
 
 
 def run_study(
-    study: Study, protocol: str, method: str, n_replicates: int, rng: Seed = None, workers: int = -1
+    study: PaperStudy,
+    protocol: str,
+    method: str,
+    n_replicates: int,
+    rng: Seed = None,
+    workers: int = -1,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    experiment, settings = (
-        EZExperiment(DiffusionSummarizer(study.model), TRIALS),
-        Settings(method, workers=1),
-    )
+    experiment = EZExperiment(DiffusionSummarizer(study.model), TRIALS)
     matrices = {name: np.eye(3)[[0, 1, 2, fourth]] for name, fourth in (study.shared or {}).items()}
     at = {name: matrices.get(name, np.eye(1)) @ values for name, values in study.weights.items()}
     keys = pd.DataFrame(index=range(4 if matrices else 1))
-    fit: Callable[..., Estimates] = _fit_trials if protocol == "trials" else _fit_drawn_summaries
-    return judge(
+    fit: Callable[..., Estimates] = (
+        Departures().fit if protocol == "trials" else _fit_drawn_summaries
+    )
+    found = calibrate(
         experiment,
-        partial(fit, experiment, settings),
+        partial(fit, experiment, Settings(method, workers=1)),
         at,
-        keys,
         build_designs(list(at), keys, None, matrices),
         n_replicates=n_replicates,
         confidence_level=0.95,
         rng=rng,
         workers=workers,
     )
-
-
-def _fit_trials(
-    experiment: EZExperiment, settings: Settings, rng: np.random.Generator, at: dict[str, Array]
-) -> Estimates:
-    return experiment.fit(Departures().simulate(experiment, rng, at), settings)
+    return performance_tables(found, keys, TRIALS)
 
 
 def _fit_drawn_summaries(

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from cogsure.api.kl_surface import kl_surface
 from cogsure.api.power import power
-from cogsure.api.sampling_distribution import kl_surface, sampling_distribution
+from cogsure.api.sampling_distribution import sampling_distribution
 from cogsure.api.sweep import sweep
 from cogsure.api.test import test
 from cogsure.core.arrays import Seed, generator
@@ -120,17 +121,10 @@ def _introduction(options: dict[str, Any]) -> tuple[list[Row], dict[str, Any], d
         for label, scale in (("", 1), (", 10 × the variance", 10**0.5))
         for name, (model, design, truths) in models.items()
     }
-    rows: list[Row] = [
-        (
-            "Figure 1",
-            f"mean alpha at alpha 0.3, sensitivity {sensitivity}",
-            paper,
-            found.mean()["alpha"],
-        )
-        for sensitivity, paper, found in zip(
-            (0.2, 1), (0.59, 0.30), first["power utility"], strict=False
-        )
-    ]
+    rows: list[Row] = []
+    for estimates, paper in zip(first["power utility"], (0.59, 0.30), strict=False):
+        what = f"mean alpha at alpha 0.3, sensitivity {estimates.estimate['sensitivity']:g}"
+        rows.append(("Figure 1", what, paper, estimates.mean()["alpha"]))
     second = {}
     for name, at in (("linear", weights[0]), ("power utility", utilities[2])):
         given = (models[name][0], models[name][1](1), at)
@@ -140,15 +134,9 @@ def _introduction(options: dict[str, Any]) -> tuple[list[Row], dict[str, Any], d
         }
         grid = {key: np.linspace(*ends, 40) for key, ends in found["refit"].interval(0.995).items()}
         second[name] = (kl_surface(*given, grid).table, found)
-        rows += [
-            (
-                "Figure 2",
-                f"{name}: gap of {method} to refits",
-                np.nan,
-                max(found[method].distance(found["refit"]).values()),
-            )
-            for method in ("fisher", "kl")
-        ]
+        for method in ("fisher", "kl"):
+            gap = max(found[method].distance(found["refit"]).values())
+            rows.append(("Figure 2", f"{name}: gap of {method} to refits", np.nan, gap))
     return rows, first, second
 
 
@@ -173,31 +161,16 @@ def _category_learning(options: dict[str, Any]) -> tuple[dict[str, Any], Any, li
         )
         rho = maps.table.query("measure == 'spearman'").groupby("design").value
         first, second = (part.to_numpy() for _, part in rho)
-        rows.append(
-            (
-                "Figure 5",
-                f"share of points with rho of opposite sign{label}",
-                1,
-                np.mean(first * second < 0),
-            )
-        )
-    for name, design in designs.items():
-        for one, other in combinations(TYPES, 2):
-            # Power depends on which type is the null; the paper averages the two.
-            both = [
-                power(
-                    model, design, TYPES[true], null=TYPES[null], n_resamples=4000, **options
-                ).power
-                for null, true in ((one, other), (other, one))
-            ]
-            rows.append(
-                (
-                    "Table 1",
-                    f"{name}: power, type {one} against {other}",
-                    np.nan,
-                    float(np.mean(both)),
-                )
-            )
+        what = f"share of points with rho of opposite sign{label}"
+        rows.append(("Figure 5", what, 1, np.mean(first * second < 0)))
+    for (name, design), (one, other) in product(designs.items(), combinations(TYPES, 2)):
+        # Power depends on which type is the null; the paper averages the two.
+        both = [
+            power(model, design, TYPES[true], null=TYPES[null], n_resamples=4000, **options).power
+            for null, true in ((one, other), (other, one))
+        ]
+        what = f"{name}: power, type {one} against {other}"
+        rows.append(("Table 1", what, np.nan, float(np.mean(both))))
     return found, maps, rows
 
 
@@ -218,12 +191,10 @@ def _risky_choice(
     gambles: Any, designs: int, figures: dict[str, Callable[[], "Figure"]], options: dict[str, Any]
 ) -> list[Row]:
     given = (CPT(), gambles)
-    tested = test(*given, ESTIMATE, NULL, alternative=SIDES, n_resamples=50_000, **options)
-    plain = test(
-        *given, ESTIMATE, NULL, alternative=SIDES, method="kl-plain", n_resamples=50_000, **options
-    )
-    focal = {name: NULL[name] for name in SIDES}
-    searched = test(*given, ESTIMATE, focal, alternative=SIDES, n_resamples=50_000, **options)
+    directional = partial(test, *given, ESTIMATE, alternative=SIDES, n_resamples=50_000, **options)
+    tested, plain = directional(null=NULL), directional(null=NULL, method="kl-plain")
+    searched = directional(null={name: NULL[name] for name in SIDES})
+    rho = tested.distribution.dependence()[0, 3]
     rows: list[Row] = [
         ("5.2.2", "directional p at the paper's null", 0.0129, tested.pvalue),
         ("5.2.2", "the same by plain KL", 0.0129, plain.pvalue),
@@ -233,25 +204,14 @@ def _risky_choice(
             for name in NULL
             if name not in SIDES
         ),
-        (
-            "Figure 6",
-            "rho of alpha and sensitivity",
-            np.nan,
-            tested.distribution.dependence()[0, 3],
-        ),
+        ("Figure 6", "rho of alpha and sensitivity", np.nan, rho),
     ]
     run = partial(power, *given, ESTIMATE, null=NULL, parameters=list(SIDES), **options)
     for region, alternative in (("two-sided", "two-sided"), ("directional", SIDES)):
         for label, method in (("", "auto"), (" by plain KL", "kl-plain")):
             rate = run(alternative=alternative, method=method).power
-            rows += [
-                (
-                    "5.2.2 and 5.2.3",
-                    f"{region} power{label} (the paper has .55 and .46)",
-                    0.46,
-                    rate,
-                )
-            ]
+            what = f"{region} power{label} (the paper has .55 and .46)"
+            rows.append(("5.2.2 and 5.2.3", what, 0.46, rate))
     resampled = run(resample=designs)
     summary = resampled.table.power.agg(["min", "mean", "median", "max"])
     rows += [

@@ -37,13 +37,9 @@ def method_panels(models: Mapping[str, tuple[Any, Mapping[str, Distribution]]]) 
                 grid.columns, grid.index, np.log1p(grid.clip(0, 50)), 12, cmap="viridis_r"
             )
             row[0].set(title=f"{name}: KL divergence", xlabel=x, ylabel=y)
+            limits = [np.unique(surface[key])[[0, -1]] for key in (x, y)]
             for panel, (method, distribution) in zip(row[1:], found.items(), strict=True):
-                _histogram(
-                    panel,
-                    distribution,
-                    [np.unique(surface[key])[[0, -1]] for key in (x, y)],
-                    method,
-                )
+                _histogram(panel, distribution, limits, method)
     return figure
 
 
@@ -54,14 +50,8 @@ def category_panels(conditions: Mapping[str, tuple[Any, Distribution]]) -> Figur
             figure.subplots(2, 4).T, conditions.items(), strict=True
         ):
             for index, (label, shapes) in enumerate(design.groupby("category")):
-                top.plot(
-                    shapes.position,
-                    shapes.height,
-                    MARKERS[index],
-                    color=COLOURS[index],
-                    markersize=10,
-                    label=label,
-                )
+                x, y = shapes.position, shapes.height
+                top.plot(x, y, MARKERS[index], color=COLOURS[index], markersize=10, label=label)
             top.set(title=name, xlabel="position", ylabel="height")
             top.legend(loc="center")
             title = f"{found.method}, rho = {found.dependence()[0, 1]:z.2f}"

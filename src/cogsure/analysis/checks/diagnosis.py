@@ -1,13 +1,15 @@
-"""What stands in the way of reading a distribution's parameters one at a time, in plain words."""
+"""What stands in the way of reading a distribution's parameters one at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
 from math import isfinite, nan
+from typing import NamedTuple
 
 import numpy as np
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
+from cogsure.core.notes import Note, only
 from cogsure.distribution import Distribution, shape, weighted
 from cogsure.engines.experiment import TIED, Rivals
 
@@ -19,30 +21,47 @@ _PILE, _FILL, _BIAS = 0.1, 0.7, 0.4
 _STRONG, _VAGUE = 0.9, 5
 _UNIDENTIFIED = " not identified"
 
-ADVICE = {
-    "not identified": "More trials will not help. Fix a parameter, or change the stimuli.",
-    "ridge": "Test these parameters jointly, fix one, or choose stimuli that set them apart.",
-    "rival": "Set bounds that leave one solution, or add stimuli on which they differ.",
-    "modes": "Report each mode, not a mean. Bounds or other stimuli may leave just one.",
-    "fills range": "Do not interpret this parameter. Fix it, or collect more informative trials.",
-    "on bound": "Standard errors mislead here. Add trials, fix it, or widen an arbitrary bound.",
-    "bias": "Add trials, and compare only estimates from designs of the same size.",
-}
+
+class Symptom(Enum):
+    """A kind of `Note`. Each has a `size`, and names its `parameters`."""
+
+    #: A `flag` of the distribution: one that says which parameters are lost, or any other.
+    UNIDENTIFIED, CHECK = auto(), auto()
+    #: Parameters that move with no change in fit, or with little. `moves` has their directions,
+    #: with zeros if there is no one direction.
+    FLAT, RIDGE = auto(), auto()
+    #: Another optimum `at` a point, which may be `tied`. Each of the `modes` is (mass, point).
+    RIVAL, MODES = auto(), auto()
+    #: The central 90% from `low` to `high`; a pile on the `bound` of one `side`; a `bias`.
+    FILLS_RANGE, ON_BOUND, BIAS = auto(), auto(), auto()
 
 
-@dataclass(frozen=True)
-class Finding:
-    kind: str
-    parameters: tuple[str, ...]
-    #: A ridge's strength, a rival's loss in log-likelihood, the mass outside the main mode or on a
-    #: bound, the share of the range, or the bias in SDs.
-    size: float
-    description: str
-    advice: str
+class Examination(NamedTuple):
+    #: Of the parameters that were examined, which are those not `left_out`.
+    distribution: Distribution
+    left_out: list[str]
+    #: Gravest first.
+    notes: list[Note]
 
 
-def examine(distribution: Distribution, rivals: Rivals) -> list[Finding]:
-    """The findings for one cell, gravest first."""
+def examine_design(estimates: Distribution, free: Sequence[str], rivals: Rivals) -> Examination:
+    """A sampling distribution's free parameters, with what a search of their whole range found."""
+    return _examine(estimates, [name for name in estimates.names if name not in free], rivals)
+
+
+def examine_draws(distribution: Distribution) -> Examination:
+    """One cell, from its draws alone."""
+    idle = _derived(distribution)
+    return _examine(distribution.cell(0), idle, Rivals())
+
+
+def _examine(distribution: Distribution, idle: list[str], rivals: Rivals) -> Examination:
+    if not 0 < len(idle) < len(distribution.names):
+        idle = []
+    else:
+        distribution = distribution.marginal(*(n for n in distribution.names if n not in idle))
+    if (size := distribution.effective_size) < 100:
+        raise InputError(f"A diagnosis needs 100 effective draws or more, not {size:.0f}.")
     if len(distribution.names) > MAX_PARAMETERS:
         raise InputError(
             f"A diagnosis takes up to {MAX_PARAMETERS} parameters, not {len(distribution.names)}; "
@@ -51,20 +70,21 @@ def examine(distribution: Distribution, rivals: Rivals) -> list[Finding]:
     found, checks = list(_rivals(rivals, distribution)), []
     for flag in distribution.flags:
         if not flag.name.endswith(_UNIDENTIFIED):
-            checks.append(Finding("check", (), nan, f"Failed check: {flag.name}.", flag.advice))
+            checks.append(_note(Symptom.CHECK, (), nan, flag=flag))
         elif not rivals.flat:
             names = flag.name.removesuffix(_UNIDENTIFIED).split(", ")
-            words = f"The design does not identify {_listed(names)}. {flag.advice}"
-            found.append(_finding("not identified", names, 1, words))
+            found.append(_note(Symptom.UNIDENTIFIED, names, 1, flag=flag))
     # Where fits stop on a flat ridge is an accident of the search, and shows nothing more.
-    lost = {name for one in found if one.kind == "not identified" for name in one.parameters}
+    lost = {
+        name for one in only(found, Symptom.FLAT, Symptom.UNIDENTIFIED) for name in one.parameters
+    }
     if rest := [name for name in distribution.names if name not in lost]:
         kept = distribution.marginal(*rest)
         found += [*_joint(kept), *_marginal(kept)]
-    return found + checks
+    return Examination(distribution, idle, found + checks)
 
 
-def derived(distribution: Distribution) -> list[str]:
+def _derived(distribution: Distribution) -> list[str]:
     """The parameters that are constant or exactly linear in earlier ones, and so add nothing."""
     draws = distribution.finite_draws("A diagnosis")
     centred = (draws - draws[:, :1]).T
@@ -78,27 +98,20 @@ def derived(distribution: Distribution) -> list[str]:
     return [name for name, new in zip(distribution.names, adds, strict=True) if not new]
 
 
-def _rivals(rivals: Rivals, distribution: Distribution) -> Iterator[Finding]:
+def _rivals(rivals: Rivals, distribution: Distribution) -> Iterator[Note]:
     for signs in rivals.flat:
-        if len(signs) == 1:
-            words = f"{_listed(signs)} has no effect on the predictions."
-        elif all(signs.values()):
-            words = f"Flat ridge: the predictions stay exactly the same when {_moves(signs)}."
-        else:
-            words = f"Flat ridge: the data determine only a combination of {_listed(signs)}."
-        yield _finding("not identified", signs, 1, words)
+        yield _note(Symptom.FLAT, signs, 1, moves=signs)
     for point, loss in rivals.optima:
         moved = {
             name: value
             for name, value in point.items()
             if not np.isclose(value, distribution.estimate[name], rtol=1e-2, atol=1e-4)
         }
-        fit = "exactly as well" if loss < TIED else f"nearly as well (log-likelihood -{loss:.2g})"
-        words = f"Another mode, at {_point(moved or point)}, fits the expected data {fit}."
-        yield _finding("rival", moved or point, max(loss, 0), words)
+        at = moved or point
+        yield _note(Symptom.RIVAL, at, max(loss, 0), at=at, tied=loss < TIED)
 
 
-def _joint(distribution: Distribution) -> Iterator[Finding]:
+def _joint(distribution: Distribution) -> Iterator[Note]:
     draws, names = distribution.finite_draws("A diagnosis"), distribution.names
     weights = weighted.shares(distribution.weights, distribution.n_draws)
 
@@ -118,12 +131,11 @@ def _joint(distribution: Distribution) -> Iterator[Finding]:
         low, centre, high = np.moveaxis(np.array(ends), -1, 0)
         apart = np.flatnonzero(low.max(0) > high.min(0)).tolist() or list(range(len(names)))
         places = [
-            f"{weights[own].sum():.0%} near {_point({names[row]: at[row] for row in apart})}"
+            (weights[own].sum(), {names[row]: at[row] for row in apart})
             for own, at in zip(modes, centre, strict=True)
         ]
-        words = f"{len(modes)} separate modes: {'; '.join(places)}."
-        minor = sum(weights[own].sum() for own in modes[1:])
-        yield _finding("modes", [names[row] for row in apart], minor, words)
+        minor = sum(mass for mass, _ in places[1:])
+        yield _note(Symptom.MODES, [names[row] for row in apart], minor, modes=places)
     main, mass = within(modes[0])
     low, high = weighted.quantiles(main, (0.05, 0.95), mass).T
     vague = (main.min(1) > 0) & (high > _VAGUE * low)
@@ -132,48 +144,26 @@ def _joint(distribution: Distribution) -> Iterator[Finding]:
             continue
         signs = {names[row]: sign for row, sign in ridge.signs.items()}
         first, *others = signs
-        if all(signs.values()):
-            moves = _moves({first: 1} | {name: -signs[first] * signs[name] for name in others})
-            words = f"{_listed(signs)} trade off along a ridge: the fit changes little when {moves}"
-        else:
-            words = f"{_listed(signs)} trade off along a curved ridge, which turns back on itself"
-        yield _finding("ridge", signs, ridge.strength, f"{words} (strength {ridge.strength:.2f}).")
+        # Along the ridge, the first parameter rises and the others make up for it.
+        moves = {first: 1} | {name: -signs[first] * signs[name] for name in others}
+        yield _note(Symptom.RIDGE, signs, ridge.strength, moves=moves)
 
 
-def _marginal(distribution: Distribution) -> Iterator[Finding]:
+def _marginal(distribution: Distribution) -> Iterator[Note]:
     ends, piles = distribution.interval(0.9), distribution.mass_on_bounds()
     bias, sd = distribution.bias(), distribution.sd()
     for quantity in distribution.parameters:
         name, (low, high) = quantity.name, ends[quantity.name]
         room = quantity.period or quantity.upper - quantity.lower
         if isfinite(room) and high - low > _FILL * room:
-            words = f"{name} fills its range: the central 90% runs from {low:.3g} to {high:.3g}."
-            yield _finding("fills range", [name], (high - low) / room, words)
+            yield _note(Symptom.FILLS_RANGE, [name], (high - low) / room, low=low, high=high)
         bounds = {"lower": quantity.lower, "upper": quantity.upper}
         for (side, bound), mass in zip(bounds.items(), piles[name], strict=True):
             if mass >= _PILE:
-                words = f"{name} is on its {side} bound, {bound:g}, {mass:.0%} of the time."
-                yield _finding("on bound", [name], mass, words)
+                yield _note(Symptom.ON_BOUND, [name], mass, side=side, bound=bound)
         if distribution.truth and abs(bias[name]) > _BIAS * sd[name] > 0:
-            size, side = bias[name] / sd[name], "high" if bias[name] > 0 else "low"
-            words = (
-                f"{name} is too {side} on average, by {abs(bias[name]):.2g} ({abs(size):.1f} SD)."
-            )
-            yield _finding("bias", [name], size, words)
+            yield _note(Symptom.BIAS, [name], bias[name] / sd[name], bias=bias[name])
 
 
-def _finding(kind: str, names: Iterable[str], size: float, description: str) -> Finding:
-    return Finding(kind, tuple(names), float(size), description, ADVICE[kind])
-
-
-def _listed(words: Iterable[str]) -> str:
-    *first, last = words
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def _moves(signs: Mapping[str, int]) -> str:
-    return _listed(f"{name} {'rises' if sign > 0 else 'falls'}" for name, sign in signs.items())
-
-
-def _point(values: Mapping[str, float]) -> str:
-    return ", ".join(f"{name} = {value:.3g}" for name, value in values.items())
+def _note(kind: Symptom, names: Iterable[str], size: float, **values: object) -> Note:
+    return Note(kind, values={"size": float(size), **values}, parameters=tuple(names))

@@ -1,14 +1,16 @@
 """How intervals behave over simulated replications of a study."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from cogsure.analysis.effects.matrices import ModelMatrix
+from cogsure.analysis.effects.regression import regress, true_weights
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, Values, generator
 from cogsure.core.errors import InputError
-from cogsure.distribution import Distribution
+from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.experiment import Experiment
 from cogsure.engines.simulation import MAX_PARAMETER
 
@@ -16,8 +18,8 @@ MAX_REPLICATES = 1_000_000
 # The trials of one piece of work. It is fixed, so that results do not depend on the workers.
 _PIECE_TRIALS, _PIECE_REPLICATES = 250_000, 1250
 
-#: Simulates and fits so many replications; the result has them along its first axis.
-Replicator = Callable[[np.random.Generator, int], Distribution]
+#: Simulates and fits data sets, from true parameters of shape (replications, cells).
+Replicator = Callable[[np.random.Generator, dict[str, Array]], Estimates]
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,14 @@ class Departures:
                     f"The variability of {name} is {sd}; give an SD from 0 to {MAX_PARAMETER:g}."
                 )
 
-    def simulate(
-        self, experiment: Experiment, rng: np.random.Generator, at: Mapping[str, Array]
-    ) -> dict[str, Array]:
-        """Trials for parameters of shape (*cells,)."""
+    def fit(
+        self,
+        experiment: Experiment,
+        settings: Settings,
+        rng: np.random.Generator,
+        at: Mapping[str, Array],
+    ) -> Estimates:
+        """Simulate trials for parameters of shape (*cells,), and fit them."""
         if unknown := self.variability.keys() - at.keys():
             raise InputError(f"variability names {min(unknown)!r}; choose from {', '.join(at)}.")
         at = {name: values[..., None] for name, values in at.items()}
@@ -65,28 +71,31 @@ class Departures:
             for name, values in guesses.items():
                 columns[name] = columns[name].astype(np.result_type(columns[name], values))
                 columns[name][hit] = values
-        return columns
+        return experiment.fit(columns, settings)
 
 
 @dataclass(frozen=True)
 class Performance:
-    #: Each measure and its Monte Carlo error, with shape (parameters, *cells).
+    #: What each row is of: its "parameter" and, if effects were judged, its "term".
+    rows: dict[str, Sequence[str]]
+    #: Each measure and its Monte Carlo error, with shape (rows, *cells).
     measures: dict[str, Array]
     #: The share of replications in which all of a cell's intervals held, and its error.
     joint: tuple[Values, Values]
 
 
 def calibrate(
+    experiment: Experiment,
     replicator: Replicator,
-    truth: Mapping[str, Values],
-    trials: int,
+    at: Mapping[str, Array],
+    designs: Mapping[str, ModelMatrix],
     *,
     n_replicates: int,
     confidence_level: float,
     rng: Seed,
     workers: int,
 ) -> Performance:
-    """Judge intervals against `truth`; `trials` is the size of one replication.
+    """Judge the intervals of (cells,) true parameters, or of their effects if there are `designs`.
 
     A replication with no interval counts as a miss, and is left out of the other measures.
     """
@@ -94,12 +103,22 @@ def calibrate(
         raise InputError(
             f"n_replicates is {n_replicates!r}; give a whole number from 2 to {MAX_REPLICATES:,}."
         )
-    pieces = parallel.spans(
-        n_replicates, int(np.clip(_PIECE_TRIALS // trials, 1, _PIECE_REPLICATES))
-    )
+    cells, whole = len(next(iter(at.values()))), experiment.truth(at)
+    truth: dict[str, Values] = {
+        q.name: np.broadcast_to(whole[q.name], cells) for q in experiment.parameters
+    }
+    labels: dict[str, Sequence[str]] = {"parameter": list(truth)}
+    if designs:
+        weights = true_weights(experiment.parameters, designs, truth)
+        labels = dict(zip(("parameter", "term"), zip(*weights, strict=True), strict=True))
+        truth = {f"{name}: {term}": value for (name, term), value in weights.items()}
+    size = int(np.clip(_PIECE_TRIALS // (experiment.trials * cells), 1, _PIECE_REPLICATES))
+    pieces = parallel.spans(n_replicates, size)
 
     def work(job: tuple[slice, np.random.Generator]) -> Array:
-        result = replicator(job[1], job[0].stop - job[0].start)
+        count = job[0].stop - job[0].start
+        fitted = replicator(job[1], {name: np.tile(own, (count, 1)) for name, own in at.items()})
+        result = regress(fitted, designs).effects if designs else fitted.distribution
         rows = []
         for quantity, ends in zip(
             result.parameters, result.interval(confidence_level).values(), strict=True
@@ -122,8 +141,9 @@ def calibrate(
     named = {"truth": np.array(list(truth.values()))}
     for name, (value, spread) in measures.items():
         named |= {name: value, f"{name}_se": spread}
-    joint = _mean(held.min(0, keepdims=True))
-    return Performance(named | {"failed": np.isnan(width).mean(1)}, (joint[0][0], joint[1][0]))
+    named["failed"] = np.isnan(width).mean(1)
+    (joint,), (joint_error,) = _mean(held.min(0, keepdims=True))
+    return Performance(labels, named, (joint, joint_error))
 
 
 def _mean(values: Array) -> tuple[Array, Array]:

@@ -19,16 +19,19 @@ from cogsure.core.dataset import Design
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Flag
 from cogsure.engines import lattice
+from cogsure.engines.estimates import read_resamples
 from cogsure.engines.likelihood.tables.experiment import TableExperiment
 
 GOALS = ("precision", "power", "independence")
-MAX_TABLE, FEWEST_FITS = 30_000_000, 500
+MAX_TABLE, FEWEST_FITS, RANDOM_DESIGNS = 30_000_000, 500, 8
 #: The share by which errors may grow for the sake of independence.
 SACRIFICE = 0.1
 
 # Neighbours lie so many standard errors out, and there are so many for all people together.
 _SPREADS, _NEIGHBOURS = (0.7, 1.6, 2.4), 128
 _BATCHES, _FINALISTS = 10, 3
+# Data sets × stimuli for one person: a large pool is judged on fewer data sets.
+_POOL_VALUES = 2_500_000
 
 
 @dataclass(frozen=True)
@@ -66,14 +69,16 @@ class Aim:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Score:
+    """How designs did when refitted."""
+
     #: (people, measures), and their Monte Carlo errors.
     values: Array
     errors: Array
     flags: tuple[Flag, ...]
 
 
-def judge(pool: TableExperiment, designs: Sequence[Array], aim: Aim, sampler: Sampler) -> Verdict:
+def score(pool: TableExperiment, designs: Sequence[Array], aim: Aim, sampler: Sampler) -> Score:
     """The mean by refitting over designs, each (stimuli,) counts; errors include their spread."""
     found = np.empty((2, len(designs), len(aim.people), len(aim.measures)))
     flags: list[Flag] = []
@@ -97,7 +102,7 @@ def judge(pool: TableExperiment, designs: Sequence[Array], aim: Aim, sampler: Sa
                 rows.append((rejection.power, rejection.se))
             values[person], errors[person] = np.transpose(rows + _precision(truth, aim.names))
     error = found[0].std(0, ddof=1) / len(designs) ** 0.5 if designs[1:] else found[1, 0]
-    return Verdict(found[0].mean(0), error, tuple(dict.fromkeys(flags)))
+    return Score(found[0].mean(0), error, tuple(dict.fromkeys(flags)))
 
 
 def _precision(truth: Distribution, names: Sequence[str]) -> list[tuple[float, float]]:
@@ -168,7 +173,7 @@ def search(pool: TableExperiment, k: int, most: Array, aim: Aim, sampler: Sample
 
     def simulated(designs: Array, aim: Aim, sampler: Sampler) -> list[Array]:
         """Each design's lack of power, log error and dependence, over people."""
-        values = np.array([judge(pool, [counts], aim, sampler).values for counts in designs])
+        values = np.array([score(pool, [counts], aim, sampler).values for counts in designs])
         powers, rmse, rho = np.split(values, np.cumsum([len(aim.tests(0)), len(aim.names)]), -1)
         losses = (-powers.sum(-1), np.log(rmse).mean(-1), rho.sum(-1))
         return [loss.max(1) if aim.worst else loss.mean(1) for loss in losses]
@@ -186,6 +191,28 @@ def search(pool: TableExperiment, k: int, most: Array, aim: Aim, sampler: Sample
     if aim.goal == "independence":
         loss = np.where(loss <= loss.min() + np.log1p(SACRIFICE), rho, np.inf)
     return designs[loss.argmin()]
+
+
+def choose(
+    pool: TableExperiment, k: int, most: Array, aim: Aim, sampler: Sampler
+) -> tuple[Array, dict[str, Score]]:
+    """The best counts; and on fresh simulations their score, random designs' and the pool's."""
+    fits = max(FEWEST_FITS, read_resamples(sampler.n_resamples) // len(aim.people))
+    searching, chosen, random, whole, *draws = (
+        replace(each, n_resamples=fits, workers=sampler.workers)
+        for each in sampler.split(4 + RANDOM_DESIGNS)
+    )
+
+    def fewer(sampler: Sampler, size: int) -> Sampler:
+        return replace(sampler, n_resamples=int(np.clip(size, FEWEST_FITS, fits)))
+
+    counts = search(pool, k, most, aim, searching)
+    others = [at_random(k, most, each) for each in draws]
+    return counts, {
+        "chosen": score(pool, [counts], aim, chosen),
+        "random": score(pool, others, aim, fewer(random, fits // 4)),
+        "pool": score(pool, [pool.design.counts], aim, fewer(whole, _POOL_VALUES // len(most))),
+    }
 
 
 def at_random(k: int, most: Array, sampler: Sampler) -> Array:

@@ -1,16 +1,18 @@
 """The chance that a test rejects, and the size of experiment that reaches a goal."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from math import ceil
 
 import numpy as np
+from scipy.special import ndtri
 
 from cogsure.analysis.planning.hypothesis import Hypothesis
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, generator
 from cogsure.core.errors import InputError
-from cogsure.distribution import Distribution, Flag
+from cogsure.distribution import Distribution, Flag, weighted
 from cogsure.engines.experiment import Experiment
 
 MAX_TRIALS = 10_000_000
@@ -67,6 +69,13 @@ class Rejection:
     flags: tuple[Flag, ...]
 
 
+def check_level(significance_level: float) -> None:
+    if not 0 < significance_level < 1:
+        raise InputError(
+            f"significance_level is {significance_level!r}; give a value such as 0.05."
+        )
+
+
 def power(
     experiment: Experiment,
     hypothesis: Hypothesis,
@@ -75,12 +84,8 @@ def power(
     sampler: Sampler,
 ) -> Rejection:
     """The share of `truth`, the experiment's sampling distribution, that the test rejects."""
-    if not 0 < significance_level < 1:
-        raise InputError(
-            f"significance_level is {significance_level!r}; give a value such as 0.05."
-        )
-    estimates = truth.draws
-    weights = np.full(truth.n_draws, 1 / truth.n_draws) if truth.weights is None else truth.weights
+    check_level(significance_level)
+    estimates, weights = truth.draws, weighted.shares(truth.weights, truth.n_draws)
     nearest = experiment.nearest(truth.estimate, hypothesis.null)
     searched = [name for name in nearest if name not in hypothesis.null]
     groups, nulls = [np.arange(truth.n_draws)], [nearest]
@@ -120,13 +125,8 @@ def power(
     rate = float(np.clip(rate, 0, 1))
     variance += rate * (1 - rate) / truth.effective_size
     null_values = {name: float(value) for name, value in nearest.items()}
-    return Rejection(
-        rate,
-        float(variance**0.5),
-        null_values,
-        tuple(dict.fromkeys(methods)),
-        tuple(dict.fromkeys(flags)),
-    )
+    distinct = tuple(dict.fromkeys(methods)), tuple(dict.fromkeys(flags))
+    return Rejection(rate, float(variance**0.5), null_values, *distinct)
 
 
 def _parts(whole: Distribution) -> list[Distribution]:
@@ -158,21 +158,77 @@ def _medoid(scores: Array, weights: Array, group: Array) -> int:
     return group[((scores[:, group].T - centre) ** 2).sum(1).argmin()]
 
 
-def resampled_power(
-    experiment: Experiment,
-    hypothesis: Hypothesis,
-    at: Mapping[str, float],
-    significance_level: float,
-    sampler: Sampler,
-    designs: int,
-) -> list[Rejection]:
-    """The power of each of so many designs, their trials drawn with replacement from this one's."""
+@dataclass(frozen=True)
+class PowerStudy:
+    """A test of one experiment, and the true parameters under which it is run."""
 
-    def work(own: Sampler) -> Rejection:
-        drawn = experiment.resampled(generator(own.rng))
-        return power(drawn, hypothesis, own(drawn, at), significance_level, own)
+    experiment: Experiment
+    hypothesis: Hypothesis
+    truth: dict[str, float]
+    significance_level: float
 
-    return parallel.distribute(work, sampler.split(designs), sampler.workers)
+    def at(self, moved: dict[str, float], sampler: Sampler) -> Rejection:
+        """The power with these true values in place of its own."""
+        estimates = sampler.truth(self.experiment, self.truth | moved)
+        tested = self.hypothesis.following(moved)
+        return power(self.experiment, tested, estimates, self.significance_level, sampler)
+
+    def over(self, points: Sequence[dict[str, float]], sampler: Sampler) -> list[Rejection]:
+        jobs = list(zip(points, sampler.split(len(points)), strict=True))
+        return parallel.distribute(lambda job: self.at(*job), jobs, sampler.workers)
+
+    def resampled(self, designs: int, sampler: Sampler) -> list[Rejection]:
+        """The power of so many designs, their trials drawn with replacement from this one's."""
+
+        def work(own: Sampler) -> Rejection:
+            drawn = self.experiment.resampled(generator(own.rng))
+            estimates = own(drawn, self.truth)
+            return power(drawn, self.hypothesis, estimates, self.significance_level, own)
+
+        return parallel.distribute(work, sampler.split(designs), sampler.workers)
+
+
+@dataclass(frozen=True)
+class Goals:
+    """What an experiment should reach: a power against any hypothesis, and widths by parameter."""
+
+    hypothesis: Hypothesis | None
+    power: float
+    significance_level: float
+    widths: Mapping[str, float]
+    confidence_level: float
+
+    @property
+    def by_measure(self) -> dict[str, float]:
+        widths = {f"{name} width": width for name, width in self.widths.items()}
+        return ({"power": self.power} if self.hypothesis else {}) | widths
+
+
+def fewest_repetitions(
+    experiment: Experiment, truth: Mapping[str, float], goals: Goals, sampler: Sampler
+) -> tuple[int | None, list[dict[str, float]]]:
+    """The whole runs that reach the goals, if any do; and each size tried, with its measures."""
+    tried, level = {}, goals.significance_level
+
+    @cache
+    def reached(repetitions: int) -> float:
+        sized = experiment.repeated(repetitions)
+        estimates = (sampler.truth if goals.hypothesis else sampler)(sized, truth)
+        row = tried[repetitions] = dict[str, float](trials=sized.trials)
+        shares = []
+        if goals.hypothesis:
+            row["power"] = power(sized, goals.hypothesis, estimates, level, sampler).power
+            scores = ndtri(np.clip([row["power"], goals.power], 1e-4, 1 - 1e-9)) - ndtri(level / 2)
+            shares.append(scores[0] / scores[1])
+        for name, (lower, upper) in estimates.interval(goals.confidence_level).items():
+            if name in goals.widths:
+                row[f"{name} width"] = upper - lower
+                shares.append(goals.widths[name] / max(upper - lower, 1e-300))
+        return min(shares)
+
+    run, least = experiment.repeated(1).trials, experiment.fewest_repetitions
+    found = least_size(reached, experiment.trials // run, least, MAX_TRIALS // run)
+    return found, [tried[size] for size in sorted(tried)]
 
 
 def least_size(progress: Callable[[int], float], start: int, least: int, most: int) -> int | None:

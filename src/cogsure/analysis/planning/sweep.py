@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
 
 from cogsure.analysis.planning.hypothesis import Hypothesis
-from cogsure.analysis.planning.power import Sampler, power
+from cogsure.analysis.planning.power import Sampler, check_level, power
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, require_choice
 from cogsure.distribution import Distribution, Flag
+from cogsure.distribution.core import tails
+from cogsure.engines.estimates import read_resamples
 from cogsure.engines.experiment import Experiment
 
 Result = TypeVar("Result")
@@ -36,10 +38,8 @@ class Outcome:
     flags: tuple[Flag, ...]
     #: The effective number of draws behind the values.
     draws: float = np.nan
-
-    @classmethod
-    def failed(cls, error: Exception) -> "Outcome":
-        return cls({}, "", (Flag("failed", str(error), fatal=True),))
+    #: Why the point failed, if it did.
+    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,10 @@ class Measures:
             if "no estimate" in remark
         )
         if self.hypothesis:
-            null, tested = self.hypothesis.null, self.hypothesis.signs
-            moved = {n: found.estimate[n] for n in self.swept if n in null and n not in tested}
-            hypothesis = replace(self.hypothesis, null={**null, **moved})
+            hypothesis = self.hypothesis.following({n: found.estimate[n] for n in self.swept})
+            tested = ":".join(hypothesis.signs)
             rejection = power(experiment, hypothesis, found, self.significance_level, nulls)
-            values["power", ":".join(tested)] = rejection.power
-            values["power_se", ":".join(tested)] = rejection.se
+            values |= {("power", tested): rejection.power, ("power_se", tested): rejection.se}
             flags = tuple(dict.fromkeys(flags + rejection.flags))
         return Outcome(values, found.method, flags, found.effective_size)
 
@@ -123,6 +121,14 @@ def _in_jobs(
     sampler: Sampler,
 ) -> list[list[Result]]:
     """For each group of experiments, `work` on each set of points that are near under them all."""
+    # Refuse at once what would otherwise fail at every point.
+    require_choice("method", sampler.method, groups[0][0].methods)
+    require_choice("dependence", measures.dependence, DEPENDENCE)
+    tails(measures.confidence_level)
+    if sampler.n_resamples is not None:
+        read_resamples(sampler.n_resamples)
+    check_level(measures.significance_level)
+
     most = _JOB_POINTS_WITH_POWER if measures.hypothesis else _JOB_POINTS
     jobs, places = [], []
     for row, together in enumerate(groups):
@@ -152,7 +158,7 @@ def _outcomes(
             own = made or sampler(experiment, points[index])
             found[index] = measures(experiment, own, nulls), own if keep else None
         except _FAILURES as error:
-            found[index] = Outcome.failed(error), None
+            found[index] = Outcome({}, "", (), error=str(error)), None
     return [found[index] for index in range(len(points))]
 
 

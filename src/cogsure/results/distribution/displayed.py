@@ -11,6 +11,7 @@ import numpy as np
 from cogsure.core.arrays import Array, Seed, Values
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution
+from cogsure.results.distribution.summary import cell_labels, columns, draws_words, pairs_title
 from cogsure.results.text import estimates
 from cogsure.results.text.printout import Printable, Printout
 from cogsure.results.text.progress import progress
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False, repr=False)
 class DisplayedDistribution(Printable, Distribution):
     @classmethod
-    def of(cls, plain: Distribution) -> Self:
-        return cls(**vars(plain))
+    def of(cls, plain: Distribution, **changes: Any) -> Self:
+        return cls(**vars(plain) | changes)
 
     def reduce(self, statistics: Callable[[Array], Array]) -> Values:
         if not self.shape:
@@ -40,7 +41,7 @@ class DisplayedDistribution(Printable, Distribution):
         """
         import pandas as pd
 
-        return pd.DataFrame(self._columns())
+        return pd.DataFrame(columns(self))
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write a sampling distribution as one self-contained HTML page."""
@@ -71,8 +72,7 @@ class DisplayedDistribution(Printable, Distribution):
         """One cell's densities and rank correlations, with the truth and an estimate to `mark`."""
         from cogsure.results.figures.pairs import pairs_plot
 
-        kind = "Sampling distribution" if self.truth else "Distribution"
-        return pairs_plot(self, mark, f"{kind} ({self._how()})")
+        return pairs_plot(self, mark, pairs_title(self))
 
     def plot(self, confidence_level: float = 0.95) -> "Figure":
         """Each cell's estimates and intervals; or `pairs`, for one cell with a truth."""
@@ -82,20 +82,22 @@ class DisplayedDistribution(Printable, Distribution):
 
         summary = self.summary(confidence_level)
         return interval_plot(
-            self._labels(), summary, self.parameters, self._title(confidence_level)
+            cell_labels(self), summary, self.parameters, self._title(confidence_level)
         )
 
     def printout(self) -> Printout:
         remarks: dict[str, Sequence[str]] = {}
         if self.truth:
-            title = f"Sampling distribution with central 95% resampling intervals ({self._how()})"
-            grid = estimates.sampling_grid(self._columns())
+            title = (
+                f"Sampling distribution with central 95% resampling intervals ({draws_words(self)})"
+            )
+            grid = estimates.sampling_grid(columns(self))
             if not self.shape:
                 remarks["Correlated"] = estimates.correlations(self.names, self.dependence())
         else:
             title, summary = self._title(0.95), self.summary()
             if self.shape:
-                grid = estimates.cell_grid(self._labels(), summary, self.notes.ravel())
+                grid = estimates.cell_grid(cell_labels(self), summary, self.notes.ravel())
             else:
                 grid = estimates.parameter_grid(summary)
         remarks |= {
@@ -105,38 +107,5 @@ class DisplayedDistribution(Printable, Distribution):
         }
         return Printout(title, [grid], {head: lines for head, lines in remarks.items() if lines})
 
-    def _columns(self) -> dict[str, Array]:
-        parts = self.summary()
-        if self.truth:
-            piles = self.mass_on_bounds()
-            parts = {
-                "truth": self.truth,
-                "bias": self.bias(),
-                "sd": parts["se"],
-                "lower": parts["lower"],
-                "upper": parts["upper"],
-                "on_lower": {name: pile[0] for name, pile in piles.items()},
-                "on_upper": {name: pile[1] for name, pile in piles.items()},
-            }
-        count = len(self.names)
-
-        def column(values: Mapping[str, Values]) -> Array:
-            by_parameter = [np.broadcast_to(values[name], self.shape) for name in self.names]
-            return np.stack(by_parameter, axis=-1, dtype=float).ravel()
-
-        return {
-            **{name: labels.repeat(count) for name, labels in self._labels().items()},
-            "parameter": np.tile(np.array(self.names, dtype=object), prod(self.shape)),
-            **{part: column(values) for part, values in parts.items()},
-            "notes": np.array(self.notes, dtype=object).repeat(count),
-        }
-
-    def _labels(self) -> dict[str, Array]:
-        return {"cell": np.arange(prod(self.shape))} if self.shape else {}
-
     def _title(self, confidence_level: float) -> str:
-        return f"{100 * confidence_level:g}% intervals ({self._how()})"
-
-    def _how(self) -> str:
-        effective = "" if self.weights is None else "effective "
-        return f"{self.method}, {self.effective_size:,.0f} {effective}draws"
+        return f"{100 * confidence_level:g}% intervals ({draws_words(self)})"

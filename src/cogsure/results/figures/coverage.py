@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from cogsure.results.figures.intervals import draw_intervals
+from cogsure.results.figures.intervals import draw_intervals, label_rows
 from cogsure.results.figures.style import COLOURS, MARKERS, canvas
 
 MAX_ROWS = 120
@@ -33,8 +33,7 @@ def coverage_plot(table: Any, labels: list[str], confidence_level: float, title:
                 confidence_level if measure == "coverage" else 0, color="0.3", linewidth=0.8
             )
         axes[0].axvspan(confidence_level - 0.02, confidence_level + 0.02, color="0.93", zorder=0)
-        axes[0].set_yticks(height, names, parse_math=False)
-        axes[0].set_ylim(len(table) - 0.4, -0.6)
+        label_rows(axes[0], names, MAX_ROWS)
         figure.suptitle(title)
     return figure
 
@@ -48,9 +47,33 @@ def comparison_plot(names: list[str], coverage: Any, title: str) -> Figure:
         for index, (label, values) in enumerate(coverage.items()):
             style: dict[str, Any] = {"color": COLOURS[index], "markersize": 5, "fillstyle": "none"}
             panel.plot(values, height, MARKERS[index], label=label, **style)
-        panel.set_yticks(height, names)
-        panel.set(xlabel="coverage (%)", ylim=(len(names) - 0.4, -0.6))
+        label_rows(panel, names)
+        panel.set_xlabel("coverage (%)")
         panel.grid(axis="y", visible=True)
         figure.legend(loc="outside lower center", ncols=3)
+        figure.suptitle(title)
+    return figure
+
+
+def validation_plot(table: Any, regions: Any, simulations: Any, title: str) -> Figure:
+    """A column a parameter. Coverage has two Monte Carlo errors either side."""
+    height, tall = np.arange(len(regions)), 0.8 + 0.18 * len(regions)
+    fitted = (regions.simulations - regions["no estimate"]).clip(lower=1).to_numpy()
+    with canvas(max(6, 1.5 + 2.4 * len(table)), 3 + tall) as figure:
+        axes = figure.subplots(2, len(table), squeeze=False, height_ratios=[2.2, tall])
+        for (top, bottom), row in zip(axes.T, table.itertuples(), strict=True):
+            own = simulations[simulations.parameter == row.parameter]
+            top.plot(own.truth, own.estimate, ".", color=COLOURS[0], markersize=2, alpha=0.3)
+            ends = own.truth.min(), own.truth.max()
+            top.plot(ends, ends, color="0.2", linewidth=0.8)
+            top.set(title=f"{row.parameter}: r = {row.recovery:.3f}", xlabel="truth")
+            share = regions[row.parameter].to_numpy()
+            margin = 2 * np.sqrt(share * (1 - share) / fitted)
+            draw_intervals(bottom, height, share, share - margin, share + margin)
+            bottom.axvspan(0.92, 0.98, color="0.93", zorder=0)
+            bottom.axvline(0.95, color="0.3", linewidth=0.8)
+            bottom.set(xlabel="coverage", ylim=(len(regions) - 0.4, -0.6), yticks=[])
+        axes[0, 0].set_ylabel("estimate")
+        axes[1, 0].set_yticks(height, regions.region, parse_math=False)
         figure.suptitle(title)
     return figure

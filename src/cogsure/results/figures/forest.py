@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from cogsure.distribution import Quantity
 from cogsure.results.figures.intervals import MAX_LABELLED, draw_intervals
-from cogsure.results.figures.style import COLOURS, canvas
+from cogsure.results.figures.style import COLOURS, axis_label, canvas
 
 MAX_DIAMONDS = 6
 
@@ -47,7 +47,7 @@ def forest_plot(
             if levels == 1:
                 panel.axvline(summary.estimate.item(), color=COLOURS[-1], lw=0.7, zorder=1)
             panel.set_title(f"τ = {spread.tau.item():.2g}, I² = {spread.i2.item():.0%}")
-            panel.set_xlabel(quantity.name + (f" ({quantity.unit})" if quantity.unit else ""))
+            panel.set_xlabel(axis_label(quantity))
         step = -(-count // MAX_LABELLED)
         labels = [", ".join(map(str, key)) for key in own[list(by)].to_numpy(object)[::step]]
         labels += [

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import Quantity
-from cogsure.results.figures.style import CAUTION, COLOURS, MARKERS, canvas
+from cogsure.results.figures.style import CAUTION, COLOURS, MARKERS, axis_label, canvas
 from cogsure.results.text.estimates import Summary
 
 MAX_LABELLED, MAX_DRAWN = 80, 2000
@@ -44,9 +44,8 @@ def interval_plot(
                 own = colour == index
                 draw_intervals(panel, height[own], estimate[own], lower[own], upper[own], index)
             panel.set_xlabel(axis_label(quantity))
-        ticks = range(0, len(rows), -(-len(rows) // MAX_LABELLED))
-        axes[0].set_yticks(ticks, [rows[tick] for tick in ticks], parse_math=False)
-        axes[0].set(ylabel=", ".join(columns), ylim=(len(rows) - 0.4, -0.6))
+        label_rows(axes[0], rows)
+        axes[0].set_ylabel(", ".join(columns))
         if legend:
             figure.legend(
                 axes[0].lines, series, title=legend, loc="outside lower center", ncols=len(series)
@@ -71,9 +70,7 @@ def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: s
             panel.axvline(0, color="0.4", linewidth=0.8, zorder=1)
             panel.locator_params(axis="x", nbins=5)
             panel.set_xlabel(axis_label(quantity))
-        ticks = range(0, len(terms), -(-len(terms) // MAX_LABELLED))
-        axes[0].set_yticks(ticks, [terms[tick] for tick in ticks])
-        axes[0].set_ylim(len(terms) - 0.4, -0.6)
+        label_rows(axes[0], terms)
         figure.suptitle(title)
     return figure
 
@@ -88,10 +85,6 @@ def mark(figure: Figure, concerns: Mapping[Quantity, Sequence[str]]) -> None:
                 label.set(text=f"{label.get_text()}\n{caution}", color=CAUTION)
 
 
-def axis_label(quantity: Quantity) -> str:
-    return quantity.name + (f" ({quantity.unit})" if quantity.unit else "")
-
-
 def draw_intervals(
     panel: Axes, height: Array, estimate: Array, lower: Array, upper: Array, series: int = 0
 ) -> None:
@@ -99,6 +92,13 @@ def draw_intervals(
     panel.plot(estimate, height, MARKERS[series], color=COLOURS[series], markersize=3.5)
     panel.grid(axis="x", visible=True)
     panel.set_axisbelow(True)
+
+
+def label_rows(panel: Axes, names: Sequence[str], most: int = MAX_LABELLED) -> None:
+    """Name the rows at heights 0, 1, ... from the top down; if there are too many, evenly fewer."""
+    ticks = range(0, len(names), -(-len(names) // most))
+    panel.set_yticks(ticks, [names[tick] for tick in ticks], parse_math=False)
+    panel.set_ylim(len(names) - 0.4, -0.6)
 
 
 def _codes(values: Sequence[str]) -> tuple[Array, list[str]]:

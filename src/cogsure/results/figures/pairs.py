@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Quantity
-from cogsure.results.figures.axes import Span
+from cogsure.results.figures.marginals import Extent
 from cogsure.results.figures.style import COLOURS, canvas
 from cogsure.results.text.estimates import share
 from cogsure.results.text.printout import number
@@ -44,7 +44,7 @@ def pairs_plot(
     distribution = distribution.cell(0)
     marks = {truth: distribution.truth or {}, "estimate": _read(mark or {}, distribution)}
     spans = [
-        Span.of(name, [distribution], [at[name] for at in marks.values() if name in at])
+        Extent.of(name, [distribution], [at[name] for at in marks.values() if name in at])
         for name in names
     ]
     shown = Distribution.from_draws(
@@ -106,13 +106,13 @@ def _read(mark: Mapping[str, float], distribution: Distribution) -> dict[str, fl
     return values
 
 
-def _on_axis(span: Span) -> Quantity:
+def _on_axis(span: Extent) -> Quantity:
     quantity = span.quantity
     lower = -np.inf if span.log and quantity.lower <= 0 else span.even(quantity.lower)
     return replace(quantity, lower=lower, upper=span.even(quantity.upper), period=None)
 
 
-def _marginal(panel: Axes, shown: Distribution, x: Span, piles: tuple[float, float]) -> None:
+def _marginal(panel: Axes, shown: Distribution, x: Extent, piles: tuple[float, float]) -> None:
     positions = x.positions(400)
     density = shown.density({x.quantity.name: positions})
     panel.fill_between(x.natural(positions), density, color=COLOURS[0], alpha=0.42, linewidth=0)
@@ -127,7 +127,9 @@ def _marginal(panel: Axes, shown: Distribution, x: Span, piles: tuple[float, flo
             panel.text(bound, 0.9 * pile + 0.02, share(pile), transform=where, ha=side, size=8)
 
 
-def _joint(panel: Axes, shown: Distribution, x: Span, y: Span, dots: Mapping[str, Array]) -> None:
+def _joint(
+    panel: Axes, shown: Distribution, x: Extent, y: Extent, dots: Mapping[str, Array]
+) -> None:
     pair = shown.marginal(x.quantity.name, y.quantity.name)
     across, up = (dots[name] for name in pair.names)
     # A parameter that is constant, or in step with the other, leaves no area to shade.

@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import Quantity
-from cogsure.results.figures.intervals import axis_label
-from cogsure.results.figures.style import COLOURS, MARKERS, canvas
+from cogsure.results.figures.style import COLOURS, MARKERS, axis_label, canvas
 
 _LINES = ("-", "--", ":", "-.")
 

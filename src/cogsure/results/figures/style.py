@@ -7,6 +7,8 @@ from io import BytesIO
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from cogsure.distribution import Quantity
+
 # Okabe and Ito's palette, which stays distinct with any common colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 CAUTION = "#9C4400"
@@ -38,3 +40,7 @@ def canvas(width: float, height: float) -> Iterator[Figure]:
         }
     ):
         yield _Figure(figsize=(width, height), dpi=150, layout="constrained")
+
+
+def axis_label(quantity: Quantity) -> str:
+    return quantity.name + (f" ({quantity.unit})" if quantity.unit else "")

@@ -88,7 +88,7 @@ class Validation(Printable):
 
     def plot(self) -> "Figure":
         """Recovery, and coverage by region, of each parameter."""
-        from cogsure.results.figures.validation import validation_plot
+        from cogsure.results.figures.coverage import validation_plot
 
         return validation_plot(self.table, self.regions, self.simulations, self.title)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from textwrap import fill
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,16 @@ class Grid:
     caption: str = ""
     #: The columns that hold numbers, and so align right.
     numeric: Sequence[int] = ()
+
+    @classmethod
+    def of(
+        cls,
+        header: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        caption: str,
+        numeric: Sequence[int],
+    ) -> Self:
+        return cls(header, len(rows), rows.__getitem__, caption, numeric)
 
     def rows(self) -> list[Sequence[str]]:
         if self.length <= MAX_ROWS:

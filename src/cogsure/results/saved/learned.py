@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from cogsure.api.learn import LearnedModel
 from cogsure.core.errors import InputError
 from cogsure.engines.learned.calibration import Calibration
 from cogsure.engines.learned.law import Box, Steadying, SummaryLaw, Surface
@@ -15,6 +14,7 @@ from cogsure.engines.learned.runs import pilot
 from cogsure.models.custom.simulator import SimulatorModel
 from cogsure.models.diffusion.biased_ddm import BiasedDDM
 from cogsure.models.diffusion.collapsing_ddm import CollapsingDDM
+from cogsure.results.learned.model import LearnedModel
 
 _BUILT_IN = {model.__name__: model for model in (BiasedDDM, CollapsingDDM)}
 

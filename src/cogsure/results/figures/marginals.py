@@ -1,19 +1,25 @@
-"""The axis on which a parameter's draws are shown."""
+"""One parameter's draws: the axis that shows them, and distribution functions overlaid on it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from cogsure.core.arrays import Array, Values
+from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Quantity, weighted
+from cogsure.results.figures.style import COLOURS, axis_label, canvas
+
+_DASHES = ("-", "--", "-.", ":")
+_COLUMNS = 4
 
 
 @dataclass(frozen=True)
-class Span:
+class Extent:
     """Covers 99.5% of each distribution and every marked value."""
 
     quantity: Quantity
@@ -39,7 +45,7 @@ class Span:
 
     @property
     def label(self) -> str:
-        return self.quantity.name + (f" ({self.quantity.unit})" if self.quantity.unit else "")
+        return axis_label(self.quantity)
 
     @property
     def scale(self) -> str:
@@ -67,3 +73,36 @@ class Span:
         axis.set_major_locator(LogLocator(numticks=4) if self.log else MaxNLocator(4))
         axis.set_minor_locator(NullLocator())
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:zg}"))
+
+
+def overlay_plot(distributions: Mapping[str, Distribution], title: str) -> Figure:
+    """Of the parameters that all of these one-cell distributions have."""
+    every = list(distributions.values())
+    names = [name for d in every[:1] for name in d.names if all(name in e.names for e in every)]
+    if not names:
+        raise InputError("Give one or more distributions, with a parameter in common.")
+    truth = every[0].cell(0).truth
+    rows = -(-len(names) // _COLUMNS)
+    columns = -(-len(names) // rows)
+    with canvas(max(0.8 + 2.5 * columns, 5.6), 1 + 2.3 * rows) as figure:
+        for index, name in enumerate(names):
+            panel = figure.add_subplot(rows, columns, index + 1)
+            span = Extent.of(name, every, [truth[name]] if truth else [])
+            values = span.natural(span.positions(600))
+            for series, (label, distribution) in enumerate(distributions.items()):
+                panel.plot(
+                    values,
+                    distribution.cdf(**{name: values})[name],
+                    color=COLOURS[series % len(COLOURS)],
+                    linestyle=_DASHES[series % len(_DASHES)],
+                    linewidth=1.3,
+                    label=label,
+                )
+            if truth:
+                panel.axvline(truth[name], color="0.6", linewidth=0.8, label="truth", zorder=1)
+            panel.set(xscale=span.scale, xlim=span.limits, xlabel=span.label, ylim=(-0.02, 1.02))
+            panel.set_ylabel("" if index % columns else "share at or below")
+            span.tick(panel.xaxis)
+        figure.legend(handles=figure.axes[0].lines, loc="outside lower center", ncols=5)
+        figure.suptitle(title)
+    return figure

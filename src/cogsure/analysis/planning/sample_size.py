@@ -56,8 +56,8 @@ class Scenario:
 
 
 @dataclass(frozen=True)
-class Moments:
-    """Of one parameter's corrected measurements, for one number of trials."""
+class Expectation:
+    """The moments of one parameter's corrected measurements, for one number of trials."""
 
     #: (conditions, PEOPLE): each person's expected measurement.
     expected: Array
@@ -67,7 +67,7 @@ class Moments:
     usable: float
 
 
-def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int) -> Moments:
+def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int) -> Expectation:
     """The sampling laws give the raw estimates' moments, with next to no Monte Carlo error.
 
     The bias correction is learnt from the analysis itself: it is applied to one simulated cell a
@@ -91,13 +91,15 @@ def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int)
 
     known = np.isfinite(measured.values).all(1)
     if known.sum() < PEOPLE / 2:
-        return Moments(np.full((conditions, PEOPLE), np.nan), np.full(conditions, np.nan), np.nan)
+        return Expectation(
+            np.full((conditions, PEOPLE), np.nan), np.full(conditions, np.nan), np.nan
+        )
     if fitted.measure:
         # An engine's own measurements are unbiased and state their variance; they are no function
         # of the raw estimates.
         variance = measured.covariance[:, rows[at], rows[at]]
         stated = [variance[known & (person % conditions == c)].mean() for c in range(conditions)]
-        return Moments(people[scenario.parameter], np.array(stated), float(known.mean()))
+        return Expectation(people[scenario.parameter], np.array(stated), float(known.mean()))
     raw = unwrapped(measured.raw.T[..., None], truth)[:, known, 0]
     correction = (measured.values - measured.raw)[known, rows[at]]
     design = np.column_stack([np.ones(known.sum()), raw.T])
@@ -113,17 +115,17 @@ def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int)
         draws = np.ma.masked_invalid(line[0] + np.tensordot(slopes, unwrapped(law, own), 1))
         expected[condition] = draws.mean(1).filled(np.nan)
         error[condition] = draws.var(1, ddof=1).mean() + rest
-    return Moments(expected[:, np.isfinite(expected).all(0)], error, float(known.mean()))
+    return Expectation(expected[:, np.isfinite(expected).all(0)], error, float(known.mean()))
 
 
 def predict(
-    moments: Moments, scenario: Scenario, participants: Array, significance_level: float
+    expectation: Expectation, scenario: Scenario, participants: Array, significance_level: float
 ) -> dict[str, Array]:
     """For (sizes,) total numbers of people: the two-sided test's power, the mean width of the
     interval that goes with it, and test-retest reliabilities."""
-    expected, error = moments.expected, moments.error
+    expected, error = expectation.expected, expectation.error
     true = expected.var(1)
-    total, n = true + error, participants * moments.usable
+    total, n = true + error, participants * expectation.usable
     reliabilities = {"reliability": true[0] / total[0]}
     if scenario.compare == "mean":
         effect = expected.mean() - (scenario.mean[scenario.parameter] - scenario.effect)
@@ -134,7 +136,7 @@ def predict(
         effect, variance, df = change.mean(), spread / n, n - 1
         reliabilities["difference_reliability"] = change.var() / spread
     else:
-        sizes = np.array([participants // 2, (participants + 1) // 2]) * moments.usable
+        sizes = np.array([participants // 2, (participants + 1) // 2]) * expectation.usable
         effect, variance = (expected[1] - expected[0]).mean(), total @ (1 / sizes)
         # Satterthwaite's, from the design alone as in the analysis: n − 2 for equal groups.
         df = (1 / sizes).sum(0) ** 2 / (1 / sizes**2 / (sizes - 1).clip(1e-9)).sum(0)

@@ -1,0 +1,1 @@
+"""Results as the plain data that a saved file holds, and back."""

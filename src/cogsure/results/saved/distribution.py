@@ -1,0 +1,58 @@
+"""A distribution on disk: its draws, with their labels and flags."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from cogsure.distribution import Distribution, Flag, Quantity
+from cogsure.results.distribution.displayed import DisplayedDistribution
+
+#: Cells × draws × parameters. Past it, a result's tables are saved without its draws.
+MAX_SAVED_DRAWS = 250_000_000
+
+
+def draw_count(distribution: Distribution) -> int:
+    return prod(distribution.shape) * distribution.n_draws * len(distribution.names)
+
+
+def pack_distribution(d: Distribution) -> dict[str, Any]:
+    draws = np.array(list(d.draws.values()), d.block(slice(0, 1)).dtype)
+    return {
+        "parameters": [asdict(quantity) for quantity in d.parameters],
+        "estimate": [d.estimate[name] for name in d.names],
+        "truth": d.truth and [d.truth[name] for name in d.names],
+        "draws": draws,
+        "weights": d.weights,
+        "flags": [
+            [{"name": flag.name, "advice": flag.advice, "fatal": flag.fatal}, np.array(mask)]
+            for flag, mask in d.flags.items()
+        ],
+        "method": d.method,
+        "conventions": d.conventions,
+        "remarks": list(d.remarks),
+        "context": dict(d.context),
+    }
+
+
+def unpack_distribution(content: Mapping[str, Any]) -> DisplayedDistribution:
+    parameters = tuple(Quantity(**fields) for fields in content["parameters"])
+    names, draws = [quantity.name for quantity in parameters], content["draws"]
+    flat = draws.reshape(len(names), -1, draws.shape[-1])
+    flags = {Flag(**fields): mask for fields, mask in content["flags"]}
+    return DisplayedDistribution(
+        parameters,
+        dict(zip(names, content["estimate"], strict=True)),
+        lambda cells: flat[:, cells],
+        draws.shape[-1],
+        content["method"],
+        draws.shape[1:-1],
+        check=lambda: flags,
+        conventions=content["conventions"],
+        weights=content["weights"],
+        truth=content["truth"] and dict(zip(names, content["truth"], strict=True)),
+        remarks=tuple(content["remarks"]),
+        context=content["context"],
+    )
