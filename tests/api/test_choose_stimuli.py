@@ -9,8 +9,8 @@ from scipy.special import expit
 import cogsure as cs
 from cogsure.analysis.planning.exchange import Criterion, exchange, information_table
 from cogsure.api.inputs import read_experiment
-from cogsure.cli.arguments import Outputs
-from cogsure.cli.design import design
+from cogsure.cli.arguments import Job
+from cogsure.cli.planning import design
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMALL = {"n_resamples": 500, "workers": 1}
@@ -113,9 +113,9 @@ def test_the_command_writes_the_users_rows(tmp_path, capsys):
     pool = pd.read_csv(EXAMPLES / "gambles.csv").rename(index="{:03}".format).rename_axis("id")
     pool.to_csv(source := tmp_path / "pool.csv")
     at = ["alpha=0.8,gamma=0.7,loss_aversion=1.5,sensitivity=0.2"]
-    outputs = Outputs(out=tmp_path / "chosen.csv")
-    design("cpt", str(source), trials=40, at=at, n_resamples=500, outputs=outputs)
-    written = pd.read_csv(outputs.out, dtype={"id": str}).set_index("id")
+    job = Job(out=tmp_path / "chosen.csv")
+    design("cpt", str(source), trials=40, at=at, n_resamples=500, job=job)
+    written = pd.read_csv(job.out, dtype={"id": str}).set_index("id")
     assert written.pop("trials").sum() == 40
     pd.testing.assert_frame_equal(written, pool.loc[written.index], check_dtype=False)
     assert "chosen for precision" in capsys.readouterr().out

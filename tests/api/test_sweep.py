@@ -7,7 +7,7 @@ from cyclopts import App
 from scipy.stats import binom, norm
 
 import cogsure as cs
-from cogsure.cli.sweep import sweep as sweep_command
+from cogsure.cli.sampling import sweep as sweep_command
 from cogsure.engines.likelihood.tables import shared_refits as pool
 
 COIN = cs.BinomialModel(lambda design, p: p + 0 * design["x"], bounds={"p": (0, 1)})

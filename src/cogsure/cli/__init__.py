@@ -11,17 +11,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import cogsure as cs
-from cogsure.cli.calibrate import calibrate
-from cogsure.cli.design import design
-from cogsure.cli.diagnose import diagnose
-from cogsure.cli.fit import fit
-from cogsure.cli.meta import meta
-from cogsure.cli.plan import plan
-from cogsure.cli.reproduce import reproduce
-from cogsure.cli.sample_size import sample_size
-from cogsure.cli.simulate import simulate
-from cogsure.cli.sweep import sweep
-from cogsure.cli.testing import power, run_test, trials_needed
+from cogsure.cli import fit, meta, planning, sampling, simulating, testing
 
 
 def _refuse_blank(_: object, value: object) -> None:
@@ -40,21 +30,14 @@ app = App(
     result_action="return_value",
 )
 for command in (
-    fit,
-    plan,
-    diagnose,
-    power,
-    trials_needed,
-    sweep,
-    design,
-    sample_size,
-    meta,
-    simulate,
-    calibrate,
-    reproduce,
+    *(fit.fit, meta.meta),
+    *(sampling.plan, sampling.diagnose, sampling.sweep),
+    *(testing.power, testing.trials_needed),
+    *(planning.design, planning.sample_size),
+    *(simulating.simulate, simulating.calibrate, simulating.reproduce),
 ):
     app.command(command)
-app.command(run_test, name="test")
+app.command(testing.run_test, name="test")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

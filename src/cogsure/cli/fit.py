@@ -7,24 +7,17 @@ from cyclopts import Parameter
 
 import cogsure as cs
 from cogsure.cli.arguments import (
-    NO_RECORDS,
     OUTPUT,
     READING,
     SCREENING,
-    Columns,
+    UNRECORDED,
     Intervals,
     ModelName,
-    ModelOptions,
-    Records,
+    RecordedJob,
     RtUnit,
-    build_model,
-    column_or_none,
-    formulas,
-    items,
     keywords,
-    pairs,
-    seconds_or_column,
 )
+from cogsure.cli.values import column_or_none, formulas, items, pairs, seconds_or_column
 
 
 def fit(
@@ -38,7 +31,7 @@ def fit(
     no_participant: Annotated[bool, Parameter(group=READING, negative="")] = False,
     where: Annotated[str | None, Parameter(group=READING)] = None,
     join: Annotated[list[str] | None, Parameter(group=READING)] = None,
-    column: Columns = None,
+    job: RecordedJob = UNRECORDED,
     coding: Annotated[list[str] | None, Parameter(group=READING)] = None,
     rt_unit: RtUnit = None,
     signed_rt: Annotated[bool | None, Parameter(group=READING)] = None,
@@ -47,9 +40,7 @@ def fit(
     screen: Annotated[bool, Parameter(group=SCREENING)] = True,
     min_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
     max_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
-    options: ModelOptions | None = None,
     intervals: Intervals | None = None,
-    outputs: Records = NO_RECORDS,
     statistics: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     plot_kind: Annotated[
         Literal["cells", "people", "effects", "shrinkage"] | None, Parameter(group=OUTPUT)
@@ -111,20 +102,18 @@ def fit(
     exclusions
         Write the table of trials left out here.
     """
-    from cogsure.cli.output import deliver
-
     for flag, given, needed, path in (
         ("--outside", outside, "--correlations", correlations),
-        ("--plot-kind", plot_kind, "--plot", outputs.plot),
-        ("--convention", convention, "--out", outputs.out),
+        ("--plot-kind", plot_kind, "--plot", job.plot),
+        ("--convention", convention, "--out", job.out),
     ):
         if given and not path:
             raise cs.InputError(f"{flag} is for {needed}; give that too.")
-    result = cs.fit(
-        build_model(model, options),
+    result = job.call(
+        cs.fit,
+        model,
         data,
         by=items(by),
-        columns=pairs("--column", column),
         coding=pairs("--coding", coding),
         rt_unit=rt_unit,
         signed_rt=signed_rt,
@@ -143,15 +132,12 @@ def fit(
     extras: list[tuple[Path, Any]] = [(reliability, result.reliability())] if reliability else []
     extras += [(correlations, result.correlations(outside))] if correlations else []
     table = result.effects if formula or participant else result.table
-    deliver(
-        "\n\n".join(map(str, [result, *(extra for _, extra in extras)])),
-        tables=[
-            (outputs.out, result.convert(convention, table) if convention else table),
-            (statistics, statistics and result.statistics),
-            *((path, extra.table) for path, extra in extras),
-            (exclusions, result.exclusions),
-        ],
-        figures=[(outputs.plot, lambda: result.plot(plot_kind))],
-        inputs=[model, *result.paths, *(join or ()), *filter(None, [outside])],
-        others=outputs.others(result),
-    )
+    tables = [
+        (job.out, result.convert(convention, table) if convention else table),
+        (statistics, statistics and result.statistics),
+        *((path, extra.table) for path, extra in extras),
+        (exclusions, result.exclusions),
+    ]
+    inputs = [model, *result.paths, *(join or ()), *filter(None, [outside])]
+    text = "\n\n".join(map(str, [result, *(extra for _, extra in extras)]))
+    job.deliver(result, inputs, tables, lambda: result.plot(plot_kind), text)

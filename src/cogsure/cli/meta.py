@@ -7,23 +7,17 @@ from cyclopts import Parameter
 
 import cogsure as cs
 from cogsure.cli.arguments import (
-    NO_OUTPUTS,
     OUTPUT,
+    PLAIN_JOB,
     READING,
-    Columns,
     ConfidenceLevel,
+    Job,
     ModelName,
-    ModelOptions,
-    Outputs,
     RtUnit,
     Run,
-    build_model,
-    column_or_none,
-    formulas,
-    items,
     keywords,
-    pairs,
 )
+from cogsure.cli.values import column_or_none, formulas, items
 
 
 def meta(
@@ -36,12 +30,10 @@ def meta(
     participants: Annotated[str | None, Parameter(group=READING)] = None,
     no_participants: Annotated[bool, Parameter(group=READING, negative="")] = False,
     percent: Annotated[bool, Parameter(group=READING, negative="")] = False,
-    column: Columns = None,
+    job: Job = PLAIN_JOB,
     rt_unit: RtUnit = None,
-    options: ModelOptions | None = None,
     confidence_level: ConfidenceLevel = 0.95,
     run: Run | None = None,
-    outputs: Outputs = NO_OUTPUTS,
     heterogeneity: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
 ) -> None:
     """Pool a model's parameters over published studies.
@@ -63,26 +55,18 @@ def meta(
     heterogeneity
         Write tau, I2 and Q here.
     """
-    from cogsure.cli.output import deliver
-
-    result = cs.meta_analysis(
-        build_model(model, options),
+    result = job.call(
+        cs.meta_analysis,
+        model,
         summaries,
         by=items(by) or "study",
         formula=formulas(formula),
         participants=column_or_none("participants", participants, no_participants),
         percent=percent,
-        columns=pairs("--column", column),
         rt_unit=rt_unit,
         confidence_level=confidence_level,
         **keywords(run),
     )
-    deliver(
-        result,
-        tables=[
-            (outputs.out, result.effects if formula else result.pooled),
-            (heterogeneity, result.heterogeneity),
-        ],
-        figures=[(outputs.plot, result.plot)],
-        inputs=[model, *result.studies.paths],
-    )
+    main = result.effects if formula else result.pooled
+    tables = [(job.out, main), (heterogeneity, result.heterogeneity)]
+    job.deliver(result, [model, *result.studies.paths], tables)

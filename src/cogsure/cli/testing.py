@@ -1,29 +1,21 @@
 """`cogsure test`, `cogsure power` and `cogsure trials-needed`."""
 
-from typing import Any
-
 import cogsure as cs
 from cogsure.cli.arguments import (
     NO_NULL,
-    NO_OUTPUTS,
-    Columns,
+    PLAIN_JOB,
     ConfidenceLevel,
     Deadline,
     DesignName,
     Draws,
+    Job,
     ModelName,
-    ModelOptions,
     NullOptions,
-    Outputs,
     SignificanceLevel,
     TrueParameters,
-    build_model,
-    design_of,
-    grid,
     keywords,
-    numbers,
-    pairs,
 )
+from cogsure.cli.values import grid, numbers
 
 
 def run_test(
@@ -34,10 +26,8 @@ def run_test(
     estimate: list[str],
     hypothesis: NullOptions = NO_NULL,
     deadline: Deadline = None,
-    column: Columns = None,
-    options: ModelOptions | None = None,
     draws: Draws | None = None,
-    outputs: Outputs = NO_OUTPUTS,
+    job: Job = PLAIN_JOB,
 ) -> None:
     """Test an estimate against a null, allowing for how its parameters depend.
 
@@ -47,7 +37,7 @@ def run_test(
         The estimate of every parameter, such as w=0.8,c=1.2.
     """
     given = {"estimate": numbers("--estimate", estimate), **hypothesis.read(), **keywords(draws)}
-    _run(cs.test, model, design, column, options, outputs, given | {"deadline": deadline})
+    job.run(cs.test, model, design, deadline=deadline, **given)
 
 
 def power(
@@ -61,10 +51,8 @@ def power(
     resample: int | None = None,
     over: list[str] | None = None,
     deadline: Deadline = None,
-    column: Columns = None,
-    options: ModelOptions | None = None,
     draws: Draws | None = None,
-    outputs: Outputs = NO_OUTPUTS,
+    job: Job = PLAIN_JOB,
 ) -> None:
     """The chance that an experiment rejects a null.
 
@@ -75,13 +63,9 @@ def power(
     over
         Also give the power over true values, such as c=1,2 or c=0.5:2:4 (first:last:count).
     """
-    given = {
-        "at": numbers("--at", at),
-        "significance_level": significance_level,
-        "resample": resample,
-    }
-    given |= {"over": grid(over) or None, **hypothesis.read(), **keywords(draws)}
-    _run(cs.power, model, design, column, options, outputs, given | {"deadline": deadline})
+    given = hypothesis.read() | keywords(draws)
+    given |= {"significance_level": significance_level, "resample": resample, "deadline": deadline}
+    job.run(cs.power, model, design, at=numbers("--at", at), over=grid(over) or None, **given)
 
 
 def trials_needed(
@@ -96,10 +80,8 @@ def trials_needed(
     width: list[str] | None = None,
     confidence_level: ConfidenceLevel = 0.95,
     deadline: Deadline = None,
-    column: Columns = None,
-    options: ModelOptions | None = None,
     draws: Draws | None = None,
-    outputs: Outputs = NO_OUTPUTS,
+    job: Job = PLAIN_JOB,
 ) -> None:
     """The fewest trials that reach a power or an interval width.
 
@@ -112,29 +94,5 @@ def trials_needed(
     """
     given = {"at": numbers("--at", at), "power": power, "width": numbers("--width", width)}
     given |= {"significance_level": significance_level, "confidence_level": confidence_level}
-    _run(
-        cs.trials_needed,
-        model,
-        design,
-        column,
-        options,
-        outputs,
-        given | hypothesis.read() | keywords(draws) | {"deadline": deadline},
-    )
-
-
-def _run(
-    verb: Any,
-    model: str,
-    design: str,
-    column: Columns,
-    options: ModelOptions | None,
-    outputs: Outputs,
-    given: dict[str, Any],
-) -> None:
-    from cogsure.cli.output import deliver
-
-    result = verb(
-        build_model(model, options), design_of(design), columns=pairs("--column", column), **given
-    )
-    deliver(result, [(outputs.out, result.table)], [(outputs.plot, result.plot)], [model, design])
+    given |= hypothesis.read() | keywords(draws)
+    job.run(cs.trials_needed, model, design, deadline=deadline, **given)
