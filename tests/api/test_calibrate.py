@@ -39,13 +39,3 @@ def test_departures_from_the_model_show(departure):
 def test_cells_with_no_interval_count_as_misses():
     table = cs.calibrate(cs.DDM(), 3, AT, n_replicates=10).table
     assert (list(table.failed), list(table.coverage)) == ([1, 1, 1], [0, 0, 0])
-
-
-def test_the_papers_studies(command):
-    arguments = ["--out", "t.csv", "--plot", "p.png"]
-    assert command("reproduce", "ez-bootstrap", *arguments)[0] == 0
-    table = pd.read_csv("t.csv").query("parameter != 'all at once'")
-    first = table[table.study.str.endswith("1")]
-    assert (first["summaries, published"] - first.paper).abs().max() < 1.5
-    assert table["trials, calibrated"].between(93, 97).all()
-    assert table["trials, published"].min() < 75

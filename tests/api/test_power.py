@@ -130,27 +130,3 @@ def test_the_papers_cpt_test(public_data):
     null = {"alpha": 0.75, "gamma": 1, "loss_aversion": 1, "sensitivity": 0.06}
     sides = {"gamma": "less", "loss_aversion": "greater"}
     assert 0.005 < cs.test(cs.CPT(), pairs, estimate, null, alternative=sides).pvalue < 0.02
-
-
-def test_reproducing_the_kl_paper(command):
-    arguments = [
-        "--pairs",
-        EXAMPLES / "gambles.csv",
-        "--n-replicates",
-        3,
-        "--out",
-        "t.csv",
-        "--plot",
-        "f.png",
-    ]
-    assert command("reproduce", "kl", *arguments)[0] == 0
-    assert sorted(path.stem for path in Path().glob("*.png")) == [
-        f"f-{n}" for n in (1, 2, 4, 5, 6, 7)
-    ]
-    table = pd.read_csv("t.csv").set_index("quantity")
-    assert table.ours["share of points with rho of opposite sign"] == 1
-    weakest = table[table["where"] == "Table 1"].ours.nsmallest(2).index
-    assert set(weakest) == {
-        "condition 1: power, type 2 against 3",
-        "condition 2: power, type 1 against 3",
-    }

@@ -33,6 +33,13 @@ RtUnit = Annotated[
     Literal["s", "ms"] | None,
     Parameter(group=READING, help="The unit of the times, where their size does not tell."),
 ]
+# Fields that are inherited carry their help, since Cyclopts 4.0 would not find their docstrings.
+Workers = Annotated[int, Parameter(help="Threads; -1 is one a core.")]
+TablePath = Annotated[
+    Path | None,
+    Parameter(help="Write the table here: .csv, .tsv, .xlsx, .json, .parquet, .md or .tex."),
+]
+FigurePath = Annotated[Path | None, Parameter(help="Write the figure here: .png, .svg or .pdf.")]
 
 
 @Parameter(name="*", group=MODEL)
@@ -62,8 +69,7 @@ class ModelOptions:
 @dataclass(frozen=True, kw_only=True)
 class Run:
     rng: Rng = None
-    workers: int = -1
-    """Threads; -1 is one a core."""
+    workers: Workers = -1
 
 
 @Parameter(name="*", group=INTERVALS)
@@ -107,10 +113,8 @@ class Draws(Run):
 @Parameter(name="*", group=OUTPUT)
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
-    out: Path | None = None
-    """Write the table here: .csv, .tsv, .xlsx, .json, .parquet, .md or .tex."""
-    plot: Path | None = None
-    """Write the figure here: .png, .svg or .pdf."""
+    out: TablePath = None
+    plot: FigurePath = None
 
     def __post_init__(self) -> None:
         # A mistyped name should not cost the user a long run.
