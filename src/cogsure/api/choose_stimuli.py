@@ -12,7 +12,7 @@ import pandas as pd
 from cogsure.analysis.planning import design_search
 from cogsure.analysis.planning.design_search import Aim
 from cogsure.analysis.planning.power import Sampler
-from cogsure.api.inputs import named_stimuli, read_cells, read_hypothesis, read_names
+from cogsure.api.inputs import read_cells, read_hypothesis, read_names
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, require_choice
 from cogsure.core.model import Model
@@ -72,7 +72,7 @@ def choose_stimuli(
     aim = Aim(goal, (), _read_people(model, at), worst_case, (), significance_level)
     aim = _completed(aim, model, parameters, null, alternative)
     planned = whole.design
-    k, trees = read_trial_count(trials), bool(named_stimuli(model))
+    k, trees = read_trial_count(trials), bool(estimator.named_stimuli)
     most = (planned.counts > 0) * float(k if repeats or trees else 1)
     if k > most.sum():
         raise InputError(

@@ -35,11 +35,6 @@ def read_experiment(
     return estimator.experiment(read, screening.deadline or None, not simulating)
 
 
-def named_stimuli(model: Model) -> Sequence[str]:
-    """Those that the model itself lists, as a tree model its trees. A design gives their trials."""
-    return estimator_of(model).plan.columns[0].trees
-
-
 def read_designs(
     model: Model, design: Any, columns: Mapping[str, str] | None
 ) -> dict[str, Experiment]:
@@ -65,7 +60,7 @@ def read_designs(
 
 def _is_one_design(model: Model, design: Mapping[Any, Any]) -> bool:
     """Whether the dict holds columns, or trials by tree, rather than designs by name."""
-    trees = named_stimuli(model)
+    trees = estimator_of(model).named_stimuli
     return any(
         isinstance(each, list | tuple | range) or getattr(each, "ndim", 0) == 1 or name in trees
         for name, each in design.items()

@@ -83,6 +83,8 @@ class Flag:
     parameters: tuple[str, ...] = ()
     #: Whether its cells' intervals hold, so that a few of them are no fault in a study.
     harmless: bool = False
+    #: Whether it says that its `parameters` are not identified.
+    unidentified: bool = False
 
 
 #: For each flag, which cells have it.

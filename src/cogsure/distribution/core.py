@@ -54,6 +54,8 @@ class Distribution:
     truth: dict[str, Values] | None = None
     #: Why this method was used.
     remarks: tuple[str, ...] = ()
+    #: The share of experiments that gave no estimate, and so have no draw.
+    lost: float = 0.0
     #: For a sampling distribution, plain facts about its experiment, for the report.
     context: Mapping[str, Any] = field(default_factory=dict)
 

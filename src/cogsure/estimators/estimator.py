@@ -89,6 +89,11 @@ class Estimator(ABC):
         """What a design must give."""
         return self.model.layouts[0]
 
+    @property
+    def named_stimuli(self) -> Sequence[str]:
+        """Those that the model itself lists, as a tree model its trees."""
+        return ()
+
     def check(self, screening: Screening, options: Mapping[str, object]) -> None:
         """Before any reading, refuse cut-offs or `options` for RTs that cannot be honoured."""
         cut_offs = {"min_rt": screening.min_rt, "max_rt": screening.max_rt}

@@ -130,6 +130,10 @@ class LikelihoodEstimator(Estimator):
 class TableEstimator(LikelihoodEstimator):
     model: TableModel
 
+    @property
+    def named_stimuli(self) -> Sequence[str]:
+        return self.model.response.trees
+
     def fit(self, data: Dataset, settings: Settings) -> Cells:
         rows = data.rows
         grouped = group_responses(self.model, data.stimuli, rows)

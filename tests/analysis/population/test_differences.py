@@ -111,7 +111,7 @@ def test_negative_variance_is_reported_and_not_clipped():
     errors[2] = 0
     found = reliability(scores[0], errors[0], 0.95)
     assert found.reliability < 0
-    assert found.notes == "no true variance"
+    assert found.notes == ("no true variance",)
     pair = correlation((scores, errors), (scores, errors), 0.95)
     assert np.isnan(pair.corrected)
     assert (pair.lower, pair.upper) == (-1, 1)

@@ -19,7 +19,6 @@ _PILE, _FILL, _BIAS = 0.1, 0.7, 0.4
 # Sound designs have weaker ridges too, as of boundary and ndt. One matters only if it leaves a
 # positive parameter's central 90% spanning this factor.
 _STRONG, _VAGUE = 0.9, 5
-_UNIDENTIFIED = " not identified"
 
 
 class Symptom(Enum):
@@ -68,11 +67,12 @@ def _examine(distribution: Distribution, idle: list[str], rivals: Rivals) -> Exa
             "choose some with marginal()."
         )
     found, checks = list(_rivals(rivals, distribution)), []
+    known = {*distribution.names, *idle}
     for flag in distribution.flags:
-        if not flag.name.endswith(_UNIDENTIFIED):
+        if not flag.unidentified:
             checks.append(_note(Symptom.CHECK, (), nan, flag=flag))
         elif not rivals.flat:
-            names = flag.name.removesuffix(_UNIDENTIFIED).split(", ")
+            names = [n for n in flag.parameters if n in known] or flag.parameters
             found.append(_note(Symptom.UNIDENTIFIED, names, 1, flag=flag))
     # Where fits stop on a flat ridge is an accident of the search, and shows nothing more.
     lost = {

@@ -25,6 +25,7 @@ DEPENDENCE = {"spearman": "spearman", "kendall": "kendall", "schweizer_wolff": "
 # The points of one job. It is fixed, so that results do not depend on the workers.
 _JOB_POINTS, _JOB_POINTS_WITH_POWER = 100, 16
 _FAILURES = (InputError, ArithmeticError, np.linalg.LinAlgError)
+_SOME_LOST = Flag("some experiments give no estimate", "The measures describe the others.")
 Points = Sequence[Mapping[str, float]]
 
 
@@ -68,11 +69,7 @@ class Measures:
         matrix = found.dependence(DEPENDENCE[self.dependence])
         for (a, first), (b, second) in combinations(enumerate(found.names), 2):
             values[self.dependence, f"{first}:{second}"] = matrix[a, b]
-        flags = tuple(found.flags) + tuple(
-            Flag("some experiments give no estimate", "The measures describe the others.")
-            for remark in found.remarks
-            if "no estimate" in remark
-        )
+        flags = (*found.flags, _SOME_LOST) if found.lost else tuple(found.flags)
         if self.hypothesis:
             hypothesis = self.hypothesis.following({n: found.estimate[n] for n in self.swept})
             tested = ":".join(hypothesis.signs)

@@ -42,7 +42,7 @@ class Reliability:
     observed_sd: float = np.nan
     true_sd: float = np.nan
     error_sd: float = np.nan
-    notes: str = ""
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Correlation:
     lower: float = np.nan
     upper: float = np.nan
     p: float = np.nan
-    notes: str = ""
+    notes: tuple[str, ...] = ()
 
 
 def reliability(scores: Array, errors: Array, confidence_level: float) -> Reliability:
@@ -164,14 +164,14 @@ def _products(scores: Array) -> Array:
     return np.array([first**2, second**2, first * second]) * len(first) / (len(first) - 1)
 
 
-def _obstacle(scores: Array) -> str:
+def _obstacle(scores: Array) -> tuple[str, ...]:
     if scores.shape[1] < MIN_PEOPLE:
-        return "too few people"
-    return "no variation" if (np.ptp(scores, axis=1) == 0).any() else ""
+        return ("too few people",)
+    return ("no variation",) if (np.ptp(scores, axis=1) == 0).any() else ()
 
 
-def _notes(people: int, errors: Array, found: dict[str, bool]) -> str:
+def _notes(people: int, errors: Array, found: dict[str, bool]) -> tuple[str, ...]:
     largest = np.sort(errors)[:, -max(people // 20, 1) :].sum(1)
     uneven = bool((largest > errors.sum(1) / 2).any())
     found = found | {"few people": people < FEW_PEOPLE, "uneven errors": uneven}
-    return "; ".join(note for note, holds in found.items() if holds)
+    return tuple(note for note, holds in found.items() if holds)

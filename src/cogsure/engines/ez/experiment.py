@@ -140,6 +140,7 @@ class EZExperiment(Experiment):
             check=law.check,
             conventions=self.model.conventions,
             remarks=() if usable.all() else (lost,),
+            lost=1 - usable.mean(),
         )
 
     def nearest(self, estimate: Named, null: Mapping[str, float]) -> dict[str, Values]:

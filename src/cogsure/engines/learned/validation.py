@@ -103,6 +103,7 @@ class Verdict:
                 f"{name} not identified",
                 "Its intervals span most of its bounds, so its estimate says little.",
                 parameters=(name,),
+                unidentified=True,
             ): known
             for name in self.unidentified
         }

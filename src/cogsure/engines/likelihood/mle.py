@@ -68,7 +68,9 @@ def _flags(likelihood: Likelihood, n: Array, best: Optima, profiles: Profiles) -
     )
     for index, name in enumerate(space.names):
         advice = "These data cannot tell its values apart. Its estimate is arbitrary."
-        flags[Flag(f"{name} not identified", advice, parameters=(name,))] = flat[:, index]
+        flags[Flag(f"{name} not identified", advice, parameters=(name,), unidentified=True)] = flat[
+            :, index
+        ]
         advice = "The best fit is at the limit of its range, and the interval stops there."
         flags[Flag(f"{name} on a bound", advice, parameters=(name,))] = (
             on_bound[:, index] & ~flat[:, index]

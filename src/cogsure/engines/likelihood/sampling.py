@@ -48,9 +48,8 @@ class Case:
         likelihood.require_defined(self.truth)
         self.information = likelihood.information(self.truth[None], self.n)[0]
         lost = unidentified(self.information)
-        self.lost = ", ".join(
-            name for name, flat in zip(self.space.names, lost, strict=True) if flat
-        )
+        self.flat = tuple(name for name, flat in zip(self.space.names, lost, strict=True) if flat)
+        self.lost = ", ".join(self.flat)
         self.covariance = self.space.covariance(self.information)
 
     def distribution(
@@ -99,7 +98,8 @@ class Case:
         weights: Array | None = None,
     ) -> Distribution:
         advice = "Other values fit any data just as well, so the estimates are arbitrary."
-        flags = {Flag(f"{self.lost} not identified", advice): bool(self.lost), **flags}
+        lost = Flag(f"{self.lost} not identified", advice, parameters=self.flat, unidentified=True)
+        flags = {lost: bool(self.lost), **flags}
         return Distribution.from_draws(
             draws,
             weights=weights,

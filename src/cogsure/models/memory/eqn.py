@@ -1,6 +1,6 @@
 """The .eqn format of multiTree and TreeBUGS, and restrictions on its parameters."""
 
-import codecs
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -51,9 +51,8 @@ def read_text(path: str | os.PathLike[str]) -> str:
         raise InputError(f"{path!s:.200} cannot be read: {reason}.") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_BYTES:,} bytes for a tree model.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     # Bad bytes matter only outside titles and comments.
-    return data.decode("utf-16" if wide else "utf-8", errors="replace")
+    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -42,6 +42,7 @@ _NO_GUESSES = Flag(
     "No new item was called old, so nothing measures source guessing. The estimates assume "
     "g = ½; the intervals do not.",
     parameters=("g",),
+    unidentified=True,
 )
 _CLIPPED = Flag(
     "estimate clipped",
@@ -53,12 +54,14 @@ _UNDETECTED = Flag(
     "Old items were not clearly detected, so the data say little about memory for their source. "
     "Report the interval, not the estimate.",
     parameters=("d", "d1", "d2"),
+    unidentified=True,
 )
 _EVEN_GUESSING = Flag(
     "D and d not identified",
     "g cannot be told from ½, where this tree gives only the product D(2d − 1). Do not report "
     'D or d. If old items can be called "new", use the six-parameter model.',
     parameters=("D", "d"),
+    unidentified=True,
 )
 _OLD_CALLED_NEW = Flag(
     "old items called new",

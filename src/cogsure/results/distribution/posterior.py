@@ -9,6 +9,7 @@ from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.io.sources.table import read_table
 from cogsure.results.distribution.displayed import DisplayedDistribution
+from cogsure.results.text import reading
 
 _BOOKKEEPING = {"chain", "draw", "iteration", "iter", "sample", "lp", "lprior", "deviance"}
 
@@ -35,7 +36,7 @@ def read_posterior(source: Any, parameters: Sequence[str] | None) -> DisplayedDi
     return DisplayedDistribution.from_draws(
         {name: table.numbers(name).values for name in names},
         method="posterior",
-        remarks=(*said, *table.notes),
+        remarks=(*said, *reading.lines(table.notes)),
     )
 
 

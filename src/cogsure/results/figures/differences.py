@@ -1,6 +1,6 @@
 """Reliabilities or correlations with their intervals, a line each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from textwrap import fill
 
 import numpy as np
@@ -18,6 +18,7 @@ def coefficient_plot(
     columns: Sequence[str],
     limits: tuple[float, float],
     title: str,
+    cautions: Iterable[str],
 ) -> Figure:
     """The first of `columns` has the interval. A value beyond the limits is drawn as an arrow."""
     if len(table) > MAX_LABELLED:
@@ -41,8 +42,7 @@ def coefficient_plot(
         noted = (table.notes != "").to_numpy()
         panel.set_yticks(height, names + np.where(noted, " *", ""))
         if noted.any():
-            notes = ", ".join(table.notes[noted].str.split("; ").explode().unique())
-            panel.set_xlabel(fill(f"* Caution: {notes}", 55), color=CAUTION)
+            panel.set_xlabel(fill(f"* Caution: {', '.join(cautions)}", 55), color=CAUTION)
         panel.set(xlim=(limits[0] - 0.04, limits[1] + 0.04), ylim=(len(table) - 0.4, -0.6))
         figure.suptitle(title)
     return figure

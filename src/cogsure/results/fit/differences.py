@@ -1,9 +1,10 @@
 """Individual differences: how reliable people's estimates are, and how they correlate."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,15 @@ class Differences(Printable):
     table: pd.DataFrame
     title: str
     remarks: Mapping[str, Sequence[str]]
+    #: How many rows have each of the `notes`.
+    _noted: Counter[str]
+
+    @classmethod
+    def of(
+        cls, rows: Sequence[dict[str, Any]], title: str, remarks: Mapping[str, Sequence[str]]
+    ) -> Self:
+        table = pd.DataFrame([row | {"notes": "; ".join(row["notes"])} for row in rows])
+        return cls(table, title, remarks, Counter(note for row in rows for note in row["notes"]))
 
     def printout(self) -> Printout:
         shown = self.table.loc[:, (self.table != "").any()]
@@ -40,13 +50,13 @@ class Differences(Printable):
             if name in shown
         }
         grid = replace(frame_grid(shown.assign(**text)), numeric=frame_grid(shown).numeric)
-        notes = self.table.notes.str.split("; ").explode().value_counts()
+        notes = dict(self._noted.most_common())
         trust = [
             f"{note} ({notes[note]} of {len(shown)}): {advice}"
             for note, advice in ADVICE.items()
             if note in notes
         ]
-        if others := [note for note in notes.index if note and note not in ADVICE]:
+        if others := [note for note in notes if note not in ADVICE]:
             trust.append(f"The fit's own verdict has: {', '.join(others)}.")
         return Printout(
             self.title, [grid], {**self.remarks, "Trust": trust or ["All checks passed."]}
@@ -65,7 +75,7 @@ class Reliabilities(Differences):
         from cogsure.results.figures.differences import coefficient_plot
 
         names = self._names("parameter", "condition")
-        return coefficient_plot(names, self.table, ["reliability"], (0, 1), self.title)
+        return coefficient_plot(names, self.table, ["reliability"], (0, 1), self.title, self._noted)
 
 
 class Correlations(Differences):
@@ -78,7 +88,7 @@ class Correlations(Differences):
         names = self._names("first", "first_condition") + " with "
         names = names + self._names("second", "second_condition")
         shown = ["corrected", "observed", "artefact"]
-        return coefficient_plot(names, self.table, shown, (-1, 1), self.title)
+        return coefficient_plot(names, self.table, shown, (-1, 1), self.title, self._noted)
 
 
 class Score(NamedTuple):
@@ -167,8 +177,8 @@ class Scores:
             for score in self.scores
         ]
         meaning = "The correlation expected with a repeat of the study, if nobody changed."
-        return Reliabilities(
-            pd.DataFrame(rows), self._title("Reliability"), {"Meaning": [meaning], **self.remarks}
+        return Reliabilities.of(
+            rows, self._title("Reliability"), {"Meaning": [meaning], **self.remarks}
         )
 
     def correlations(
@@ -228,14 +238,14 @@ class Scores:
             "number of pairs).",
         ]
         remarks = {"Meaning": meaning, **self.remarks, "Outside": account}
-        return Correlations(pd.DataFrame(rows), self._title("Correlations"), remarks)
+        return Correlations.of(rows, self._title("Correlations"), remarks)
 
     def _title(self, what: str) -> str:
         return f"{what} across people, with {100 * self.confidence_level:g}% intervals"
 
 
 def _row(found: Any, concerns: Sequence[str]) -> dict[str, Any]:
-    return vars(found) | {"notes": "; ".join(dict.fromkeys(filter(None, [found.notes, *concerns])))}
+    return vars(found) | {"notes": [*dict.fromkeys([*found.notes, *concerns])]}
 
 
 def _values(readings: Readings, score: Score) -> Array:

@@ -1,5 +1,6 @@
 """A distribution on disk: its draws, with their labels and flags."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from math import prod
@@ -41,7 +42,7 @@ def unpack_distribution(content: Mapping[str, Any]) -> DisplayedDistribution:
     parameters = tuple(Quantity(**fields) for fields in content["parameters"])
     names, draws = [quantity.name for quantity in parameters], content["draws"]
     flat = draws.reshape(len(names), -1, draws.shape[-1])
-    flags = {Flag(**fields): mask for fields, mask in content["flags"]}
+    flags = {_flag(**fields): mask for fields, mask in content["flags"]}
     return DisplayedDistribution(
         parameters,
         dict(zip(names, content["estimate"], strict=True)),
@@ -56,3 +57,10 @@ def unpack_distribution(content: Mapping[str, Any]) -> DisplayedDistribution:
         remarks=tuple(content["remarks"]),
         context=content["context"],
     )
+
+
+def _flag(name: str, advice: str, fatal: bool) -> Flag:
+    """A file of version 1 records only in a flag's name which parameters are not identified."""
+    if lost := re.fullmatch("(.+) not identified", name):
+        return Flag(name, advice, fatal, tuple(re.split(", | and ", lost[1])), unidentified=True)
+    return Flag(name, advice, fatal)
