@@ -189,3 +189,11 @@ def test_the_command_writes_every_format(command):
     assert "p1 & accuracy & v & " in Path("t.tex").read_text()
     assert len(cs.load("f.cogsure").table) == 36
     assert Path("p.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_posterior_from_a_file_says_how_it_was_read(tmp_path):
+    draws = "\n".join(f"{i},{i % 7}" for i in range(50))
+    (tmp_path / "draws.csv").write_text(f"From the sampler\n\na,b\n{draws}\n")
+    assert "lines above it were skipped" in " ".join(
+        str(cs.posterior(tmp_path / "draws.csv")).split()
+    )
