@@ -1,6 +1,7 @@
 import json
 import pickle
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -197,3 +198,12 @@ def test_a_posterior_from_a_file_says_how_it_was_read(tmp_path):
     assert "lines above it were skipped" in " ".join(
         str(cs.posterior(tmp_path / "draws.csv")).split()
     )
+
+
+@pytest.mark.parametrize("name", ["DDM", "Linear"])
+def test_a_plan_that_was_saved_with_no_citation_cites_its_model(name, tmp_path):
+    plan = cs.load(HERE / "stored" / "plan-1.cogsure")
+    context = {key: value for key, value in plan.context.items() if key != "citation"}
+    cs.save(replace(plan, context=context | {"model": name}), tmp_path / "plan.cogsure")
+    cs.load(tmp_path / "plan.cogsure").report(tmp_path / "plan.html")
+    assert ("Wagenmakers, E.-J." in (tmp_path / "plan.html").read_text("utf-8")) == (name == "DDM")

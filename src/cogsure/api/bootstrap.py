@@ -4,12 +4,12 @@ from cogsure.core.arrays import Seed, Values
 from cogsure.core.errors import InputError
 from cogsure.engines.estimates import N_RESAMPLES
 from cogsure.engines.ez import bootstrap as engine
-from cogsure.models.base.ez import EZModel
+from cogsure.models.base.ez import SummaryModel
 from cogsure.results.distribution.displayed import DisplayedDistribution
 
 
 def bootstrap(
-    model: EZModel,
+    model: SummaryModel,
     /,
     *,
     method: str = "calibrated",

@@ -27,7 +27,7 @@ from cogsure.engines.piles import Piles
 from cogsure.engines.screening import LAPSE, Screening
 from cogsure.engines.tracker import Tracker
 from cogsure.estimators.estimator import Cells, Estimator, Method, Rescreened, thinned
-from cogsure.models.base.ez import EZModel, Named
+from cogsure.models.base.ez import Named, SummaryModel
 from cogsure.models.timing.window import SUMMARIES, is_windowed, limit
 
 #: The stricter rule cuts at this many SDs above a cell's mean.
@@ -43,7 +43,7 @@ _INTERVALS = {
 
 @dataclass(frozen=True)
 class EZCells(Cells):
-    model: EZModel
+    model: SummaryModel
     summarizer: Summarizer
     timeouts: Timeouts
     #: What the trials show of the model's assumptions, if it has tests of its own.
@@ -97,7 +97,7 @@ class _Summaries:
 
 
 class EZEstimator(Estimator):
-    model: EZModel
+    model: SummaryModel
     _cells = EZCells
 
     def __init__(self, model: Any) -> None:

@@ -27,6 +27,6 @@ _ESTIMATORS: dict[type, Callable[[Any], Estimator]] = {
 def estimator_of(model: Model) -> Estimator:
     if isinstance(model, type) or not hasattr(model, "layouts"):
         raise InputError(f"model is {model!r:.60}; give an EZ or likelihood model: cs.DDM().")
-    # Any other model meets the `EZModel` protocol.
+    # Any other model meets the `SummaryModel` protocol.
     found = (_ESTIMATORS[kind] for kind in type(model).__mro__ if kind in _ESTIMATORS)
     return next(found, EZEstimator)(model)

@@ -17,7 +17,7 @@ from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.ez.censoring import DiffusionSummarizer
 from cogsure.engines.ez.experiment import EZExperiment, fit_summaries
 from cogsure.io.columns.formulas import build_designs
-from cogsure.models.base.ez import METHODS, EZModel
+from cogsure.models.base.ez import METHODS, SummaryModel
 from cogsure.models.diffusion.cdm import CDM
 from cogsure.models.diffusion.ddm import DDM
 from cogsure.results.plans.calibration import performance_tables
@@ -34,7 +34,7 @@ PROTOCOLS = ("summaries", "trials")
 
 @dataclass(frozen=True)
 class PaperStudy:
-    model: EZModel
+    model: SummaryModel
     #: By parameter: the true weights, and the paper's coverage of each in percent.
     weights: dict[str, list[float]]
     paper: dict[str, list[float]]

@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 
 from cogsure.core.arrays import Array, generator
 from cogsure.core.notes import Compared, Note, Unchecked
-from cogsure.models.base.ez import EZModel, Named
+from cogsure.models.base.ez import Named, SummaryModel
 
 MAX_CELLS = 100
 #: A difference of this many standard errors has p = .001.
@@ -75,7 +75,7 @@ def responses(
     return Note(Compared.RESPONSES, values=values | {"off": off, "continuous": continuous})
 
 
-def counts(model: EZModel, summaries: Named, values: Named, n: Array) -> list[Note]:
+def counts(model: SummaryModel, summaries: Named, values: Named, n: Array) -> list[Note]:
     """Each count as a share of its cell's trials. That is no test: the model is saturated."""
     if not len(cells := choose_cells(values, n > 0)):
         return [unchecked(Unchecked.NO_ESTIMATES, Compared.COUNTS)]

@@ -11,7 +11,7 @@ from cogsure.core.arrays import Array, generator
 from cogsure.core.columns import Column, Layout
 from cogsure.core.notes import Compared, Note, Unchecked
 from cogsure.core.trials import Trials
-from cogsure.models.base.ez import EZModel, Named
+from cogsure.models.base.ez import Named, SummaryModel
 
 MIN_TRIALS, MIN_ERRORS, SIMULATED = 20, 5, 3000
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -52,7 +52,7 @@ def compare(
 
 
 def replicate(
-    model: EZModel, trials: Trials, estimate: Named, cells: Array, window: Named
+    model: SummaryModel, trials: Trials, estimate: Named, cells: Array, window: Named
 ) -> list[Replica]:
     """The simulated trials are cut off where the observed ones were, which `window` says."""
     at = {name: estimate[name][cells, None] for name in model.free}

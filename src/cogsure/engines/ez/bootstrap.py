@@ -12,7 +12,7 @@ from cogsure.core.errors import InputError, require_choice
 from cogsure.distribution import Distribution, Flag, Flags
 from cogsure.engines import lattice
 from cogsure.engines.estimates import N_RESAMPLES, read_resamples
-from cogsure.models.base.ez import METHODS, EZModel, Named
+from cogsure.models.base.ez import METHODS, Named, SummaryModel
 
 Result = TypeVar("Result", bound=Distribution)
 
@@ -24,7 +24,7 @@ _PUBLISHED = Flag(
 
 
 def bootstrap(
-    model: EZModel,
+    model: SummaryModel,
     summaries: Mapping[str, object],
     *,
     method: str = "calibrated",
@@ -40,7 +40,12 @@ def bootstrap(
 
 
 def sampling(
-    model: EZModel, like: Named, at: Named, n_resamples: int, rng: Seed = None, workers: int = -1
+    model: SummaryModel,
+    like: Named,
+    at: Named,
+    n_resamples: int,
+    rng: Seed = None,
+    workers: int = -1,
 ) -> Distribution:
     """How estimates vary over experiments if `at` is true, in cells the size of those in `like`."""
     expected = {name: floats(value) for name, value in model.expect(like, at).items()}
@@ -51,7 +56,7 @@ def sampling(
 
 
 def _invert(
-    model: EZModel,
+    model: SummaryModel,
     given: Named,
     shape: tuple[int, ...],
     method: str,
@@ -104,7 +109,7 @@ def _invert(
 
 
 def _read(
-    model: EZModel, summaries: Mapping[str, object]
+    model: SummaryModel, summaries: Mapping[str, object]
 ) -> tuple[dict[str, Values], tuple[int, ...]]:
     """The summaries as checked floats, and the shape that they broadcast to."""
     values = {q.name: q.read(summaries[q.name]) for q in model.summaries if q.name in summaries}

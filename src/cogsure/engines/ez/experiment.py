@@ -17,14 +17,14 @@ from cogsure.engines.estimates import Estimates, Settings, read_resamples
 from cogsure.engines.experiment import Experiment, Rivals
 from cogsure.engines.ez import bootstrap as engine
 from cogsure.engines.ez.summarizer import Summarizer
-from cogsure.models.base.ez import EZModel, Named
+from cogsure.models.base.ez import Named, SummaryModel
 
 # Enough stratified draws for a bias and a variance.
 _MOMENT_DRAWS = 250
 _SAMPLING_DRAWS, _PIECE_TRIALS = 10_000, 250_000
 
 
-def fit_summaries(model: EZModel, summaries: Named, settings: Settings) -> Estimates:
+def fit_summaries(model: SummaryModel, summaries: Named, settings: Settings) -> Estimates:
     distribution: Distribution = engine.bootstrap(
         model,
         summaries,
@@ -65,7 +65,7 @@ class EZExperiment(Experiment):
     fewest_repetitions: ClassVar[int] = 12
 
     @property
-    def model(self) -> EZModel:
+    def model(self) -> SummaryModel:
         return self.summarizer.model
 
     @property

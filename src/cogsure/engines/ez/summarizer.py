@@ -11,7 +11,7 @@ from cogsure.engines.ez.edges import Ends, Tail, find_ends, own_tails
 from cogsure.engines.ez.unseen import Unseen, count_unseen
 from cogsure.engines.piles import Piles
 from cogsure.engines.screening import ANTICIPATION, LAPSE, Screened, Screening
-from cogsure.models.base.ez import EZModel, Named
+from cogsure.models.base.ez import Named, SummaryModel
 
 
 class Observed(NamedTuple):
@@ -53,7 +53,7 @@ class Summarizer:
     #: Whether the model puts back the trials that were cut off.
     repairs = False
 
-    def __init__(self, model: EZModel) -> None:
+    def __init__(self, model: SummaryModel) -> None:
         self.model, columns = model, model.layouts[0].columns
         #: Whether its trials have RTs, and no time-outs of its own making; or a deadline built in.
         self.takes_deadline = any(column.name == "rt" and not column.gaps for column in columns)

@@ -11,7 +11,7 @@ import numpy as np
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, generator
 from cogsure.distribution import Flag
-from cogsure.models.base.ez import EZModel, Named
+from cogsure.models.base.ez import Named, SummaryModel
 from cogsure.models.timing.measure import MIN_TRIALS
 from cogsure.models.timing.rt_shape import study_mean
 from cogsure.models.timing.window import limit
@@ -35,7 +35,7 @@ class Unseen(NamedTuple):
     refused: Array
 
 
-def count_unseen(model: EZModel, summaries: Named, window: Named, n: Array) -> Unseen:
+def count_unseen(model: SummaryModel, summaries: Named, window: Named, n: Array) -> Unseen:
     """For cells with `n` responses."""
     last = limit(window)
     missed, early = window["n_missed"], window.get("n_early", 0)
@@ -51,7 +51,7 @@ def count_unseen(model: EZModel, summaries: Named, window: Named, n: Array) -> U
 
 
 def _shares(
-    model: EZModel, summaries: Named, cells: Array, latest: Array, earliest: Array
+    model: SummaryModel, summaries: Named, cells: Array, latest: Array, earliest: Array
 ) -> Array:
     """(2, *cells): at these cells' estimates, the odds of a trial after and before these times."""
     shares, rng = np.zeros((2, cells.size)), generator(0)

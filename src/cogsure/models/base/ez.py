@@ -31,7 +31,7 @@ class Law(NamedTuple):
     constants: Sequence[Values]
 
 
-class EZModel(Model, Protocol):
+class SummaryModel(Model, Protocol):
     """A model whose parameters follow from a few summaries in closed form.
 
     Every method works elementwise on arrays with a value a cell, and passes NaN through.
@@ -79,7 +79,7 @@ class EZModel(Model, Protocol):
         """Why a cell's estimate needs care."""
 
 
-def require(model: EZModel, given: Named, layout: Layout) -> None:
+def require(model: SummaryModel, given: Named, layout: Layout) -> None:
     """Raise unless all the summaries of this layout are given."""
     for column in layout.columns:
         if column.name not in given:

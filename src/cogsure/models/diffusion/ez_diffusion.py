@@ -5,12 +5,12 @@ from typing import Protocol
 
 from cogsure.core.arrays import Values
 from cogsure.core.trials import Trials
-from cogsure.models.base.ez import EZModel, Named
+from cogsure.models.base.ez import Named, SummaryModel
 from cogsure.models.diffusion.outcomes import Outcomes
 from cogsure.models.timing.window import Timing
 
 
-class EZDiffusion(EZModel, Hashable, Protocol):
+class EZDiffusion(SummaryModel, Hashable, Protocol):
     @property
     def timing(self) -> Timing: ...
 

@@ -46,6 +46,8 @@ class MPT(TableModel):
     <MPT: d, g = 0.5>
     """
 
+    citation = Citation("a multinomial processing tree model")
+
     def __init__(
         self,
         equations: str,
@@ -58,7 +60,6 @@ class MPT(TableModel):
         """`source` is the file that the equations came from, for names and messages."""
         if not isinstance(equations, str):
             raise InputError("MPT takes the equations as text. To read a file, use MPT.from_eqn.")
-        self.citation = Citation("a multinomial processing tree model")
         self.name = f"MPT {Path(source).stem}" if source else "MPT"
         source = source or "the equations"
         parsed = parse_equations(equations, source)

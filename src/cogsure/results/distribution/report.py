@@ -56,7 +56,7 @@ def _paragraph(distribution: Distribution) -> Citation:
     """How a sampling distribution was found."""
     context = distribution.context
     truth = ", ".join(f"{name} = {value:.4g}" for name, value in (distribution.truth or {}).items())
-    citation = Citation(*context["citation"]) if "citation" in context else None
+    citation = Citation(*context["citation"]) if context.get("citation") else None
     model = model_words(context["model"], citation) if context else Citation("the model")
     design = f" in an experiment of {_design_words(distribution)}" if context else ""
     draws = counted(distribution.n_draws, "draw")

@@ -61,7 +61,7 @@ def plan_context(
 ) -> dict[str, Any]:
     """For a report, in plain values: what was asked for, the trials and the first stimuli."""
     context: dict[str, Any] = {"model": model.name, "method": method, "seed": seed_words(rng)}
-    context |= {"citation": list(model.citation)} if model.citation else {}
+    context |= {"citation": model.citation}
     context |= {"deadline": float(deadline)} if deadline else {}
     context |= {"trials": int(experiment.trials), "stimuli": None}
     if not (stimuli := experiment.stimuli):

@@ -9,6 +9,13 @@ from typing import Any
 import numpy as np
 
 from cogsure.distribution import Distribution, Flag, Quantity
+from cogsure.models.choice.cpt import CPT
+from cogsure.models.diffusion.cdm import CDM
+from cogsure.models.diffusion.ddm import DDM
+from cogsure.models.memory.mpt import MPT
+from cogsure.models.memory.source_monitoring import SourceMonitoring, SourceMonitoring4
+from cogsure.models.perception.gcm import GCM
+from cogsure.models.perception.sdt import SDT
 from cogsure.results.distribution.displayed import DisplayedDistribution
 
 #: Cells × draws × parameters. Past it, a result's tables are saved without its draws.
@@ -55,7 +62,7 @@ def unpack_distribution(content: Mapping[str, Any]) -> DisplayedDistribution:
         weights=content["weights"],
         truth=content["truth"] and dict(zip(names, content["truth"], strict=True)),
         remarks=tuple(content["remarks"]),
-        context=content["context"],
+        context=_context(content["context"], content["conventions"]),
     )
 
 
@@ -64,3 +71,14 @@ def _flag(name: str, advice: str, fatal: bool) -> Flag:
     if lost := re.fullmatch("(.+) not identified", name):
         return Flag(name, advice, fatal, tuple(re.split(", | and ", lost[1])), unidentified=True)
     return Flag(name, advice, fatal)
+
+
+def _context(context: dict[str, Any], conventions: str) -> dict[str, Any]:
+    """The first plans recorded no citation. It follows from the name, unless that was a user's."""
+    if not context or "citation" in context or "defined by the user" in conventions:
+        return context
+    cited = {
+        m.__name__: m.citation
+        for m in (DDM, CDM, SDT, SourceMonitoring, SourceMonitoring4, GCM, CPT, MPT)
+    }
+    return context | {"citation": cited.get(context["model"].split()[0])}
