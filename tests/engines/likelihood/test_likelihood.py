@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, stats
-from scipy.special import expit
+from scipy.special import expit, ndtr
 
 import cogsure as cs
+from cogsure.api.inputs import read_experiment
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 EXAMPLES = Path(__file__).parents[3] / "examples"
@@ -86,6 +87,61 @@ def test_the_correction_matters_and_doubt_is_flagged():
     assert table["kl"] < 0.03 < 0.06 < table["kl-plain"]
     weak = cs.sampling_distribution(GCM, SHAPES.assign(trials=1), {"w": 0.5, "c": 1}, method="kl")
     assert "approximation in doubt" in weak.notes
+
+
+RATE = cs.BinomialModel(lambda design, p: p, bounds={"p": (0, 1)})
+
+
+def test_the_next_term_of_a_rates_density_is_stirlings():
+    k = np.array([8, 20, 30])
+    saddle = stats.binom.pmf(k, 40, 0.4) / stats.binom.pmf(k, 40, k / 40)
+    saddle /= np.sqrt(2 * np.pi * k * (1 - k / 40))
+    term = read_experiment(RATE, 40).case({"p": 0.4})._next_term(k[:, None] / 40)
+    assert term == pytest.approx(np.log(stats.binom.pmf(k, 40, 0.4) / saddle), rel=0.01)
+
+
+def test_the_next_term_on_a_circle_is_that_of_the_projected_normal():
+    def circle(design, angle):
+        return 6 * np.cos(angle - design["phase"])
+
+    model = cs.GaussianModel(circle, {"angle": (-3, 3)}, noise=1)
+    case = read_experiment(model, {"phase": [0, np.pi / 2]}).case({"angle": 0})
+    angle = np.array([0.1, 0.2, 0.4])
+    exact = 6 * np.cos(angle) * stats.norm.pdf(6 * np.sin(angle))
+    kl = 6 * stats.norm.pdf(12 * np.sin(angle / 2))
+    assert case._next_term(angle[:, None]) == pytest.approx(np.log(exact / kl), abs=0.004)
+
+
+@pytest.mark.parametrize(
+    ("model", "design", "at"),
+    [
+        (cs.CPT(), EXAMPLES / "gambles.csv", CPT_AT),
+        (cs.Linear(noise=None), POINTS, {"b1": 1, "b2": 1, "noise": 1}),
+    ],
+)
+def test_the_next_term_accounts_for_the_excess_of_the_integral(model, design, at):
+    case = read_experiment(model, design).case(at)
+    result, mass = case.kl("kl", 4096, 0)
+    assert case.gaps(result, mass).max() < (mass - 1) / 4
+
+
+@pytest.mark.parametrize(("n", "method"), [(150, "refit"), (600, "kl")])
+def test_a_rates_steps_are_half_its_likeliest_count(n, method):
+    steps = read_experiment(RATE, n).case({"p": 0.5}).steps
+    assert steps == pytest.approx([stats.binom.pmf(n // 2, n, 0.5) / 2], rel=0.05)
+    assert cs.sampling_distribution(RATE, n, {"p": 0.5}).method == method
+
+
+def test_auto_refits_where_kl_looks_normal_but_is_wrong():
+    def seen(design, threshold, width):
+        return 0.5 + 0.48 * ndtr((design["x"] - threshold) / width)
+
+    model = cs.BinomialModel(seen, {"threshold": (-4, 4), "width": (0.05, 10)})
+    given = model, {"x": np.linspace(-2, 2, 4), "trials": [40] * 4}, {"threshold": 0, "width": 1}
+    auto, kl = (cs.sampling_distribution(*given, method=method) for method in ("auto", "kl"))
+    assert auto.method == "refit"
+    assert max(kl.distance(auto).values()) > 0.05
+    assert "approximation in doubt" in kl.notes
 
 
 def test_one_rate_gives_the_binomial():
