@@ -98,6 +98,23 @@ def test_slow_guesses_break_the_moments_but_not_the_quantiles():
     assert coverage(cs.DDM(), cs.DDM().summarize(kept)).min() < 0.6
 
 
+@pytest.mark.parametrize("pair", [(0.1, 0.5), (0.1, 0.3)])
+def test_intervals_are_widened_by_the_shift_from_five_slow_trials_in_a_hundred(pair):
+    measure, rt = Quantiles(_TIME, pair), simulated(100, 20_000)["rt"]
+    spoiled = np.where(np.arange(100) < 5, 9, rt)
+    clean, moved = (
+        np.diff(np.quantile(x, pair, axis=1, method="median_unbiased"), axis=0)
+        for x in (rt, spoiled)
+    )
+    # One SD out, a draw of the true gap is the sample's over W, and one of a sample's is it × W.
+    normal, observed = np.array([[-1.0, 1], [0, 0]]), measure.named(0.4, 1.0)
+    laws = (measure.law(100, observed, 0.9, method) for method in ("calibrated", "sampling"))
+    wide, plain = (np.ptp(np.log(law.draw(normal, *law.constants)[1])) for law in laws)
+    shift = (moved.mean() - clean.mean()) / clean.std()
+    # The law takes the density as level and the shift to first order, which understates it.
+    assert 0.75 * shift < np.sqrt((wide / plain) ** 2 - 1) < shift
+
+
 def test_the_sampling_law_is_that_of_estimates_from_trials():
     real = cs.bootstrap(MODEL, **MODEL.summarize(Trials.stacked(simulated(40, 8000)))).estimate
     law = sampling(MODEL, {"n": np.float64(40)}, TRUTH, 4000)

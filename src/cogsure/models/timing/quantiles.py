@@ -18,9 +18,9 @@ from cogsure.models.timing.tables import row_of, standard
 from cogsure.models.timing.window import Timing, rescaled
 
 _NODES, _DEGREE = 20, 5
-# Contaminants still shift the ranks of the other trials. This much more error in the gap spends
-# about one point of coverage on clean data (96%) to keep over 90% when 5% of trials are slow.
-_ALLOWANCE = 1.08
+# Intervals allow for a share 0.5/√n of contaminants, 5% of 100 trials. That is the standard error
+# of the share of trials above the median, so about as many as can pass unnoticed.
+_UNNOTICED = 0.5
 # How many times the model's a slope may be, if it is not the model's.
 _RATIOS = 2 ** np.linspace(-1, 2, 19)
 _SLOPES = ("low_slope_rt", "high_slope_rt")
@@ -134,7 +134,10 @@ class Quantiles:
         shared = (covariance - variance[0]) / gap_variance
         own = (variance[0] - shared**2 * gap_variance) ** 0.5
         if method == "calibrated":
-            gap_variance = gap_variance * _ALLOWANCE**2
+            # A share ε of trials outside the gap stretches it by ε, where the density is level.
+            # Its squared error, (1 − inside) / (inside · n) without them, then gains ε².
+            inside = self.probabilities[1] - self.probabilities[0]
+            gap_variance = gap_variance * (1 + _UNNOTICED**2 * inside / (1 - inside))
         ninth, root = gap_variance / mean**2 / 9, mean ** (1 / 3)
         pivots = root * (1 - ninth), root * ninth**0.5, bias[0] - shared * mean, shared, own
         draw = _draw_sampling if method == "sampling" else _draw_calibrated
