@@ -63,7 +63,7 @@ def measure(model, at, runs, cap):
         narrow, exact, decided = (stop or cs.Cap(cap).look(*look) for stop in stops)
         held = (covers(stop.interval[name], truth) for stop in (narrow, exact, decided))
         verdicts = exact.reason != "cap", decided.reason == "below", decided.reason == "above"
-        rows.append([*held, *verdicts, naive])
+        rows.append([*(100 * np.array([*held, *verdicts, naive])), narrow.trials, decided.trials])
     return np.mean(rows, axis=0)
 
 
@@ -73,10 +73,10 @@ def covers(interval, truth):
 
 if __name__ == "__main__":
     runs, cap, part = [*sys.argv[1:], *("300", "150", "")[len(sys.argv) - 1 :]]
-    print(f"{'%':24}{'coverage at the stop':>24}{'errors':>16}")
-    heads = "width", "at", "near", "at", "near", "decided", "naive"
+    print(f"{'%':24}{'coverage at the stop':>24}{'errors':>16}{'trials':>32}")
+    heads = "width", "at", "near", "at", "near", "decided", "naive", "width", "near"
     print(" " * 24 + "".join(f"{head:>8}" for head in heads))
     for label, case in CASES.items():
         if part in label:
             rates = measure(*case, int(runs), int(cap))
-            print(f"{label:24}" + "".join(f"{100 * rate:8.1f}" for rate in rates), flush=True)
+            print(f"{label:24}" + "".join(f"{rate:8.1f}" for rate in rates), flush=True)

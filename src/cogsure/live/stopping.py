@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from math import inf, log, sqrt
 from numbers import Integral, Real
+from sys import float_info
 from typing import Literal, TypeAlias
 
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution
@@ -16,13 +17,13 @@ Intervals: TypeAlias = dict[str, tuple[float, float]]
 
 # With fewer usable trials an interval can be narrow by luck, and its tails are only approximate.
 FIRST_LOOK = 30
-# The confidence sequence is tightest at about eight times this many trials.
+# Any number keeps the error rate. The sequence is tightest at about eight times this many trials.
 _MIXTURE_TRIALS = 20
-# The furthest tail that the draws resolve.
+# The furthest tail that the draws resolve: five of a thousand lie beyond it.
 _TAIL = 0.005
-# The shares of the error rate that are spent. The rest is held back: a width that grows with the
-# estimate is reached soonest by samples that err low, and far tails are only roughly known.
-_WIDTH_SPENDS, _THRESHOLD_SPENDS = 0.7, 0.5
+# A safety margin, not a derived value: the boundary is exact for normal errors, but with adaptive
+# stimuli it is crossed two or three times as often.
+_THRESHOLD_SPENDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,11 @@ class Width:
         tails(self.confidence_level)
 
     def look(self, distribution: Distribution, trials: int, usable: int) -> Stop | None:
-        interval = distribution.interval(1 - _WIDTH_SPENDS * (1 - self.confidence_level))
+        # Samples whose variance errs low stop first. For a normal mean that brings the stop 2
+        # trials early on average, and its scatter costs the coverage of (1 + z²)/2 trials more.
+        z = float(ndtri((1 - self.confidence_level) / 2))
+        z *= sqrt(1 + (5 + z**2) / 2 / max(usable, FIRST_LOOK))
+        interval = distribution.interval(1 - max(2 * float(ndtr(z)), float_info.epsilon))
         lower, upper = interval[self.parameter]
         # No width at all means that every draw is on a bound, not that the value is known.
         if usable >= FIRST_LOOK and 0 < upper - lower <= self.width:
