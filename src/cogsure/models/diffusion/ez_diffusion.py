@@ -1,4 +1,4 @@
-"""What the two EZ diffusion models share, for the analyses that need more than `EZModel`."""
+"""What the two EZ diffusion models share, for the analyses that need more than `SummaryModel`."""
 
 from collections.abc import Hashable
 from typing import Protocol

@@ -1,14 +1,15 @@
 """When a table's KL density can stand for the sampling distribution."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.special import ndtr
 
+from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, generator
 from cogsure.core.errors import InputError
-from cogsure.distribution import Distribution, Flag
+from cogsure.distribution import Distribution, Flag, Flags
 from cogsure.engines.likelihood.likelihood import each, gram
 from cogsure.engines.likelihood.sampling import Case
 from cogsure.engines.likelihood.tables import kl
@@ -33,11 +34,15 @@ class TableCase(Case):
         if method in ("kl", "kl-plain"):
             result, mass = self.kl(method, size or kl.N_RESAMPLES, rng)
             corrected = (result, mass) if method == "kl" else None
-            doubt = self.accurate_kl(size, rng, corrected)[1]
-            inexact = Flag(
-                "approximation in doubt", f"Here {doubt}; the default method would refit."
-            )
-            return replace(result, check=lambda: {**result.check(), inexact: bool(doubt)})
+
+            @cache
+            @parallel.one_blas_thread()
+            def check() -> Flags:
+                doubt = self.accurate_kl(size, None, corrected)[1]
+                advice = f"Here {doubt}; the default method would refit."
+                return {**result.check(), Flag("approximation in doubt", advice): bool(doubt)}
+
+            return replace(result, check=check)
         if method != "auto":
             return super().distribution(method, size, rng, workers, tails)
         # KL's tails are too thin in all but large designs, which would make a test too liberal.
