@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.engines.space import Space
 
 MAX_ITERATIONS = 300
@@ -42,9 +42,9 @@ def climb(
 
     for _ in range(MAX_ITERATIONS):
         below, above = (space.lower - points) / width, (space.upper - points) / width
-        stuck = held | ((below == 0) & (gradient <= 0)) | ((above == 0) & (gradient >= 0))
+        stuck = held | _blocked(gradient, below, above)
         pull = np.linalg.norm(np.where(stuck, 0, gradient), axis=1)
-        step = _step(curvature, damping * pull, gradient, stuck, _short(below), _short(above))
+        step = newton_step(curvature, gradient, stuck, _short(below), _short(above), damping * pull)
         proposal = np.where(
             step == below, space.lower, np.where(step == above, space.upper, points + step * width)
         )
@@ -87,32 +87,50 @@ def climb(
     return out
 
 
+def _blocked(gradient: Array, below: Array, above: Array) -> Array:
+    return ((below == 0) & (gradient <= 0)) | ((above == 0) & (gradient >= 0))
+
+
 def _short(distance: Array) -> Array:
     """A far bound is approached before it is touched: on it, the curvature may be infinite."""
     return np.where(abs(distance) > 0.03, 0.9 * distance, distance)
 
 
-def _step(
-    curvature: Array, damping: Array, gradient: Array, stuck: Array, below: Array, above: Array
+def newton_step(
+    curvature: Array,
+    gradient: Array,
+    held: Array,
+    below: Array,
+    above: Array,
+    damping: Values = 0,
 ) -> Array:
-    """The Newton step within `below` and `above`: hold what first hits a limit, and solve again."""
+    """The (N, P) step within `below` and `above`: hold what first hits a limit, and solve again."""
     identity = np.eye(gradient.shape[1])
-    diagonal = 1e-13 * np.einsum("nii->ni", curvature) + damping[:, None] + 1e-280
-    matrix = curvature + identity * diagonal[:, None]
-    step, fixed = np.zeros(gradient.shape), stuck.copy()
-    rows = np.arange(len(step))
-    while len(rows):
-        own, known = fixed[rows], step[rows] * fixed[rows]
-        target = np.where(own, known, gradient[rows] - np.matvec(matrix[rows], known))
-        system = np.where(own[:, None] | own[..., None], identity, matrix[rows])
-        solved = np.where(own, known, np.linalg.solve(system, target[..., None])[..., 0])
-        limited = step[rows] = solved.clip(below[rows], above[rows])
-        over = limited != solved
+    matrix = curvature + identity * (1e-13 * curvature + np.reshape(damping, (-1, 1, 1)) + 1e-280)
+    step, fixed = np.zeros(gradient.shape), held | _blocked(gradient, below, above)
+    rows, target = np.arange(len(step)), np.where(fixed, 0, gradient)
+    while True:
+        system = np.where(fixed[..., None], identity, matrix)
+        solved = np.linalg.solve(system, target[..., None])[..., 0]
+        # A fixed value is kept to the last digit, so that a step to a bound lands on it.
+        solved = np.where(fixed, target, solved)
+        limited = step[rows] = solved.clip(below, above)
+        over = (limited != solved) & ~fixed & ~np.isnan(solved)
+        if not (again := over.any(1)).any():
+            return step
         reach = np.where(over, limited / np.where(over, solved, 1), np.inf)
-        again = over.any(1) & ~own.all(1)
-        rows = rows[again]
-        fixed[rows, np.where(own, np.inf, reach)[again].argmin(1)] = True
-    return step
+        first = reach.argmin(1)[:, None] == np.arange(len(identity))
+        rows, matrix, below, above, fixed, target = (
+            part[again]
+            for part in (
+                rows,
+                matrix,
+                below,
+                above,
+                fixed | first,
+                np.where(first, limited, target),
+            )
+        )
 
 
 def _secant(curvature: Array, step: Array, change: Array) -> Array:

@@ -8,8 +8,8 @@ from scipy.special import expit, ndtr, ndtri
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
-from cogsure.engines.learned.inverse import KNOTS, Problem, quantile_table
-from cogsure.engines.learned.law import SummaryLaw, Surface
+from cogsure.engines.learned.inverse import KNOTS, Inversion, quantile_table
+from cogsure.engines.learned.law import Surface
 from cogsure.engines.learned.training import log_sd, regress, smooth
 
 # The level that is calibrated, and the density of a normal score's log size at its critical value.
@@ -39,24 +39,24 @@ class Calibration:
     #: The misfit that the model's own data seldom pass.
     misfit: float
 
-    def confidence(self, problem: Problem, best: Array) -> tuple[Array, Array]:
+    def confidence(self, data: Inversion, best: Array) -> tuple[Array, Array]:
         """The (rows, P, knots) quantiles of each coordinate, and their (rows, P, P) covariance."""
-        covariance = problem.covariance(best)
-        values = problem.trial_values(best, covariance)
-        distances, points = problem.distances(best, covariance, values)
+        covariance = data.covariance(best)
+        values = data.trial_values(best, covariance)
+        distances, points = data.distances(best, covariance, values)
         near = self.edge[:, None] * _nearness(values, covariance)
         stretch = np.exp(np.einsum("rjvj->rjv", self.stretch(points)) + near).clip(_TIGHTEST)
-        return quantile_table(best[:, : problem.size], values, distances / stretch), covariance
+        return quantile_table(best[:, : data.size], values, distances / stretch), covariance
 
-    def sampling(self, problem: Problem, truth: Array) -> tuple[Array, Array]:
+    def sampling(self, data: Inversion, truth: Array) -> tuple[Array, Array]:
         """As `confidence`, for the estimates over experiments at these points."""
-        covariance = problem.covariance(truth)
+        covariance = data.covariance(truth)
         inputs = np.hstack([truth, _unit(covariance)])
         # A lognormal curve of about this skewness, which rises at every score.
         bend = self.skew(inputs).clip(-1.5, 1.5)[..., None] / 3 + 1e-6
         shape = np.expm1(bend * KNOTS - bend**2 / 2) * np.sign(bend) / np.sqrt(np.expm1(bend**2))
         errors = self.bias(inputs)[..., None] + np.exp(self.spread(inputs))[..., None] * shape
-        return truth[:, : problem.size, None] + _unit(covariance)[..., None] * errors, covariance
+        return truth[:, : data.size, None] + _unit(covariance)[..., None] * errors, covariance
 
 
 def in_blocks(work: Callable[[slice], tuple[Array, ...]], rows: int, size: int) -> list[Array]:
@@ -66,25 +66,23 @@ def in_blocks(work: Callable[[slice], tuple[Array, ...]], rows: int, size: int) 
     return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 
-def calibrate(law: SummaryLaw, truth: Array, steadied: Array, n: Array, held: Array) -> Calibration:
+def calibrate(runs: Inversion, truth: Array, held: Array) -> Calibration:
     """From data sets at (rows, D) true points. Intervals heed only those `held` out of training."""
-    size = law.guess.weights.shape[1]
+    size = runs.size
 
     def fit(rows: slice) -> tuple[Array, ...]:
-        problem = Problem(law, steadied[rows], n[rows])
-        return problem.solve(truth[rows, size:]), _unit(problem.covariance(truth[rows]))
+        return runs[rows].solve(truth[rows, size:]), _unit(runs[rows].covariance(truth[rows]))
 
-    best, unit = in_blocks(fit, len(n), BLOCK // 4)
+    best, unit = in_blocks(fit, len(truth), BLOCK // 4)
     errors, low, high = ((end - truth[:, :size]) / unit for end in (best[:, :size], -1, 1))
     bias, spread, skew = _error_law(np.hstack([truth, unit]), errors, low, high)
 
     def test(block: slice) -> tuple[Array, ...]:
         rows = held[block]
-        problem, values = Problem(law, steadied[rows], n[rows]), truth[rows, :size, None]
-        covariance = problem.covariance(best[rows])
-        misfit = np.square(law.errors(best[rows], problem.steadied, problem.n)).sum(1)
-        distances, _ = problem.distances(best[rows], covariance, values)
-        return distances[..., 0], _nearness(values, covariance)[..., 0], misfit
+        data, values = runs[rows], truth[rows, :size, None]
+        covariance = data.covariance(best[rows])
+        distances, _ = data.distances(best[rows], covariance, values)
+        return distances[..., 0], _nearness(values, covariance)[..., 0], data.misfit(best[rows])
 
     distances, nearness, misfit = in_blocks(test, len(held), BLOCK // size)
     surface, features = smooth(truth[held], _STRETCH_TERMS)

@@ -11,6 +11,7 @@ import numpy as np
 
 from cogsure.core.arrays import Array
 from cogsure.engines.learned.law import SummaryLaw
+from cogsure.engines.solver import newton_step
 
 _NUDGE = 1e-5
 # Keeps a step finite along a direction that the summaries do not see.
@@ -23,7 +24,7 @@ KNOTS = np.linspace(-4, 4, 17)
 
 
 @dataclass(frozen=True)
-class Problem:
+class Inversion:
     """Data sets to fit, a row each: (rows, K) steadied summaries and (rows,) trials."""
 
     law: SummaryLaw
@@ -34,6 +35,13 @@ class Problem:
     def size(self) -> int:
         """The number of parameters."""
         return self.law.guess.weights.shape[1]
+
+    def __getitem__(self, rows: Array | slice) -> "Inversion":
+        return Inversion(self.law, self.steadied[rows], self.n[rows])
+
+    def misfit(self, points: Array) -> Array:
+        """(rows,): the weighted sum of squares."""
+        return np.square(self.law.errors(points, self.steadied, self.n)).sum(1)
 
     def solve(self, trials: Array) -> Array:
         """The best points, given each row's coordinate of the number of trials (rows, 0 or 1)."""
@@ -58,7 +66,7 @@ class Problem:
         points = centres.copy()
         points[:, :size] = (points[:, :size] + shifts.reshape(-1, size)).clip(-1, 1)
         held = np.tile(np.eye(size, dtype=bool).repeat(values.shape[2], 0), (len(best), 1))
-        many = Problem(self.law, self.steadied.repeat(each, 0), self.n.repeat(each))
+        many = self[np.arange(len(best)).repeat(each)]
         points = many._descend(points, held, steps=3, settled=0.7)
 
         whitening = self.law.whitening(points, many.n)
@@ -80,10 +88,14 @@ class Problem:
         return self.steadied - means[:, 0], (means[:, 1:] - means[:, :1]).mT / _NUDGE
 
     def _descend(self, points: Array, held: Array, steps: int, settled: float) -> Array:
-        """Gauss-Newton steps, the weights taken afresh at each, until one is `settled` SEs long."""
+        """Gauss-Newton steps, the weights taken afresh at each, until one is `settled` SEs long.
+
+        With weights that move there is no one function to `climb`, and climbing each weighting to
+        its top takes three times as long.
+        """
         points, rows = points.copy(), np.arange(len(points))
         for _ in range(steps):
-            own, at = Problem(self.law, self.steadied[rows], self.n[rows]), points[rows]
+            own, at = self[rows], points[rows]
             whitening, (gaps, slopes) = self.law.whitening(at, own.n), own._local(at)
             slopes = whitening @ slopes
             step = _step(at, np.matvec(whitening, gaps), slopes, held[rows])
@@ -122,18 +134,8 @@ def quantile_table(estimate: Array, values: Array, distances: Array) -> Array:
 
 def _step(points: Array, errors: Array, slopes: Array, held: Array) -> Array:
     """The least-squares step of the parameters that are not held, within the bounds."""
-    identity, now = np.eye(held.shape[1]), points[:, : held.shape[1]]
-    curvature, pull = slopes.mT @ slopes + _RIDGE * identity, np.matvec(slopes.mT, errors)
-    fixed, step = held | ((np.abs(now) >= 1) & (pull * now > 0)), np.zeros(held.shape)
-    # A parameter that would cross a bound stops there, and the others adjust to that.
-    for _ in range(3):
-        system = np.where(fixed[..., None], identity, curvature)
-        wanted = now + np.linalg.solve(system, np.where(fixed, step, pull)[..., None])[..., 0]
-        crossed, step = ~fixed & (np.abs(wanted) > 1), wanted.clip(-1, 1) - now
-        if not crossed.any():
-            break
-        fixed = fixed | crossed
-    return step
+    now, curvature = points[:, : held.shape[1]], slopes.mT @ slopes
+    return newton_step(curvature, np.vecmat(errors, slopes), held, -1 - now, 1 - now, _RIDGE)
 
 
 def _least(points: Array, gaps: Array, slopes: Array, whitening: Array, held: Array) -> Array:

@@ -10,6 +10,7 @@ from cogsure.core.arrays import Array
 from cogsure.distribution import Distribution
 from cogsure.engines.ez.bootstrap import bootstrap
 from cogsure.engines.learned.calibration import calibrate
+from cogsure.engines.learned.inverse import Inversion
 from cogsure.engines.learned.law import Box
 from cogsure.engines.learned.model import Learned
 from cogsure.engines.learned.runs import pilot, simulate_summaries, spread_points
@@ -56,7 +57,8 @@ def learn(
         law = train_law(
             points[training], summaries[training], n[training], steady, at.shape[1], rng
         )
-        calibration = calibrate(law, points[rows], steady(summaries[rows]), n[rows], held)
+        runs = Inversion(law, steady(summaries[rows]), n[rows])
+        calibration = calibrate(runs, points[rows], held)
     learned = Learned(model, first, box, law, calibration)
 
     at, n, summaries = at[-judged:], n[-judged:], summaries[-judged:]

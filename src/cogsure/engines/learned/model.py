@@ -13,7 +13,7 @@ from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.engines.learned.calibration import BLOCK, Calibration, in_blocks
-from cogsure.engines.learned.inverse import KNOTS, Problem
+from cogsure.engines.learned.inverse import KNOTS, Inversion
 from cogsure.engines.learned.law import Box, SummaryLaw
 from cogsure.engines.learned.runs import Pilot
 from cogsure.models.base.ez import MISSING_SUMMARY, Law, Named, any_missing, require
@@ -137,13 +137,12 @@ class Learned:
         if _MISFIT in given:
             return given
         shape, known, n, values = _rows(given["n"], [given[name] for name in self.pilot.names])
-        steadied, size = self.summary_law.steady(values), len(self.free)
+        data, size = self._inversion(values, n), len(self.free)
         trials = self.box.points(np.zeros((len(n), size)), n)[:, size:]
 
         def work(rows: slice) -> tuple[Array]:
-            best = Problem(self.summary_law, steadied[rows], n[rows]).solve(trials[rows])
-            errors = self.summary_law.errors(best, steadied[rows], n[rows])
-            return (np.column_stack([self.box.parameters(best), np.vecdot(errors, errors)]),)
+            best = data[rows].solve(trials[rows])
+            return (np.column_stack([self.box.parameters(best), data[rows].misfit(best)]),)
 
         solved = in_blocks(work, len(n), BLOCK // 4)[0] if len(n) else np.empty((0, size + 1))
         names = [*map(_SOLVED.format, self.free), _MISFIT]
@@ -167,13 +166,12 @@ class Learned:
         size, names = len(self.free), [*map(_SOLVED.format, self.free), *self.pilot.names]
         shape, known, n, values = _rows(observed["n"], [observed[name] for name in names])
         points = self.box.points(values[:, :size], n)
-        steadied = self.summary_law.steady(values[:, size:])
+        data = self._inversion(values[:, size:], n)
         tested = method == "calibrated"
         quantiles = self.calibration.confidence if tested else self.calibration.sampling
 
         def work(rows: slice) -> tuple[Array]:
-            problem = Problem(self.summary_law, steadied[rows], n[rows])
-            table, covariance = quantiles(problem, points[rows])
+            table, covariance = quantiles(data[rows], points[rows])
             mixing = np.linalg.cholesky(covariance)
             mixing /= np.linalg.norm(mixing, axis=2, keepdims=True)
             return (np.concatenate([mixing, table], 2).reshape(len(table), -1),)
@@ -197,6 +195,9 @@ class Learned:
     def _trials_advice(self) -> str:
         learned = " to ".join(f"{count:,}" for count in dict.fromkeys(self.box.trials))
         return f"The model was learned for {learned} trials. Learn it with n=(fewest, most)."
+
+    def _inversion(self, summaries: Array, n: Array) -> Inversion:
+        return Inversion(self.summary_law, self.summary_law.steady(summaries), n)
 
     def _draw(self, normal: Array, *constants: Values) -> list[Array]:
         size = len(normal)
