@@ -1,13 +1,18 @@
-"""Adaptive quasi-random importance sampling, from a grid over the box and a mixture of normals."""
+"""The one importance sampler: proposals, weights, and how the weights choose the next proposal.
+
+`integrate` runs it on a fixed target. A live posterior, whose target moves with each trial, and a
+prior shift, which has many targets at once, take the same parts through their own loops.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import logit
 
 from cogsure.core.arrays import Array, Seed, generator
+from cogsure.distribution import weighted
 from cogsure.engines import lattice
 from cogsure.engines.space import Space
 
@@ -15,11 +20,89 @@ MAX_POINTS = 1 << 17
 
 _PILOT, _ROUNDS, _KERNELS = 512, 8, 8
 # The share of points on the grid, by the number of parameters. It finds modes and ridges that no
-# normal would reach, but thins out fast as dimensions are added.
+# proposal would reach, but thins out fast as dimensions are added.
 _GRID_SHARE = {1: 0.3, 2: 0.3, 3: 0.1}
+# The logistic scale that wastes the fewest draws on a standard normal target: 1.5% a dimension.
+_SCALE = 0.58
 
 #: From (N, P) points to the log density, and the (N, P, P) information, at each.
 Target = Callable[[Array], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Logistic along each axis of a covariance, so that its tails reach where a normal's would not.
+
+    A leading axis on the centre and the covariance makes it K proposals.
+    """
+
+    centre: Array
+    factor: Array
+    whiten: Array
+    log_volume: Array
+
+    @classmethod
+    def of(cls, centre: Array, covariance: Array) -> Self:
+        factor = _SCALE * _root(covariance)
+        log_volume = np.log(factor.diagonal(0, -2, -1)).sum(-1, keepdims=True)
+        return cls(centre, factor, np.linalg.inv(factor), log_volume)
+
+    def draw(self, cube: Array, which: Array | tuple[()] = ()) -> Array:
+        """From (N, P) values in the unit cube; of K proposals, (N,) say `which` takes each."""
+        return self.centre[which] + np.matvec(self.factor[which], logit(cube))
+
+    def density(self, points: Array) -> Array:
+        """(N,), or (K, N)."""
+        scores = self.whiten @ (points.T.copy() - self.centre[..., None])
+        # In place, as this is most of a small model's time.
+        tail = np.abs(scores, out=scores).clip(max=300 / points.shape[1], out=scores)
+        peak = np.exp(-tail, out=tail).prod(-2) * np.exp(-self.log_volume.clip(-600, 300))
+        return peak / np.square(np.add(tail, 1, out=tail).prod(-2))
+
+
+def grid_density(space: Space, points: Array) -> Array:
+    """Of points spread evenly over the search box."""
+    inside = (abs((points - space.corner) / space.width - 0.5) <= 0.5).all(1)
+    return inside / space.width.prod()
+
+
+def normalized(log_weights: Array) -> Array:
+    """Weights that sum to 1 along the last axis. They overwrite `log_weights`, which may be large."""
+    weights = np.subtract(log_weights, log_weights.max(-1, keepdims=True), out=log_weights)
+    # Underflow to subnormal numbers is many times slower than the rest.
+    np.exp(np.maximum(weights, -200, out=weights), out=weights)
+    weights /= weights.sum(-1, keepdims=True)
+    return weights
+
+
+def effective(weights: Array) -> Array:
+    """How many equally weighted points those along the last axis are worth (Kish)."""
+    return 1 / np.vecdot(weights, weights)
+
+
+def capped(log_weights: Array, dimensions: int) -> Array:
+    """Weights to adapt by: the largest are levelled, so that a few stray points cannot draw a
+    proposal to themselves and enough are left in play to give a covariance."""
+    rank = min(4 * dimensions + 8, log_weights.shape[-1])
+    # Points that are impossible stay so, however few the others are.
+    largest = np.partition(log_weights, -rank)[..., -rank:]
+    cap = np.where(largest > -np.inf, largest, np.inf).min(-1, keepdims=True)
+    return normalized(np.minimum(log_weights, cap))
+
+
+def moments(points: Array, weights: Array) -> tuple[Array, Array]:
+    """The mean and covariance of (N, P) points."""
+    return weights @ points, weighted.covariance(points.T.copy(), weights)
+
+
+def along_ridge(spread: Array, information: Array) -> Array:
+    """The covariance for a proposal at one place on a curved ridge: a little more than the
+    (..., P, P) information there implies, and held to the order of the whole ridge's `spread`."""
+    # Whitened by the spread, which may be too near singular to invert.
+    factor = _root(spread)
+    values, vectors = np.linalg.eigh(factor.T @ information @ factor)
+    narrowed = factor @ vectors / np.sqrt(values.clip(0) + 1 / 2)[..., None, :]
+    return 1.5 * narrowed @ narrowed.mT
 
 
 class Weighted(NamedTuple):
@@ -31,104 +114,76 @@ class Weighted(NamedTuple):
 
     @property
     def effective(self) -> float:
-        return 1 / float(self.weights @ self.weights) if self.mass else 0.0
-
-
-@dataclass(frozen=True)
-class _Mixture:
-    space: Space
-    means: Array
-    factors: Array
-    #: One for each normal, and last the grid's.
-    shares: Array
-
-    def draw(self, size: int, rng: np.random.Generator) -> Array:
-        choice, *uniform = lattice.uniform(self.means.shape[1] + 1, size, rng)
-        cube = np.transpose(uniform)
-        which = self.shares.cumsum().searchsorted(choice).clip(max=len(self.means))
-        index = which.clip(max=len(self.means) - 1)
-        normal = self.means[index] + np.matvec(self.factors[index], ndtri(cube))
-        return np.where((which == len(self.means))[:, None], self.space.fill(cube), normal)
-
-    def densities(self, points: Array) -> Array:
-        """(components, N)."""
-        scores = (points - self.means[:, None]) @ np.linalg.inv(self.factors).swapaxes(1, 2)
-        volume = np.einsum("kii->ki", self.factors).prod(1) * (2 * np.pi) ** (points.shape[1] / 2)
-        normals = np.exp(-np.minimum(np.vecdot(scores, scores), 600) / 2) / volume[:, None]
-        position = (points - self.space.corner) / self.space.width
-        grid = ((position >= 0) & (position <= 1)).all(1) / self.space.width.prod()
-        return np.vstack([normals, grid])
+        return float(effective(self.weights)) if self.mass else 0.0
 
 
 def integrate(
     target: Target, space: Space, centre: Array, information: Array, size: int, rng: Seed
 ) -> Weighted:
-    """At least `size` weighted points, and more until a third that many are effective."""
-    rng = generator(rng, 0)
+    """At least `size` weighted quasi-random points, and more until a third that many are effective.
+
+    They come from a mixture of proposals and a grid. There are none if the target has no mass.
+    """
+    rng, start = generator(rng, 0), space.covariance(information)
     grid = _GRID_SHARE.get(len(centre), 0.02) * space.bounded.all()
-    start = space.covariance(information)
-    shares = np.array([0.7 * (1 - grid), 0.3 * (1 - grid), grid])
-    mixture = _Mixture(space, np.array([centre, centre]), _factor([start, 4 * start]), shares)
-
-    def sample(count: int) -> tuple[Weighted, Array]:
-        points = mixture.draw(count, rng)
-        log_density, local = target(points)
-        weights = np.exp(log_density) / (mixture.shares @ mixture.densities(points))
-        return Weighted(points, weights / max(weights.sum(), 1e-300), weights.mean()), local
-
-    count, best = _PILOT * max(1, len(centre) // 3), 0.0
-    for round_ in range(_ROUNDS):
-        found, local = sample(count)
-        if not found.mass:
-            break
-        mixture = _adapt(mixture, found, local, centre, start, grid)
-        efficiency = found.effective / count
-        if efficiency > 0.6 or (round_ and efficiency > 0.15 and efficiency < 1.5 * best):
-            break
-        best = max(best, efficiency)
-
-    count = size
+    proposals = Proposal.of(np.array([centre, centre]), np.array([start, 4 * start]))
+    shares = np.array([0.7, 0.3])
+    count, pilots, best = _PILOT * max(1, len(centre) // 3), _ROUNDS, 0.0
     while True:
-        found, local = sample(count)
-        if found.effective >= size / 3 or count >= max(MAX_POINTS, size) or not found.mass:
+        choice, *uniform = lattice.uniform(len(centre) + 1, count, rng)
+        cube, shares = np.transpose(uniform), (1 - grid) * shares
+        which = shares.cumsum().searchsorted(choice)
+        points = proposals.draw(cube, which.clip(max=len(shares) - 1))
+        points[which == len(shares)] = space.fill(cube[which == len(shares)])
+        log_density, local = target(points)
+        density = shares @ proposals.density(points) + grid * grid_density(space, points)
+        log_weights = log_density - np.log(density)
+        if not (mass := np.exp(log_weights).mean()):
+            return Weighted(points[:0], log_weights[:0], 0)
+        found, most = Weighted(points, normalized(log_weights.copy()), mass), max(MAX_POINTS, size)
+        if pilots:
+            efficiency = found.effective / count
+            levelled = pilots < _ROUNDS and 0.15 < efficiency < 1.5 * best
+            pilots, best = 0 if efficiency > 0.6 or levelled else pilots - 1, max(best, efficiency)
+            count = count if pilots else size
+        elif found.effective >= size / 3 or count >= most:
             return found
-        mixture = _adapt(mixture, found, local, centre, start, grid)
-        count = min(4 * count if found.effective < size / 6 else 2 * count, max(MAX_POINTS, size))
+        else:
+            count = min(count * (4 if found.effective < size / 6 else 2), most)
+        weights = capped(log_weights, len(centre))
+        proposals, shares = _adapt(space, points, weights, local, centre, start)
 
 
 def _adapt(
-    old: _Mixture, found: Weighted, local: Array, centre: Array, start: Array, grid: float
-) -> _Mixture:
-    """Normals for the bulk and the tails, and small ones that follow a curved ridge."""
-    # Capping the weights stops one stray point from drawing the whole mixture to itself.
-    weights = np.minimum(
-        found.weights, max(np.sort(found.weights)[-10], 1e-3 * found.weights.max())
-    )
-    weights = weights / weights.sum()
-    mean = weights @ found.points
-    deviations = found.points - mean
-    trust = 1 / (1 + 2 * len(centre) * (weights @ weights))
-    spread = trust * (deviations.T * weights) @ deviations + (1 - trust) * start
+    space: Space, points: Array, weights: Array, local: Array, centre: Array, start: Array
+) -> tuple[Proposal, Array]:
+    """Proposals for the bulk and the tails, small ones that follow a ridge, and their shares."""
+    mean, spread = moments(points, weights)
+    trust = 1 / (1 + 2 * len(centre) / effective(weights))
+    spread = trust * spread + (1 - trust) * start
 
-    # Kernels sit at even steps of probability along the longest axis.
-    along = deviations @ (
-        np.linalg.eigh(spread / np.outer(*[old.space.width] * 2))[1][:, -1] / old.space.width
-    )
-    order = along.argsort()
+    # The small ones sit at even steps of probability along the longest axis.
+    longest = np.linalg.eigh(spread / np.outer(space.width, space.width))[1][:, -1] / space.width
+    order = (points @ longest).argsort()
     picks = order[weights[order].cumsum().searchsorted(np.linspace(0.02, 0.98, _KERNELS))]
-    kernels = 1.5 * np.linalg.inv(local[picks] + np.linalg.inv(spread) / 2)
-    means = np.vstack([centre, mean, mean, found.points[picks]])
-    factors = _factor([start, 1.1 * spread, 3 * spread, *kernels])
+    proposals = Proposal.of(
+        np.vstack([centre, mean, mean, points[picks]]),
+        np.array([start, 1.1 * spread, 3 * spread, *along_ridge(spread, local[picks])]),
+    )
 
-    shares = np.append(np.full(len(means), 1 / len(means)), 0)
-    densities = _Mixture(old.space, means, factors, shares).densities(found.points[-2048:])
+    densities, weights = proposals.density(points[-2048:]), weights[-2048:]
+    shares = np.ones(len(densities))
     for _ in range(15):
-        shares = shares * (densities @ (weights[-2048:] / (shares @ densities)))
+        shares = shares * (densities @ (weights / (shares @ densities)))
     shares = 0.9 * shares / shares.sum()
     shares[2] += 0.1
-    return _Mixture(old.space, means, factors, np.append((1 - grid) * shares[:-1], grid))
+    return proposals, shares
 
 
-def _factor(covariances: list[Array]) -> Array:
-    stacked = np.array(covariances)
-    return np.linalg.cholesky(stacked + 1e-10 * stacked * np.eye(stacked.shape[-1]))
+def _root(covariance: Array) -> Array:
+    """Cholesky's factor, even of (..., P, P) that rounding has left singular or worse."""
+    # On the scale of correlations, so that parameters of any size keep their digits.
+    sd = np.sqrt(abs(covariance.diagonal(0, -2, -1)).clip(1e-60))[..., None]
+    correlation = covariance / sd / sd.mT
+    lacking = 1e-13 - np.linalg.eigvalsh(correlation)[..., :1, None].clip(max=0)
+    return sd * np.linalg.cholesky(correlation + lacking * np.eye(sd.shape[-2]))

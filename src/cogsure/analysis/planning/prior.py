@@ -4,15 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_expit, logit, ndtr, stdtrit
+from scipy.special import expit, log_expit, logit
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, weighted
-from cogsure.engines import lattice
+from cogsure.engines import lattice, sampler
 
 NODES = 4096
-_PILOT_RUNS, _ROUNDS, _TAIL = 100, 25, 5
+_PILOT_RUNS, _ROUNDS = 100, 25
 
 LogPrior = Mapping[str, Callable[[Array], Array]]
 
@@ -63,51 +63,41 @@ def posterior_means(
 
     The nodes start about the draws of `start`, and move to cover the first runs' posteriors.
     """
-    names = start.names
-    base = stdtrit(_TAIL, ndtr(lattice.normal(len(names), NODES).astype(float)))
-    log_base = -(_TAIL + 1) / 2 * np.log1p(base**2 / _TAIL).sum(0)
+    names, cube = start.names, lattice.uniform(len(start.names), NODES).T
 
-    def weigh(points: Array, runs: slice) -> tuple[Array, Array]:
-        values, volume = box.natural(points)
+    def weigh(mean: Array, covariance: Array, runs: slice) -> tuple[Array, Array, Array]:
+        """(NODES, P) points, their (P, NODES) parameters, and (runs, NODES) log weights."""
+        # Twice as wide, since the later runs' posteriors reach past those of the first.
+        proposal = sampler.Proposal.of(mean, 2 * covariance)
+        points = proposal.draw(cube)
+        values, volume = box.natural(points.T)
         nodes = dict(zip(names, values, strict=True))
         with np.errstate(all="ignore"):
-            log_prior = sum(prior[name](nodes[name]) for name in prior) + volume - log_base
+            log_prior = sum(prior[name](nodes[name]) for name in prior) + volume
         table = loglik(nodes, runs)
-        table += np.where(np.isfinite(log_prior), log_prior, -np.inf)
-        if not np.isfinite(top := table.max(1, keepdims=True)).all():
+        table += np.where(np.isfinite(log_prior), log_prior, -np.inf) - np.log(
+            proposal.density(points)
+        )
+        if not np.isfinite(table.max(1)).all():
             raise InputError(
                 "The prior has no mass where the data could come from. Check its units, and give "
                 "a log density, not a density."
             )
-        table -= top
-        return values, table
+        return points, values, table
 
-    def spread(points: Array, weights: Array | None) -> Array:
-        covariance = weighted.covariance(points, weights)
-        covariance += np.diag(1e-6 * covariance.diagonal() + 1e-18)
-        return weighted.mean(points, weights)[:, None] + np.linalg.cholesky(covariance) @ base
-
-    points = spread(box.points(start.finite_draws("A prior shift")), start.weights)
+    points = box.points(start.finite_draws("A prior shift")).T
+    mean, covariance = sampler.moments(points, weighted.shares(start.weights, len(points)))
     # Estimates that never vary, as on a bound, say nothing of the posterior's width.
-    points += base * (points.std(1, keepdims=True) < 1e-6)
+    covariance += np.diag(covariance.diagonal() < 1e-12)
     for _ in range(_ROUNDS):
-        table = weigh(points, slice(_PILOT_RUNS))[1]
-        # Flattened until enough nodes count, so that a far or narrow prior is reached in steps.
-        for power in 0.5 ** np.arange(30):
-            pooled = _normalized(table * power).mean(0)
-            if pooled @ pooled < 1 / 40:
-                break
-        before, points = points, spread(points, pooled)
-        moved = abs(points - before).mean(1) / before.std(1)
-        if power == 1 and moved.max() < 0.15:
+        points, _, table = weigh(mean, covariance, slice(_PILOT_RUNS))
+        before, sd = mean, covariance.diagonal() ** 0.5
+        mean, covariance = sampler.moments(points, sampler.capped(table, len(names)).mean(0))
+        # Widened along the last move, or the nodes would close in before they reach a far prior.
+        covariance += np.outer(mean - before, mean - before)
+        moved = abs(np.array([mean - before, covariance.diagonal() ** 0.5 - sd]))
+        if (moved < 0.15 * sd).all():
             break
-    values, table = weigh(points, slice(None))
-    weights = _normalized(table)
-    return values @ weights.T, float(np.quantile(1 / np.vecdot(weights, weights), 0.05))
-
-
-def _normalized(table: Array) -> Array:
-    # Underflow to subnormal numbers is many times slower than the rest.
-    weights = np.exp(np.maximum(table, -200, out=table), out=table)
-    weights /= weights.sum(1, keepdims=True)
-    return weights
+    _, values, table = weigh(mean, covariance, slice(None))
+    weights = sampler.normalized(table)
+    return values @ weights.T, float(np.quantile(sampler.effective(weights), 0.05))

@@ -7,20 +7,19 @@ sampling), so errors do not pile up from trial to trial as they do in a particle
 """
 
 from dataclasses import dataclass
-from math import lgamma, log, pi
 
 import numpy as np
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import weighted
-from cogsure.engines import lattice
+from cogsure.engines import lattice, sampler
 from cogsure.engines.likelihood.tables.likelihood import UNDEFINED, TableLikelihood
 
 #: With fewer effective points than this, the ends of an interval are rough.
 ROUGH = 100
 
 _WANTED, _LOST = 1000, 5
-_BATCHES, _FREEDOM = 16, 8
+_BATCHES = 16
 _CAUCHY_SCALE = 10
 
 
@@ -51,28 +50,15 @@ class Points:
         return np.einsum("nu,u->n", natural, y[units]) - np.einsum("nu,u->n", cumulant, n[units])
 
 
-@dataclass(frozen=True)
-class _Proposal:
-    """A multivariate t, whose tails reach where a normal's would not."""
-
-    centre: Array
-    whiten: Array
-    #: The log of the density at the centre, times the number of draws made.
-    peak: float
-
-    def density(self, points: Array) -> Array:
-        scores = self.whiten @ (points - self.centre).T
-        distance = np.log1p(np.einsum("pn,pn->n", scores, scores) / _FREEDOM)
-        return np.exp(np.clip(self.peak - (_FREEDOM + len(scores)) / 2 * distance, -600, 600))
-
-
 class Cloud:
     """The posterior on the scale of `table.space`. The grid's points come first."""
 
     def __init__(self, table: TableLikelihood, grid: Points, rng: np.random.Generator) -> None:
         self._table, self._rng, self._drawn = table, rng, 0
         self._size = int(np.clip(45_000 // table.units, 48, 256))
-        self._batches, self._proposals = [grid], list[_Proposal]()
+        self._batches = [grid]
+        #: Each later batch's proposal, and the draws that were made from it.
+        self._proposals: list[tuple[sampler.Proposal, int]] = []
         self.y, self.n = np.zeros((2, table.units))
         #: (N, P).
         self.points = grid.points
@@ -113,10 +99,8 @@ class Cloud:
         )
 
     def _weigh(self) -> None:
-        log_weights = self._loglik + self._offset
-        weights = np.exp(np.maximum(log_weights - log_weights.max(), -200))
-        self.weights: Array = weights / weights.sum()
-        self.effective = 1 / float(self.weights @ self.weights)
+        self.weights = sampler.normalized(self._loglik + self._offset)
+        self.effective = float(sampler.effective(self.weights))
 
     def _log_prior(self) -> Array:
         """Choices that can all be predicted set no limit to a parameter, so one with no bounds
@@ -129,39 +113,24 @@ class Cloud:
 
     def _proposal(self) -> tuple[Array, Array]:
         """In turn, the whole cloud's shape, and the local shape somewhere along a curved ridge."""
-        # Capping the weights keeps enough points in play to give a covariance.
-        rank = min(4 * self.points.shape[1] + 8, len(self.weights))
-        capped = np.minimum(self.weights, np.partition(self.weights, -rank)[-rank])
-        capped /= capped.sum()
-        spread = weighted.covariance(self.points.T.copy(), capped)
+        capped = sampler.capped(self._loglik + self._offset, self.points.shape[1])
+        mean, spread = sampler.moments(self.points, capped)
         if self._drawn % 2 == 0:
-            return capped @ self.points, spread
+            return mean, spread
         point = self.points[self._rng.choice(len(self.points), p=self.weights)]
-        factor = _factors(spread)[0]
-        values, vectors = np.linalg.eigh(factor.T @ self._information(point) @ factor)
-        factor = factor @ vectors / np.sqrt(1 + values.clip(0) / 2)
-        return point, factor @ factor.T
+        return point, sampler.along_ridge(spread, self._information(point))
 
     def _draw(self, centre: Array, covariance: Array) -> None:
-        space, count, tries = self._table.space, len(centre), 4 * self._size
+        space, proposal = self._table.space, sampler.Proposal.of(centre, covariance)
         self._drawn += 1
-        factor, whiten, log_volume = _factors(covariance)
-        scores = self._rng.standard_normal((tries, count))
-        scores /= np.sqrt(self._rng.chisquare(_FREEDOM, (tries, 1)) / _FREEDOM)
-        points = centre + scores @ factor.T
+        points = proposal.draw(self._rng.random((4 * self._size, len(centre))))
         inside = np.flatnonzero(((points > space.lower) & (points < space.upper)).all(1))
-        if not len(inside):
-            return
-        # Draws beyond the bounds have no weight, so they are counted but never evaluated.
-        made = tries if len(inside) < self._size else inside[self._size - 1] + 1
-        peak = (
-            lgamma((_FREEDOM + count) / 2) - lgamma(_FREEDOM / 2) - count / 2 * log(_FREEDOM * pi)
-        )
-        peak += log(made) - log_volume
-        proposal = _Proposal(centre, whiten, peak)
-        self._replace(proposal, Points.at(self._table, points[inside[: self._size]]))
+        if len(inside):
+            # Draws beyond the bounds have no weight, so they are counted but never evaluated.
+            made = len(points) if len(inside) < self._size else inside[self._size - 1] + 1
+            self._replace(proposal, made, Points.at(self._table, points[inside[: self._size]]))
 
-    def _replace(self, proposal: _Proposal, batch: Points) -> None:
+    def _replace(self, proposal: sampler.Proposal, made: int, batch: Points) -> None:
         first = last = len(self._batches[0].mean)
         if len(self._proposals) == _BATCHES:
             last += len(self._batches.pop(1).mean)
@@ -171,29 +140,22 @@ class Cloud:
             return np.concatenate([old[:first], old[last:], new])
 
         points = batch.points
-        added = [self._grid_density(points), *(old.density(points) for old in self._proposals)]
+        added = [
+            self._grid_density(points),
+            *(n * old.density(points) for old, n in self._proposals),
+        ]
         self.points = spliced(self.points, points)
         self._loglik = spliced(self._loglik, batch.loglik(self.y, self.n))
-        self._densities = [*map(spliced, self._densities, added), proposal.density(self.points)]
+        self._densities = list(map(spliced, self._densities, added))
+        self._densities.append(made * proposal.density(self.points))
         self._offset = self._log_prior() - np.log(sum(self._densities))
         self._batches.append(batch)
-        self._proposals.append(proposal)
+        self._proposals.append((proposal, made))
         self._weigh()
 
     def _grid_density(self, points: Array) -> Array:
-        space = self._table.space
-        inside = (abs((points - space.corner) / space.width - 0.5) <= 0.5).all(1)
-        return inside * _grid_size(self._table) / space.width.prod()
+        return _grid_size(self._table) * sampler.grid_density(self._table.space, points)
 
 
 def _grid_size(table: TableLikelihood) -> int:
     return int(np.clip(2_000_000 // table.units, 1024, 4096))
-
-
-def _factors(covariance: Array) -> tuple[Array, Array, float]:
-    """A square root, its inverse and the log of its determinant, even if nearly singular."""
-    # On the scale of correlations, so that parameters of any size keep their digits.
-    scale = np.sqrt(abs(covariance.diagonal()).clip(1e-60))
-    values, vectors = np.linalg.eigh(covariance / np.outer(scale, scale))
-    root = np.sqrt(values.clip(1e-14))
-    return scale[:, None] * vectors * root, (vectors / root).T / scale, np.log(root * scale).sum()

@@ -13,6 +13,7 @@ import numpy as np
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, generator
 from cogsure.distribution import Distribution
+from cogsure.engines import sampler
 from cogsure.engines.likelihood import refit
 from cogsure.engines.likelihood.likelihood import Nodes
 from cogsure.engines.likelihood.sampling import Refits
@@ -105,10 +106,8 @@ def _simulate(
             return None
         trials = np.broadcast_to(n, (more.sum(), len(n)))
         new = table.family.sample(rng, eta.repeat(more, 0), trials)
-        loglik = nodes.loglik(new, trials)
-        loglik -= loglik.max(1, keepdims=True)
         y = np.vstack([y, new])
-        likelihood = np.hstack([likelihood, np.exp(loglik.clip(-100, out=loglik), out=loglik).T])
+        likelihood = np.hstack([likelihood, sampler.normalized(nodes.loglik(new, trials)).T])
         scale = 1 / (counts @ likelihood)
         effective = (likelihood @ scale) ** 2 / np.einsum(
             "kn,kn,n->k", likelihood, likelihood, scale**2
