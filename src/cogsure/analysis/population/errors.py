@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cogsure.analysis.population.measurements import scatter
 from cogsure.core.arrays import Array
 from cogsure.engines.estimates import Estimates
 
@@ -43,45 +44,35 @@ def read_errors(fitted: Estimates, condition: Array, logged: Array) -> tuple[Rea
             reported[own, at] = quantity.wrap(reported[own, at], centre)
 
     truth = reported.copy()
-    expected, errors = _moments(fitted, truth, logged)
+    bias, errors = _errors_at(fitted, truth, logged)
     if fitted.sampling is None:
         return Readings(reported, errors), Readings(reported, errors)
     for _ in range(_ROUNDS):
         for own in members:
-            truth[own] = _stand_ins(reported[own], truth[own], expected[own], errors[own])
-        expected, errors = _moments(fitted, truth, logged)
+            truth[own] = _stand_ins(reported[own], truth[own], bias[own], errors[own])
+        bias, errors = _errors_at(fitted, truth, logged)
 
     if fitted.measure:
         return Readings(reported, errors), Readings(*fitted.measure(logged))
     values, undone = reported.copy(), errors.copy()
     for own in members:
-        back, curved = _inverse_slope(truth[own], expected[own])
+        back, curved = _inverse_slope(truth[own], bias[own])
         values[own] = reported[own] @ back.T
         undone[own] = back @ (errors[own] + curved) @ back.T
     return Readings(reported, errors), Readings(values, undone)
 
 
-def _moments(fitted: Estimates, truth: Array, logged: Array) -> tuple[Array, Array]:
-    """The mean and covariance of each cell's estimates, were these its true values."""
-    cells = fitted.distribution
-    natural = truth.copy()
+def _errors_at(fitted: Estimates, truth: Array, logged: Array) -> tuple[Array, Array]:
+    """The bias and covariance of each cell's estimates, were these its true values."""
+    cells, natural = fitted.distribution, truth.copy()
     natural[:, logged] = np.exp(truth[:, logged])
     at = {q.name: natural[:, i].clip(q.lower, q.upper) for i, q in enumerate(cells.parameters)}
-
-    def moments(draws: Array) -> Array:
-        draws = draws.astype(float)
-        draws[logged] = np.log(draws[logged].clip(1e-300))
-        mean = draws.mean(-1, keepdims=True)
-        by_cell = (draws - mean).swapaxes(0, 1)
-        covariance = by_cell @ by_cell.mT / (draws.shape[-1] - 1)
-        return np.concatenate([mean, covariance.swapaxes(0, 1)], axis=-1)
-
-    found = np.moveaxis((fitted.sampling(at) if fitted.sampling else cells).reduce(moments), -1, 0)
-    means = [q.wrap(found[:, i, 0], truth[:, i]) for i, q in enumerate(cells.parameters)]
-    return np.stack(means, -1), found[..., 1 : len(at) + 1]
+    repeats = fitted.sampling(at) if fitted.sampling else cells
+    bias, covariance = scatter(repeats, truth, logged)
+    return bias, covariance * repeats.n_draws / (repeats.n_draws - 1)
 
 
-def _stand_ins(reported: Array, truth: Array, expected: Array, errors: Array) -> Array:
+def _stand_ins(reported: Array, truth: Array, bias: Array, errors: Array) -> Array:
     """One step towards true values whose estimates have the reported mean and covariance."""
     known = np.isfinite(errors).all((1, 2))
     if known.sum() < 3:
@@ -92,21 +83,21 @@ def _stand_ins(reported: Array, truth: Array, expected: Array, errors: Array) ->
     kept = variances > 1e-8
     whiten = axes[:, kept] / np.sqrt(variances[kept]) / scale[:, None]
     colour = (axes[:, kept] * np.sqrt(variances[kept])).T * scale
-    added = errors[known].mean(0) + _covariance(expected[known]) - _covariance(truth[known])
+    added = errors[known].mean(0) + _covariance((truth + bias)[known]) - _covariance(truth[known])
     noise, turn = np.linalg.eigh(whiten.T @ added @ whiten)
     draw_in = whiten @ (turn * np.sqrt((1 - noise).clip(_LEAST_SHARE, 2))) @ turn.T @ colour
-    centre = reported.mean(0) - (expected - truth)[known].mean(0)
+    centre = reported.mean(0) - bias[known].mean(0)
     moved: Array = centre + (reported - reported.mean(0)) @ draw_in
     return moved.clip(reported.min(0), reported.max(0))
 
 
-def _inverse_slope(truth: Array, expected: Array) -> tuple[Array, Array]:
+def _inverse_slope(truth: Array, bias: Array) -> tuple[Array, Array]:
     """The inverse of the slope of expected estimates on true values, and the scatter about it."""
-    identity, known = np.eye(truth.shape[1]), np.isfinite(expected).all(1)
+    identity, known = np.eye(truth.shape[1]), np.isfinite(bias).all(1)
     if known.sum() < 3:
         return identity, 0 * identity
     scale = _scale(truth[known])
-    x, bias = (part[known] / scale for part in (truth, expected - truth))
+    x, bias = (part[known] / scale for part in (truth, bias))
     x = x - x.mean(0)
     # The ridge leaves alone any direction in which these people hardly differ.
     slope = np.linalg.solve(x.T @ x + (0.02 * len(x) + 1) * identity, x.T @ bias)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines.estimates import Estimates
 
@@ -35,42 +35,49 @@ class Measurements:
         """
         cells = fitted.distribution
         raw = np.stack(list(cells.estimate.values()), -1)
-        if fitted.measure:
-            values, covariance = fitted.measure()
-            return cls(
-                cells.parameters,
-                raw,
-                values.reshape(raw.shape),
-                covariance.reshape(*raw.shape, -1),
-                fitted.n,
-            )
-        if fitted.sampling is None:
-            return cls(cells.parameters, raw, raw, cells.covariance(), fitted.n)
-        repeats = fitted.sampling(cells.estimate)
-        bias, variance = _errors(repeats, raw)
-        # Those hold at the estimate, not at the truth. The gap between the two is much like the gap
-        # between the estimate's and its repeats' (the double bootstrap).
-        picks = np.moveaxis(repeats.reduce(_picks), 0, -1)
-        seconds = (
-            fitted.sampling(dict(zip(cells.names, np.moveaxis(pick, -1, 0), strict=True)))
-            for pick in picks
-        )
-        further, wider = np.array(
-            [_errors(*pair) for pair in zip(seconds, picks, strict=True)]
-        ).swapaxes(0, 1)
-        values = raw - bias - np.nan_to_num(bias - further.mean(0))
-        # Over a study's cells: how variance is overstated at estimates, and what correcting adds.
-        scale = _ratio(variance[None], wider) * _ratio(
-            (picks - further - raw) ** 2, (picks - bias - raw) ** 2
-        )
-        scale = np.sqrt(scale.clip(0.5, 2))
-        return cls(
-            cells.parameters,
-            raw,
-            values,
-            repeats.covariance() * scale[..., None] * scale[..., None, :],
-            fitted.n,
-        )
+        values, errors = fitted.measure() if fitted.measure else _double_bootstrap(fitted, raw)
+        shaped = values.reshape(raw.shape), errors.reshape(*raw.shape, -1)
+        return cls(cells.parameters, raw, *shaped, fitted.n)
+
+
+def scatter(repeats: Distribution, truth: Array, logged: Values = False) -> tuple[Array, Array]:
+    """The (*cells, P) bias and (*cells, P, P) covariance of estimates of `truth`.
+
+    `logged` marks the parameters whose logarithm `truth` holds, and whose logarithm is meant.
+    """
+
+    def moments(draws: Array) -> Array:
+        draws[logged] = np.log(draws[logged].clip(np.finfo(draws.dtype).tiny))
+        mean = draws.mean(-1, keepdims=True)
+        by_cell = np.subtract(draws, mean, out=draws).swapaxes(0, 1)
+        return np.dstack([mean, (by_cell @ by_cell.mT).swapaxes(0, 1) / draws.shape[-1]])
+
+    found = np.moveaxis(repeats.reduce(moments), (0, 1), (-2, -1))
+    bias = [q.wrap(found[..., at, 0] - truth[..., at]) for at, q in enumerate(repeats.parameters)]
+    return np.stack(bias, -1), found[..., 1:]
+
+
+def _double_bootstrap(fitted: Estimates, raw: Array) -> tuple[Array, Array]:
+    """What `Estimates.measure` would give, for an engine that has only its sampling laws."""
+    cells, sampling = fitted.distribution, fitted.sampling
+    if sampling is None:
+        return raw, cells.covariance()
+    repeats = sampling(cells.estimate)
+    bias, covariance = scatter(repeats, raw)
+    # Those hold at the estimate, not at the truth. The gap between the two is much like the gap
+    # between the estimate's and its repeats'.
+    picks = np.moveaxis(repeats.reduce(_picks), 0, -1)
+    seconds = (
+        scatter(sampling(dict(zip(cells.names, np.moveaxis(pick, -1, 0), strict=True))), pick)
+        for pick in picks
+    )
+    further, wider = map(np.array, zip(*seconds, strict=True))
+    # Over a study's cells: how variance is overstated at estimates, and what correcting adds.
+    overstated = _ratio(covariance.diagonal(0, -2, -1)[None], wider.diagonal(0, -2, -1))
+    added = _ratio((picks - further - raw) ** 2, (picks - bias - raw) ** 2)
+    scale = np.sqrt((overstated * added).clip(0.5, 2))
+    values = raw - bias - np.nan_to_num(bias - further.mean(0))
+    return values, covariance * scale[..., None] * scale[..., None, :]
 
 
 def _ratio(top: Array, bottom: Array) -> Array:
@@ -88,10 +95,3 @@ def _picks(draws: Array) -> Array:
     count = draws.shape[-1]
     index = (digits[:, None] + np.arange(_SECOND_LEVEL) * (count // _SECOND_LEVEL)) % count
     return np.take_along_axis(draws, index[None], axis=-1)
-
-
-def _errors(repeats: Distribution, truth: Array) -> tuple[Array, Array]:
-    """The (*cells, P) bias and variance of estimates."""
-    mean, variance = (np.stack(list(moment.values()), -1) for moment in repeats.moments())
-    bias = [q.wrap(mean[..., at] - truth[..., at]) for at, q in enumerate(repeats.parameters)]
-    return np.stack(bias, -1), variance
