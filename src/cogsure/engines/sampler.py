@@ -67,7 +67,7 @@ def grid_density(space: Space, points: Array) -> Array:
 
 
 def normalized(log_weights: Array) -> Array:
-    """Weights that sum to 1 along the last axis. They overwrite `log_weights`, which may be large."""
+    """Weights that sum to 1 along the last axis, written over `log_weights` to save memory."""
     weights = np.subtract(log_weights, log_weights.max(-1, keepdims=True), out=log_weights)
     # Underflow to subnormal numbers is many times slower than the rest.
     np.exp(np.maximum(weights, -200, out=weights), out=weights)
