@@ -7,8 +7,9 @@ the shrinkage, and so gives a nearly unbiased value whose error covariance is th
 information. It may lie outside the bounds, as it must for the mean to be right near one.
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -16,9 +17,60 @@ from cogsure.core import parallel
 from cogsure.core.arrays import Array, Values
 from cogsure.engines.likelihood.groups import Group
 from cogsure.engines.likelihood.likelihood import Likelihood
+from cogsure.engines.solver import MAX_ITERATIONS, climb, newton_step
 from cogsure.engines.space import Space
 
-_ROUNDS, _STEPS, _REPEATS = 12, 4, 24
+# An error of a tenth of a standard error moves a 95% interval's coverage by 0.1 points. Searches
+# stop there, and no larger bias is let in.
+_NEGLIGIBLE = 0.1
+_SETTLED = _NEGLIGIBLE**2 / 2
+# A weak prior keeps a step finite where the data tell nothing. Where they tell only as much as the
+# bounds do, it cuts this share off the step, which is negligible even in a mean of 10,000 people.
+_SHORTFALL = _NEGLIGIBLE / 10_000**0.5
+# A mean of R repeats adds at most 1/R of a cell's error variance. These keep that to 2% of its SE.
+_REPEATS = ceil(1 / (1.02**2 - 1))
+
+
+@dataclass(frozen=True)
+class _Population:
+    """A normal distribution of the cells' true points."""
+
+    centre: Array
+    precision: Array
+
+    def shrink(self, likelihood: Likelihood, y: Array, n: Array, start: Array) -> Array:
+        """The (N, P) modes of these data sets, with the population as their prior."""
+
+        def posterior(points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
+            loglik, score, curvature = likelihood.evaluate(points, y, n)
+            pull = (points - self.centre) @ self.precision
+            penalty = np.vecdot(pull, points - self.centre) / 2
+            return loglik - penalty, score - pull, curvature + self.precision
+
+        start = likelihood.feasible(start, y)
+        return climb(posterior, likelihood.space, (y, n), start, _SETTLED).points
+
+    def refitted(self, space: Space, modes: Array, score: Array, curvature: Array) -> "_Population":
+        """By expectation-maximisation, were each cell's log-likelihood quadratic about its mode."""
+        new, limits = self, (np.zeros(modes.shape, bool), space.lower - modes, space.upper - modes)
+        for _ in range(MAX_ITERATIONS):
+            old, posterior = new, curvature + new.precision
+            pull = (modes - old.centre) @ old.precision
+            means = modes + newton_step(posterior, score - pull, *limits)
+            doubt = np.linalg.inv(posterior)
+            gaps = means - (centre := means.mean(0))
+            new = _Population(centre, np.linalg.inv(gaps.T @ gaps / len(gaps) + doubt.mean(0)))
+            # Its steps are short of the way left to go, so they are judged by the population's
+            # standard errors, down to a tenth of its SD.
+            if min(len(modes), _NEGLIGIBLE**-2) * new.divergence(old) < _SETTLED:
+                break
+        return new
+
+    def divergence(self, other: "_Population") -> float:
+        """KL(self‖other)."""
+        ratio, shift = np.linalg.solve(self.precision, other.precision), self.centre - other.centre
+        shape = ratio.trace() - len(shift) - np.linalg.slogdet(ratio)[1]
+        return float(shape + shift @ other.precision @ shift) / 2
 
 
 @parallel.one_blas_thread()
@@ -29,49 +81,27 @@ def measure(
 
     `logged` marks the parameters whose logarithm is wanted.
     """
-    space = groups[0].likelihood.space
-    values = np.full(estimates.shape, np.nan)
-    errors = np.full((*estimates.shape, estimates.shape[1]), np.nan)
+    space, size = groups[0].likelihood.space, estimates.shape[1]
+    values, errors = np.full(estimates.shape, np.nan), np.full((*estimates.shape, size), np.nan)
     known = np.isfinite(estimates).all(1)
     raw = space.points(dict(zip(space.names, estimates[known].T, strict=True)))
+    population, modes, doubts = _fit_population(groups, raw)
 
-    # The cells' own spread, by expectation-maximisation from a robust and ample start.
-    low, centre, high = np.quantile(raw, [0.16, 0.5, 0.84], axis=0)
-    spread = np.diag(
-        np.maximum((high - low) / 2, np.where(space.bounded, space.width, 1) / 100) ** 2
-    )
-    modes = [np.tile(centre, (len(group.cells), 1)) for group in groups]
-    for _ in range(_ROUNDS):
-        precision = np.linalg.inv(spread)
-        found = [
-            _shrink(b.likelihood, b.y, b.n, start, centre, precision, 2)
-            for b, start in zip(groups, modes, strict=True)
-        ]
-        modes = [part[0] for part in found]
-        every = np.concatenate(modes)
-        centre = every.mean(0)
-        doubt = np.linalg.inv(np.concatenate([part[1] for part in found]) + precision).mean(0)
-        spread = (every - centre).T @ (every - centre) / len(every) + doubt
-
-    precision, rng = np.linalg.inv(spread), np.random.default_rng(0)
-    total, scale = np.zeros((len(centre), len(centre))), partial(_on_scale, space, logged)
-    for group, start in zip(groups, modes, strict=True):
+    total, rng = np.zeros((size, size)), np.random.default_rng(0)
+    for group, mode, doubt in zip(groups, modes, doubts, strict=True):
         likelihood = group.likelihood
-        mode, information = _shrink(likelihood, group.y, group.n, start, centre, precision, _STEPS)
-        values[group.cells], errors[group.cells] = _step(likelihood, group.y, group.n, mode, scale)
+        values[group.cells], errors[group.cells] = _step(likelihood, group.y, group.n, mode, logged)
 
         # What bias is left shows in repeats of the cell, at values that its data make plausible.
-        doubt = np.linalg.cholesky(np.linalg.inv(information + precision)).repeat(_REPEATS, 0)
-        truth = mode.repeat(_REPEATS, 0) + np.matvec(doubt, rng.standard_normal(doubt.shape[:2]))
+        root = np.linalg.cholesky(doubt).repeat(_REPEATS, 0)
+        truth = mode.repeat(_REPEATS, 0) + np.matvec(root, rng.standard_normal(root.shape[:2]))
         truth, n = truth.clip(space.lower, space.upper), group.n.repeat(_REPEATS, 0)
         y = likelihood.sample(rng, np.nan_to_num(likelihood.predict(truth)), n)
-        shrunk = _shrink(likelihood, y, n, truth, centre, precision, _STEPS)[0]
-        repeated = _step(likelihood, y, n, shrunk, scale)[0]
+        shrunk = population.shrink(likelihood, y, n, truth)
+        repeated = _step(likelihood, y, n, shrunk, logged)[0]
         # A step from the truth itself is unbiased and has much the same noise, so it is subtracted.
-        gaps, missed = (
-            repeated - _step(likelihood, y, n, truth, scale)[0],
-            repeated - scale(truth)[0],
-        )
+        gaps = repeated - _step(likelihood, y, n, truth, logged)[0]
+        missed = repeated - _on_scale(space, logged, truth)[0]
         values[group.cells] -= gaps.reshape(len(mode), _REPEATS, -1).mean(1)
         total += (missed.T @ missed + gaps.T @ gaps / _REPEATS) / _REPEATS
 
@@ -82,52 +112,38 @@ def measure(
     return values, turn @ errors @ turn.T
 
 
-def _shrink(
-    likelihood: Likelihood,
-    y: Array,
-    n: Array,
-    points: Array,
-    centre: Array,
-    precision: Array,
-    steps: int,
-) -> tuple[Array, Array]:
-    """Toward the mode under a normal prior: the points, and the likelihood's curvature there."""
-    space = likelihood.space
-
-    def state(points: Array) -> list[Array]:
-        loglik, score, information = likelihood.evaluate(points, y, n)
-        pull = (points - centre) @ precision
-        return [
-            points,
-            score,
-            information,
-            score - pull,
-            loglik - np.vecdot(pull, points - centre) / 2,
+def _fit_population(
+    groups: Sequence[Group], raw: Array
+) -> tuple[_Population, list[Array], list[Array]]:
+    """From the estimates' points. Also each group's modes, and the covariances about them."""
+    space = groups[0].likelihood.space
+    # The start is ample, as the estimates' spread includes their errors, and heeds no outlier.
+    low, centre, high = np.quantile(raw, [0.16, 0.5, 0.84], axis=0)
+    sd = np.maximum((high - low) / 2, np.where(space.bounded, space.width, 1) / 100)
+    updated = _Population(centre, np.diag(sd**-2))
+    modes = [np.tile(centre, (len(group.cells), 1)) for group in groups]
+    for _ in range(MAX_ITERATIONS):
+        population = updated
+        modes = [
+            population.shrink(group.likelihood, group.y, group.n, start)
+            for group, start in zip(groups, modes, strict=True)
         ]
-
-    current, length = state(likelihood.feasible(points, y)), np.ones((len(points), 1))
-    for _ in range(steps):
-        step = np.linalg.solve(current[2] + precision, current[3][..., None])[..., 0]
-        trial = state((current[0] + length * step).clip(space.lower, space.upper))
-        better = trial[4] > current[4]
-        current = [
-            np.where(better.reshape(-1, *[1] * (new.ndim - 1)), new, old)
-            for new, old in zip(trial, current, strict=True)
-        ]
-        length = np.where(better[:, None], 1, length / 3)
-    return current[0], current[2]
+        _, scores, curvatures = zip(
+            *(g.likelihood.evaluate(at, g.y, g.n) for g, at in zip(groups, modes, strict=True)),
+            strict=True,
+        )
+        updated = population.refitted(space, *map(np.concatenate, (modes, scores, curvatures)))
+        if updated.divergence(population) < _SETTLED:
+            break
+    return population, modes, [np.linalg.inv(own + population.precision) for own in curvatures]
 
 
 def _step(
-    likelihood: Likelihood,
-    y: Array,
-    n: Array,
-    points: Array,
-    scale: Callable[[Array], tuple[Array, Array]],
+    likelihood: Likelihood, y: Array, n: Array, points: Array, logged: Values
 ) -> tuple[Array, Array]:
     """One scoring step, taken on the scale to be reported, and its covariance."""
-    value, slope = scale(points)
-    covariance = likelihood.space.covariance(likelihood.information(points, n), 1e-3)
+    value, slope = _on_scale(likelihood.space, logged, points)
+    covariance = likelihood.space.covariance(likelihood.information(points, n), _SHORTFALL)
     step = np.matvec(covariance, likelihood.evaluate(points, y, n)[1])
     return value + slope * step, covariance * slope[..., None] * slope[:, None]
 
