@@ -98,10 +98,14 @@ def measure(
         truth, n = truth.clip(space.lower, space.upper), group.n.repeat(_REPEATS, 0)
         y = likelihood.sample(rng, np.nan_to_num(likelihood.predict(truth)), n)
         shrunk = population.shrink(likelihood, y, n, truth)
-        repeated = _step(likelihood, y, n, shrunk, logged)[0]
+        repeated, first = _step(likelihood, y, n, shrunk, logged)
         # A step from the truth itself is unbiased and has much the same noise, so it is subtracted.
-        gaps = repeated - _step(likelihood, y, n, truth, logged)[0]
-        missed = repeated - _on_scale(space, logged, truth)[0]
+        unbiased, second = _step(likelihood, y, n, truth, logged)
+        # Where a parameter all but loses its effect, as sensitivity does if nothing is learned, one
+        # repeat could add more error than the cell has. Such a repeat is left out.
+        most = _REPEATS**2 * errors[group.cells].repeat(_REPEATS, 0)
+        kept = (np.maximum(first, second) <= most).diagonal(0, 1, 2).all(1, keepdims=True)
+        gaps, missed = kept * (repeated - np.array([unbiased, _on_scale(space, logged, truth)[0]]))
         values[group.cells] -= gaps.reshape(len(mode), _REPEATS, -1).mean(1)
         total += (missed.T @ missed + gaps.T @ gaps / _REPEATS) / _REPEATS
 
