@@ -83,7 +83,7 @@ def learn(
             "just be left out. Have its simulator give NaN for them, and leave out deadline."
         )
     result = LearnedModel(model, learned.pilot, box, learned.summary_law, learned.calibration, held)
-    if concerns := result._verdict.concerns:
+    if concerns := result._reliance.concerns:
         message = f"{' '.join(concerns)} Print the model for its validation."
         warnings.warn(message, CogsureWarning, stacklevel=2)
     return result

@@ -46,7 +46,7 @@ ON_BOUND = Flag(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Learned:
-    """Meets the `EZModel` protocol."""
+    """Meets the `SummaryModel` protocol."""
 
     simulator: SimulatorModel
     pilot: Pilot

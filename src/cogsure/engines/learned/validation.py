@@ -27,7 +27,7 @@ _MISSED = Flag(
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Reliance:
     model: Learned
     #: For each parameter: the correlation of truth and estimate, the root mean squared error,
     #: the coverage, and the median width of an interval as a share of the range.

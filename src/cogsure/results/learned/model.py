@@ -12,7 +12,7 @@ from cogsure.engines.estimates import N_RESAMPLES
 from cogsure.engines.ez import bootstrap as engine
 from cogsure.engines.learned.learn import HeldOut
 from cogsure.engines.learned.model import ON_BOUND, Learned
-from cogsure.engines.learned.validation import Verdict
+from cogsure.engines.learned.validation import Reliance
 from cogsure.models.base.ez import Named
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.text.printout import Printable, Printout
@@ -69,11 +69,11 @@ class LearnedModel(Learned, Printable):
         return result
 
     def cautions(self, observed: Named, estimate: Named) -> Flags:
-        return {**super().cautions(observed, estimate), **self._verdict.flags(observed, estimate)}
+        return {**super().cautions(observed, estimate), **self._reliance.flags(observed, estimate)}
 
     @cached_property
-    def _verdict(self) -> Verdict:
-        return Verdict.of(self, self.held_out)
+    def _reliance(self) -> Reliance:
+        return Reliance.of(self, self.held_out)
 
     @cached_property
     def validation(self) -> "Validation":
@@ -81,7 +81,7 @@ class LearnedModel(Learned, Printable):
         # An experiment script needs no pandas.
         from cogsure.results.learned.validation import Validation
 
-        return Validation.of(self, self.held_out, self._verdict)
+        return Validation.of(self, self.held_out, self._reliance)
 
     def printout(self) -> Printout:
         return self.validation.printout()

@@ -9,7 +9,7 @@ import pandas as pd
 
 from cogsure.engines.learned.learn import HeldOut
 from cogsure.engines.learned.model import Learned
-from cogsure.engines.learned.validation import EDGES, Verdict
+from cogsure.engines.learned.validation import EDGES, Reliance
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout
 
@@ -31,7 +31,7 @@ class Validation(Printable):
     remarks: dict[str, list[str]]
 
     @classmethod
-    def of(cls, model: Learned, held: HeldOut, verdict: Verdict) -> Self:
+    def of(cls, model: Learned, held: HeldOut, verdict: Reliance) -> Self:
         names, (fewest, most) = list(model.free), model.box.trials
         table = {
             "parameter": names,
