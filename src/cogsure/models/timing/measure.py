@@ -34,7 +34,7 @@ _SLOW = Flag("RTs over a minute", "Times must be in seconds; these look like mil
 class Measure(Hashable, Protocol):
     """One way to measure the location and spread of one family's decision times.
 
-    `row` and `position` are those of `time_tables`.
+    `row` and `position` are those of `timing.tables`.
     """
 
     @property

@@ -17,7 +17,7 @@ from typing import Any, TextIO
 from cogsure.core.errors import InputError
 
 NOT_TEXT = (
-    "is not UTF-8 text, or UTF-16 with a byte-order mark: it has another encoding or is not text. "
+    "is not UTF-8 text, or UTF-16: it has another encoding or is not text. "
     "Save it again as CSV UTF-8."
 )
 
