@@ -114,7 +114,7 @@ def _quantiles(note: Note, covered: str) -> Check:
         for at, label in enumerate(labels)
     }
     return Check(
-        f"The fit uses only a few summaries of the RTs, so their shape is a test of the model. "
+        "The shape of the RTs is a test of the model. "
         f"Averaged over {covered}{', a condition at a time' * bool(where)}, the largest gap is that"
         f"{f' for {where}' * bool(where)} {largest(worst)}.",
         _agreement(panels, "predicted RT (s)", "observed RT (s)"),
