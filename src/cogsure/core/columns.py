@@ -1,6 +1,6 @@
 """How a model tells the reader which columns it needs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -109,3 +109,12 @@ def distinct(columns: Stimuli, rows: int) -> tuple[dict[str, Array], Array]:
             index * len(values) + codes, return_index=True, return_inverse=True
         )
     return {name: values[first] for name, values in columns.items()}, index
+
+
+def binary_guesses(
+    columns: Iterable[Column], rng: np.random.Generator, size: int
+) -> dict[str, Array]:
+    """`size` blind guesses in each of the binary columns."""
+    return {
+        column.name: rng.integers(2, size=size) for column in columns if column.kind == "binary"
+    }

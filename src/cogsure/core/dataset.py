@@ -54,6 +54,11 @@ class Dataset:
         return rows
 
     @property
+    def holds_trials(self) -> bool:
+        """Whether it is of trials, and they can still be had after the fit."""
+        return self.layout.rows == "trials" and not self.on_disk
+
+    @property
     def condition_masks(self) -> list[Array]:
         return [mask for column in self.conditions.values() for mask in column.values()]
 

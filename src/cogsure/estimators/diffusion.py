@@ -43,7 +43,7 @@ class DiffusionCells(EZCells):
             return [unchecked(Unchecked.FEW_TRIALS, Compared.ASSUMPTIONS)]
         study = Study.of(model, self.signs, estimate, timeouts.window, timeouts.late)
         notes = [Note(Compared.ASSUMPTIONS, values={"off": False, "sides": "side" in self.signs})]
-        for finding in study.findings([dict(own) for own in self.data.conditions.values()]):
+        for finding in study.findings(list(self.data.conditions.values())):
             bent = tuple(finding.harm.bends)
             values = {
                 "finding": finding,

@@ -57,9 +57,8 @@ class EZCells(Cells):
     def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
         if any(layout.rows == "counts" for layout in self.model.layouts):
             return predictions.counts(self.model, self.summaries, values, self.n)
-        layout, replicate = self.model.layouts[0], partial(self._replicate, values)
-        held = self.data.layout.rows == "trials" and not self.data.on_disk
-        return replicas.compare(layout, replicate if held else None, values, self.n, groups)
+        replicate = partial(self._replicate, values) if self.data.holds_trials else None
+        return replicas.compare(self.model.layouts[0], replicate, values, self.n, groups)
 
     def rescreen(self) -> tuple[Rescreened, Rescreened]:
         raw, screening, kept = self.data.rows, self.settings.screening, self._kept()

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cogsure.core.arrays import Array, Values
-from cogsure.core.columns import ORDER, Column, Layout
+from cogsure.core.columns import ORDER, Column, Layout, binary_guesses
 from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag, Flags, Quantity
@@ -106,8 +106,7 @@ class Learned:
         return {name: c.astype("i1") if c.dtype == bool else c for name, c in columns.items()}
 
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
-        binary = (column.name for column in self.layouts[0].columns if column.kind == "binary")
-        return {name: rng.integers(2, size=size) for name in binary}
+        return binary_guesses(self.layouts[0].columns, rng, size)
 
     def expect(self, like: Named, parameters: Named) -> dict[str, Values]:
         given = {_SOLVED.format(name): parameters[name] for name in self.free}

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cogsure.core.arrays import Array, Values, generator
-from cogsure.core.columns import Layout
+from cogsure.core.columns import Layout, binary_guesses
 from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag, Flags, Quantity
@@ -125,8 +125,7 @@ class EZModel:
         }
 
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
-        binary = (column.name for column in self.layouts[0].columns if column.kind == "binary")
-        return {name: rng.integers(2, size=size) for name in binary}
+        return binary_guesses(self.layouts[0].columns, rng, size)
 
     def expect(self, like: Named, parameters: Named) -> dict[str, Values]:
         with np.errstate(all="ignore"):

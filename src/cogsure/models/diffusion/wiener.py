@@ -37,8 +37,8 @@ class Wiener(TrialModel):
     def simulate(
         self, rng: np.random.Generator, size: tuple[int, ...], task: ByTrial, parameters: ByTrial
     ) -> dict[str, Array]:
-        each = {name: np.broadcast_to(value, size) for name, value in parameters.items()}
-        return DDM().simulate(rng, size[-1], {**parameters, "boundary": each["boundary"]})
+        boundary = np.broadcast_to(parameters["boundary"], size)
+        return DDM().simulate(rng, size[-1], {**parameters, "boundary": boundary})
 
     def ceilings(self, trials: ByTrial) -> dict[str, Array]:
         return {"ndt": trials["rt"].min(-1)}

@@ -66,10 +66,10 @@ def _checks(fit: FitTables) -> Section:
 
 
 def _sensitivity(fit: FitTables) -> list[Section]:
-    if fit._cells.screened and not fit._cells.data.on_disk:
+    if fit._cells.screened and fit._cells.data.holds_trials:
         return [sensitivity(fit)]
     timed = any(column.name == "rt" for column in fit.model.layouts[0].columns)
-    held = fit._cells.data.layout.rows == "trials" and not fit._cells.data.on_disk
+    held = fit._cells.data.holds_trials
     return [Section(HEADING, [f"{HEADING}: {checks.NO_TRIALS}."])] * (timed and not held)
 
 

@@ -22,8 +22,6 @@ class Candidates:
         names = given if isinstance(given, Mapping) else getattr(given, "columns", ())
         columns, rows = _columns(given, names)
         stimuli, index = distinct(model.stimuli(columns), rows)
-        #: As they were given.
-        self.given = {name: np.array(given[name]).tolist() for name in sorted(names, key=str)}
         #: Each row's distinct stimulus.
         self.stimuli = index
         #: The first row of each distinct stimulus.
@@ -31,6 +29,8 @@ class Candidates:
         _limit(len(self.rows))
         self.table = TableLikelihood(model, stimuli)
         _limit(self.table.units - self.table.family.continuous)
+        #: As they were given.
+        self.given = {name: np.array(given[name]).tolist() for name in sorted(names, key=str)}
 
     def counts(self, stimulus: int, response: float) -> tuple[Array, Array]:
         """What one trial adds to y and to n, each (units,)."""

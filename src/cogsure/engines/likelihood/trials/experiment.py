@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import ORDER
+from cogsure.core.columns import ORDER, binary_guesses
 from cogsure.core.trials import Trials
 from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.likelihood.experiment import LikelihoodExperiment
@@ -32,8 +32,7 @@ class TrialExperiment(LikelihoodExperiment):
         return {name: own.reshape(*points.shape[:-2], -1) for name, own in found.items()}
 
     def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
-        binary = (one.name for one in self.likelihood.model.outcomes if one.kind == "binary")
-        return {name: rng.integers(2, size=size) for name in binary}
+        return binary_guesses(self.likelihood.model.outcomes, rng, size)
 
     def tabulate(self, columns: Mapping[str, Array]) -> dict[str, Array]:
         shape = next(iter(columns.values())).shape
