@@ -137,10 +137,11 @@ def fit(
     with progress("Cells"):
         plan = plan_reading(select(table, where, join), model.layouts, request)
         with read_dataset(plan) as read:
+            # A formula that cannot be used must not cost the user a long fit first.
+            stated = formula is not None or design is not None
+            formula = "~ 1" if read.participant and not stated else formula
+            designs = build_designs([q.name for q in model.parameters], read.keys, formula, design)
             cells = estimator.fit(read, settings)
-    stated = formula is not None or design is not None
-    formula = "~ 1" if read.participant and not stated else formula
-    designs = build_designs([q.name for q in model.parameters], read.keys, formula, design)
     constraints = _constrain(cells.estimates, designs, read, confidence_level)
     result = Fit.of(cells, constraints, stated)
     if not result.verdict.passed:
