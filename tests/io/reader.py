@@ -11,7 +11,7 @@ from cogsure.results.text.reading import lines
 
 def read_rows(source, layouts, **options):
     request = Request(**{name: value for name, value in options.items() if value is not None})
-    store = Held(plan := plan_reading(select(source), layouts, request))
+    store = Held(plan := plan_reading(select(source), layouts, request), plan.selection.whole)
     reading, table = lines(fill(plan, store)), store.piece.table
     return SimpleNamespace(
         **vars(store.rows),

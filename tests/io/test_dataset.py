@@ -31,7 +31,7 @@ def read(source, model=None, where=None, **options):
 
 def left_out(data):
     lacking = only(data.notes, Read.LACKING_FILES)
-    return {path.name: note["column"] for note in lacking for path in note["paths"]}
+    return {path: note["column"] for note in lacking for path in note["paths"]}
 
 
 def test_files_are_left_out_before_any_row_is_read(save, tmp_path, monkeypatch):

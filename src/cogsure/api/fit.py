@@ -45,7 +45,8 @@ def fit(
     join: Any = None,
     columns: Mapping[str, str] | None = None,
     coding: Mapping[str, object] | None = None,
-    rt_unit: Literal["s", "ms"] | None = None,
+    header: Sequence[str] | None = None,
+    rt_unit: Literal["s", "ms", "0.1ms"] | None = None,
     signed_rt: bool | None = None,
     deadline: float | str | Literal[False] | None = None,
     screen: bool = True,
@@ -83,6 +84,8 @@ def fit(
         Your header for each input that has another name, such as `{"rt": "latency"}`.
     coding
         The value that means "yes" in a two-valued column, such as `{"correct": 2}`.
+    header
+        The names of all the columns, in order, for files that have no header.
     rt_unit
         The unit of the times, where it cannot be told from their size.
     signed_rt
@@ -126,10 +129,9 @@ def fit(
     settings = Settings(method, n_resamples, rng, workers, screening, confidence_level)
     estimator = estimator_of(model)
     estimator.check(screening, {"rt_unit": rt_unit, "signed_rt": signed_rt, "deadline": column})
-    terms, table = variables(formula), read_table(data)
+    terms, table = variables(formula), read_table(data, _names(header))
     request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt, column)
-    # Only a formula makes it worth looking for people.
-    request = with_people(request, table, participant if formula else participant or False, terms)
+    request = with_people(request, table, participant, terms if formula else None)
     if clash := _RESULT_COLUMNS.intersection(request.by):
         raise InputError(
             f"The result has its own column {min(clash)!r}; rename yours to group by it."
@@ -147,6 +149,15 @@ def fit(
     if not result.verdict.passed:
         warnings.warn(result.verdict.warning(), CogsureWarning, stacklevel=2)
     return result
+
+
+def _names(header: Any) -> Sequence[str]:
+    names = () if header is None else header
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise InputError(
+            f'header is {header!r:.60}; give a list of names, such as ["rt", "correct"].'
+        )
+    return names
 
 
 def _constrain(

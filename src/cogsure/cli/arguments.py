@@ -30,7 +30,7 @@ Rng = Annotated[int | None, Parameter(alias="--seed", help="A seed that varies t
 ConfidenceLevel = Annotated[float, Parameter(group=INTERVALS, help="The level of the intervals.")]
 SignificanceLevel = Annotated[float, Parameter(group=TEST, help="The level of the test.")]
 RtUnit = Annotated[
-    Literal["s", "ms"] | None,
+    Literal["s", "ms", "0.1ms"] | None,
     Parameter(group=READING, help="The unit of the times, where their size does not tell."),
 ]
 # Fields that are inherited carry their help, since Cyclopts 4.0 would not find their docstrings.

@@ -33,6 +33,7 @@ def fit(
     join: Annotated[list[str] | None, Parameter(group=READING)] = None,
     job: RecordedJob = UNRECORDED,
     coding: Annotated[list[str] | None, Parameter(group=READING)] = None,
+    header: Annotated[list[str] | None, Parameter(group=READING)] = None,
     rt_unit: RtUnit = None,
     signed_rt: Annotated[bool | None, Parameter(group=READING)] = None,
     deadline: Annotated[str | None, Parameter(group=SCREENING)] = None,
@@ -74,6 +75,8 @@ def fit(
         A table of participants' covariates, or of stimuli, to join on the shared columns.
     coding
         The value that means yes in a two-valued column, such as correct=2.
+    header
+        The names of all the columns, in order, for files that have no header.
     signed_rt
         Whether negative RTs are errors, or missing.
     deadline
@@ -115,6 +118,7 @@ def fit(
         data,
         by=items(by),
         coding=pairs("--coding", coding),
+        header=items(header),
         rt_unit=rt_unit,
         signed_rt=signed_rt,
         deadline=seconds_or_column(column_or_none("deadline", deadline, no_deadline)),

@@ -74,6 +74,8 @@ class Column:
     levels: tuple[str, ...] = ()
     #: For the response of a tree model, each level's tree. The trees are then the stimuli.
     trees: tuple[str, ...] = ()
+    #: For a count, what was shown on its trials. Counts that share it add up to a set number.
+    shown: str = ""
     #: For a binary column that is not accuracy, the field's words for 1 and for 0.
     words: tuple[tuple[str, ...], tuple[str, ...]] | None = None
     #: For RT, how many times as far as an exponential's the model's tail can reach. Infinity

@@ -16,14 +16,15 @@ class Read(Enum):
     EMPTY_FILES = auto()  # `paths`, out `of` so many
     LACKING_FILES = auto()  # `paths`, out `of` so many, have no `column`
     TITLES = auto()  # the header of `path` is at `line`, which is called a `unit`
-    SHEET = auto()  # `name` of `path` was read, and not the `others`
+    SHEET = auto()  # these `names` of `path` were read, and not the `others`
     ARRAY = auto()  # `name` of `path` was read
 
+    VALUE_LABELS = auto()  # these `columns` of `path` were read as their labels
     # Joins and filters
 
     JOINED = auto()  # `title` `on` these columns, or `by_file`, which `added` others
-    UNMATCHED = auto()  # rows whose `keys` are not in `title`, with pairs that look `alike`
-    UNUSED = auto()  # `keys` of `title` that no row has
+    UNMATCHED = auto()  # rows whose `keys` are not in `title`, some of which look `alike` there
+    UNUSED = auto()  # rows of `title` that no row matches
     FILTER = auto()  # rows that `rule` left out, `of` so many
     UNMET = auto()  # `values` in the rule that `column` never has
     EMPTIED = auto()  # `paths` with no row kept
@@ -49,6 +50,7 @@ class Read(Enum):
     ODD_ANGLES = auto()  # `place` looks like radians
     HALF_CIRCLE = auto()  # suggests a `period`; the errors may be `unsigned`
     TIMED_OUT = auto()
+    LOOPS = auto()  # the `loops` of PsychoPy that wrote the column
     WEIGHTED, UNWEIGHTED = auto(), auto()  # by the trials in `header`
 
     # Counts, stimuli and cells
@@ -62,11 +64,18 @@ class Read(Enum):
     PERCENT, HEADCOUNT = auto(), auto()  # `column`
     PARTICIPANT = auto()  # `column` was found unaided
 
-    # A table of outside measures; all but the first list their `names`.
+    CODES = auto()  # `codes` for "missing" in `column`
+    # People
+    MIXED = auto()  # the most people of `column` in one cell, which the user may have `meant`
+    GROUPS = auto()  # of an unused `column`, which differ more than trials do
+    NAMED_BY_FILE = auto()  # the `names` of files with nothing in `column`
+    NO_ID = auto()  # rows with a response and nothing in `column`, and the `first` of them
+    # A table of outside measures
 
     OUTSIDE = auto()  # people with a row, `of` so many
-    NO_OUTSIDE_ROW, NOT_IN_FIT, WORDS = auto(), auto(), auto()
-    NAMELESS = auto()  # rows with nothing in `column`
+    NO_OUTSIDE_ROW, WORDS = auto(), auto()  # their `names`
+    NOT_IN_FIT = auto()
+    NAMELESS = auto()  # the `places` of rows with nothing in `column`
 
     def note(self, count: float = 0, /, **values: Any) -> Note:
         return Note(self, count, values)

@@ -4,7 +4,7 @@ The headers settle what to read and which files have it (`plan_reading`). The ro
 whole or in pieces, through the readers of their columns and into a store (`fill`).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
@@ -17,12 +17,20 @@ from cogsure.core.dataset import Conditions, Dataset
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Note
 from cogsure.core.reading import Read
+from cogsure.io.audit.groups import hidden_groups, may_hide
+from cogsure.io.audit.pooling import Pooling
+from cogsure.io.audit.repeats import Repeats
+from cogsure.io.audit.tallies import refuse_tallies
 from cogsure.io.columns.counts import pooled, unaveraged
 from cogsure.io.columns.extras import match_extras
 from cogsure.io.columns.match import match_layout
 from cogsure.io.columns.readers import read_columns
 from cogsure.io.columns.request import Piece, Plan, Request
 from cogsure.io.columns.responses import read_responses, with_responses
+from cogsure.io.folders import without_folders
+from cogsure.io.keys import code_notes
+from cogsure.io.people import person_header
+from cogsure.io.sources.names import people_headers
 from cogsure.io.sources.rows.cells import key_headers, lookalikes
 from cogsure.io.sources.rows.selection import Selection
 from cogsure.io.stores import Held, Spill, open_store
@@ -35,13 +43,24 @@ def plan_reading(selection: Selection, layouts: Sequence[Layout], request: Reque
     """Choose the first of `layouts` that there are columns for, and the files that have them."""
     if (layout := layouts[0]).stimuli:
         selection = with_responses(selection, layout, request)
-        return Plan(selection, request, layout, key_headers(selection.headers, request.by))
+        keys = key_headers(selection.headers, request.by)
+        return Plan(selection, request, layout, keys, (), _person(selection, request, keys))
     selection, layout, matches = match_layout(selection, layouts, request)
     keys = key_headers(selection.headers, request.by)
     selection = selection.having(filter(None, [request.deadline, *keys.values()]))
     matches += match_extras(selection, layout, matches, request.deadline)
     selection = selection.having(header for match in matches for header in match.headers)
-    return Plan(selection, request, layout, keys, matches)
+    return Plan(selection, request, layout, keys, matches, _person(selection, request, keys))
+
+
+def _person(selection: Selection, request: Request, keys: Mapping[str, str]) -> str | None:
+    named = keys.get(request.participant or "") or next(
+        iter(people_headers([*keys.values()])), None
+    )
+    if named and not selection.headers.means_file(named):
+        return named
+    found = person_header(selection)
+    return found if found and selection.table.everywhere(found) else None
 
 
 @contextmanager
@@ -79,21 +98,38 @@ def _dataset(plan: Plan, store: Held | Spill) -> Dataset:
 def fill(plan: Plan, store: Held | Spill) -> tuple[Note, ...]:
     """Read every piece into the store, and return the whole account."""
     read = read_responses if plan.layout.stimuli else read_columns
+    pooling, repeats = Pooling(plan), Repeats(plan)
     for piece in store.pieces():
         store.add(rows := read(plan, piece))
+        pooling.see(piece, rows)
+        repeats.see(piece, rows)
+    repeats.refuse()
     table, request = plan.selection.table, plan.request
+    unused = []
+    if isinstance(store, Held):
+        refuse_tallies(plan, piece, rows)
+        unused = hidden_groups(plan, piece, rows) if may_hide(plan, store.keys) else []
+    elif may_hide(plan, store.keys):
+        # The columns that are not used stayed in the files, so the first piece stands for all.
+        first = Held(plan, plan.selection.head).piece
+        unused = hidden_groups(plan, first, read(plan, first))
     notes = [
-        Read.ROWS.note(store.size, form=rows.form, files=len(table.paths), title=table.title),
+        Read.ROWS.note(store.size, form=rows.form, files=len(set(table.paths)), title=table.title),
         *plan.selection.notes,
+        *(note for join in plan.selection.joins for note in code_notes(join.other.coded)),
         *store.notes,
+        *store.key_notes,
         *lookalikes(store.keys),
+        *pooling.notes(),
+        *unused,
     ]
     if plan.summarised:
         store.add(pooled(piece, rows) if rows.form == "counts" else unaveraged(plan, piece, rows))
         notes += store.notes
     if request.participant_found:
         notes.append(Read.PARTICIPANT.note(column=request.participant))
-    return tuple(notes)
+    joined = (path for join in plan.selection.joins for path in join.other.paths)
+    return without_folders(notes, [*table.paths, *joined])
 
 
 def _refuse_shared(store: Held, labelled: Array) -> None:

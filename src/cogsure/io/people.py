@@ -1,10 +1,10 @@
 """People in tables: the column that tells them apart, and outside measures of them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from cogsure.core.arrays import Array
@@ -12,16 +12,13 @@ from cogsure.core.errors import InputError
 from cogsure.core.notes import Note
 from cogsure.core.reading import Read
 from cogsure.io.columns.request import Plan, Request
-from cogsure.io.sources.fields import is_missing, listing
+from cogsure.io.folders import without_folders
+from cogsure.io.keys import code_notes
+from cogsure.io.sources.fields import Numbers, is_missing, listing
+from cogsure.io.sources.names import people_headers
 from cogsure.io.sources.rows.selection import Selection
 from cogsure.io.sources.table import FILE, Table, read_table
 
-# Headers that name the person, in the usual programs and packages.
-_PEOPLE = (
-    *("participant", "participant_id", "subject", "subject_id", "subject_nr", "subj_idx", "subj"),
-    *("sub", "person", "pid", "ppt", "sid", "observer", "prolific_pid"),
-    *("participant_private_id", "id"),
-)
 _HEADCOUNTS = ("participants", "n_participants", "subjects", "n_subjects")
 
 
@@ -29,11 +26,14 @@ def with_people(
     request: Request,
     table: Table,
     participant: str | Literal[False] | None,
-    terms: Sequence[str],
+    terms: Sequence[str] | None,
 ) -> Request:
-    """`request` with the participant and the formula's `terms` in its `by`. A participant of None
-    is looked for, and False is none."""
-    found = participant is None and bool(participant := _find_participant(table, terms))
+    """`request` with the participant and the formula's `terms` in its `by`. With a formula, a
+    participant of None is looked for. False is none."""
+    request = replace(request, terms=terms, pooling=participant is False)
+    if found := participant is None and terms is not None:
+        participant = _find_participant(table, terms or ())
+    found, terms = found and bool(participant), terms or ()
     by = list(request.by)
     if participant:
         if participant in terms:
@@ -46,22 +46,31 @@ def with_people(
     return replace(request, by=by, participant=participant or None, participant_found=found)
 
 
-def _find_participant(table: Table, terms: Sequence[str]) -> str | None:
-    """The column that tells several people apart, unless the formula has it among its `terms`."""
-    for header in filter(None, map(table.find, _PEOPLE)):
-        if header in map(table.find, terms):
-            return None
+def person_header(selection: Selection) -> str | None:
+    """The column with a usual name that tells several people apart."""
+    table = selection.table
+    for header in people_headers(table.names):
         if 2 * len(table.lacking(header)) > len(table.parts):
             continue
-        having = Selection(table.having([header]))
+        having, plain = selection.having([header]), header.lower() == "id"
         # A large table may begin with one person's rows, so there the name has to decide.
-        if having.large and header.lower() != "id":
+        if having.large and not plain:
             return header
-        count, rows = len(having.head.labels(header).values), len(having.head)
-        # A column with a new value on most rows of a long table numbers the rows.
-        if (count > 1 or having.large) and (count < rows / 2 or header.lower() != "id"):
-            return header
-    return FILE if len(table.paths) > 1 and FILE not in terms and not table.find(FILE) else None
+        with suppress(InputError):
+            count, rows = len(having.head.labels(header).values), len(having.head)
+            # A column with a new value on most rows of a long table numbers the rows.
+            if (count > 1 or having.large) and (count < rows / 2 or not plain):
+                return header
+    return None
+
+
+def _find_participant(table: Table, terms: Sequence[str]) -> str | None:
+    """The column or the files that tell people apart, unless the formula has them as `terms`."""
+    if header := person_header(Selection(table)):
+        return None if header in map(table.find, terms) else header
+    return (
+        FILE if len(set(table.paths)) > 1 and FILE not in terms and not table.find(FILE) else None
+    )
 
 
 def of_studies(plan: Plan, participants: str | Literal[False] | None, percent: bool) -> Plan:
@@ -111,22 +120,27 @@ def read_outside(
     others = [name for name in table.names if name != key]
     words = [name for name in others if table.is_text(name)]
     measures = {
-        name: np.where(rows < 0, np.nan, table.numbers(name).values[rows])
+        name: table.covariate(name, Numbers).take(rows).values
         for name in others
-        if name not in words
+        if name not in words and table.numbers(name)
     }
     if not measures:
         raise InputError(f"There is no column of numbers in {table.title} besides {key!r}.")
     lists = {
         Read.NO_OUTSIDE_ROW: list(ours[rows < 0]),
-        Read.NOT_IN_FIT: list(theirs[~spelt.isin(wanted)]),
-        Read.NAMELESS: [table.where(row) for row in blank.index[blank]],
         Read.WORDS: words,
     }
-    return measures, [
+    # Only counted, since they may be people who are not in the study.
+    strangers = int((~spelt.isin(wanted)).sum())
+    places = [table.where(row) for row in blank.index[blank]]
+    notes = [
         Read.OUTSIDE.note((rows >= 0).sum(), of=len(rows)),
-        *(kind.note(len(of), names=of, column=key) for kind, of in lists.items() if of),
+        *[Read.NOT_IN_FIT.note(strangers)] * (strangers > 0),
+        *(kind.note(len(of), names=of) for kind, of in lists.items() if of),
+        *[Read.NAMELESS.note(len(places), places=places, column=key)] * bool(places),
+        *code_notes(table.coded),
     ]
+    return measures, list(without_folders(notes, table.paths))
 
 
 def _as_text(value: object) -> str:

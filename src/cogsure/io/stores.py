@@ -10,7 +10,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -21,12 +20,14 @@ from cogsure.core.errors import InputError
 from cogsure.core.notes import Note, only
 from cogsure.core.reading import Read
 from cogsure.core.trials import Trials
+from cogsure.io import scratch
 from cogsure.io.columns.readers import headers_of
 from cogsure.io.columns.request import Piece, Plan, Rows
 from cogsure.io.columns.responses import preload
+from cogsure.io.keys import read_keys
 from cogsure.io.sources.fields import Labels, Numbers
 from cogsure.io.sources.rows import pieces
-from cogsure.io.sources.rows.cells import check_cells, combinations, read_cells
+from cogsure.io.sources.rows.cells import check_cells, combinations
 from cogsure.io.sources.table import Table
 
 _SAMPLE_ROWS = 500
@@ -35,13 +36,13 @@ _SAMPLE_ROWS = 500
 class Held:
     """All the rows as one piece."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._layout, table = plan.layout, plan.selection.whole
+    def __init__(self, plan: Plan, table: Table) -> None:
+        self._layout = plan.layout
         if plan.layout.stimuli:
             preload(table, plan.layout, plan.request)
         numbers, labels = headers_of(plan.matches)
         table.load(numbers, [*labels, *plan.keys.values()])
-        cell, self.keys = read_cells(table, plan.keys)
+        cell, self.keys, self.key_notes = read_keys(plan, table)
         self.size = len(cell)
         self.piece = Piece(table, cell, self.keys, self.size)
 
@@ -78,7 +79,8 @@ class Spill:
     def __init__(self, plan: Plan, folder: Path) -> None:
         self._folder, self.table = folder, plan.selection.headers
         numbers, self._responses = headers_of(plan.matches)
-        self._by = [header for header in plan.keys.values() if not self.table.means_file(header)]
+        keys = filter(None, [*plan.keys.values(), plan.person])
+        self._by = [header for header in keys if not self.table.means_file(header)]
         #: Each column of numbers without its values.
         self.numbers = dict.fromkeys(numbers, Numbers(np.empty(0)))
         # A row is its numbers, the index of its combination of file and labels, and its place.
@@ -88,7 +90,7 @@ class Spill:
         counts = self._copy(plan.selection.pieces())
         combined = np.zeros(len(counts), self._record)
         combined["labels"] = np.arange(len(counts))
-        self._cell, self.keys = read_cells(_Stored(self, combined), plan.keys)
+        self._cell, self.keys, self.key_notes = read_keys(plan, _Stored(self, combined))
         self._sizes = np.bincount(self._cell, counts).astype(int)
         self.size = int(counts.sum())
         # A batch is a run of cells with about a piece's rows, or one huge cell.
@@ -102,7 +104,7 @@ class Spill:
     def _copy(self, tables: Iterator[Table]) -> Array:
         """Write a file for each piece, and return how many rows have each combination."""
         names = list(dict.fromkeys([*self._responses, *self._by]))
-        index = {path: i for i, path in enumerate(self.table.paths)}
+        index = {part.title: i for i, part in enumerate(self.table.parts)}
         seen: dict[str, set[object]] = {name: set() for name in self._by}
         labels, files, counts, samples = [], list[Array](), [], list[Array]()
         for table in tables:
@@ -122,7 +124,7 @@ class Spill:
                 self.numbers[name] = Numbers(before.values, numbers.durations, comma)
             rows.tofile(self._folder / f"piece{len(files)}")
             labels.append({name: table.labels(name).take(first) for name in names})
-            files.append(np.array([index[path] for path in table.paths])[part[first]])
+            files.append(np.array([index[one.title] for one in table.parts])[part[first]])
             counts.append(np.bincount(combination))
             # With a row for each response label, an objection to one can say where it is.
             shown = (combinations([table.labels(n).codes])[1] for n in self._responses)
@@ -221,8 +223,8 @@ def open_store(plan: Plan, stack: ExitStack) -> Held | Spill:
     """Any files last until `stack` closes."""
     # A model with stimuli has to see all of them at once.
     if plan.layout.stimuli or plan.summarised or not plan.selection.large:
-        return Held(plan)
-    return Spill(plan, Path(stack.enter_context(TemporaryDirectory(prefix="cogsure"))))
+        return Held(plan, plan.selection.whole)
+    return Spill(plan, stack.enter_context(scratch.folder()))
 
 
 def _of_cells(trials: Trials, chosen: Array) -> Trials:

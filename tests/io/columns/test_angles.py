@@ -27,7 +27,7 @@ def read(data, period=None, **options):
         (ERRORS, None, ERRORS, "radians"),
         (TARGETS, None, TARGETS, "radians"),
         (np.degrees(ERRORS), None, ERRORS, "degrees, converted to radians"),
-        (np.degrees(ERRORS) / 8, None, ERRORS / 8, "degrees, converted to radians"),
+        (np.degrees(ERRORS) / 8, 360, np.degrees(ERRORS) / 8, "period 360"),
         (np.degrees(ERRORS), 360, np.degrees(ERRORS), "period 360"),
         (ORIENTATION_ERRORS, np.pi, ORIENTATION_ERRORS, "period 3.14159"),
         ([0.5, -999, np.nan], None, [0.5, np.nan, np.nan], "radians"),
@@ -78,10 +78,20 @@ def test_a_file_in_radians_among_degrees_is_refused_and_a_cell_is_noted(save):
     assert "id=2 lie within" in read(data, by=["id"])[1]
 
 
-def test_half_a_circle_is_pointed_out():
-    assert "--period 3.141593" in read({"angle": ORIENTATION_ERRORS})[1]
-    assert "--period 180" in read({"angle": np.degrees(ORIENTATION_ERRORS)})[1]
-    assert "--period" in read({"response": TARGETS[::-1] / 2, "target": TARGETS / 2})[1]
+def test_half_a_circle_needs_its_period():
+    halves = {"response": TARGETS[::-1] / 2, "target": TARGETS / 2}
+    in_degrees = {"angle": np.degrees(ORIENTATION_ERRORS)}
+    for data in (
+        {"angle": ORIENTATION_ERRORS},
+        in_degrees,
+        {"angle": np.degrees(ERRORS) / 8},
+        halves,
+    ):
+        with pytest.raises(InputError, match=r"half the circle.*--period"):
+            read(data)
+    with pytest.raises(InputError, match="without their sign"):
+        read({"angle": abs(np.degrees(ERRORS))})
+    assert "--period 180" in read(in_degrees, 360)[1]
     precise = np.random.default_rng(1).vonmises(0, 6, (50, 200))
     assert not any("period" in read({"angle": errors})[1] for errors in precise)
 

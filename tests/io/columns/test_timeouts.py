@@ -12,7 +12,7 @@ import cogsure as cs
 from cogsure.io.sources.rows import pieces
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
-CASES = Path(__file__).parent / "cases"
+CASES = Path(__file__).parents[2] / "cases"
 AT = {"drift": 1.2, "boundary": 1.5, "ndt": 0.3}
 
 

@@ -103,7 +103,7 @@ def test_the_first_sheet_with_a_table_is_read_and_named(read, book):
     trials = [[], ["Study 1"], HEADER, *ROWS[:2], [], *as_text[2:]]
     data = read(book(Empty=[], Notes=[["a"], ["b"]], Trials=trials), by=["subject"])
     assert_clean(data)
-    assert data.reading[1].endswith("sheet 'Trials' was read, not 'Empty', 'Notes'")
+    assert data.reading[1].endswith("sheet 'Trials' was read, not 'Notes'")
     assert data.where(2).endswith("trials.xlsx, row 7")
 
 

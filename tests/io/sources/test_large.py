@@ -44,10 +44,11 @@ def save(trials, path):
 @pytest.mark.parametrize(
     "options",
     [
-        {},
+        {"participant": False},
         {"formula": "~ block"},
         {
             "by": "group",
+            "participant": False,
             "where": "subject != '007' and block > 0",
             "join": {"subject": ["8", "9", "10", "11"], "group": list("abab")},
         },
@@ -86,7 +87,7 @@ def test_a_file_without_a_column_is_left_out(trials, tmp_path, monkeypatch):
     trials.drop(columns="correct").to_csv(folder / "!first.csv", index=False)
     in_pieces(monkeypatch)
     with pytest.warns(CogsureWarning, match="1 of 9 files left out"):
-        assert fit(folder).table.n[0] == fit(trials).table.n[0]
+        assert fit(folder).table.n[0] == fit(trials, participant=False).table.n[0]
 
 
 def test_too_many_cells_are_refused(trials, monkeypatch):

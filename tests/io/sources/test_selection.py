@@ -111,14 +111,14 @@ def test_joined_columns_group_and_filter(folder, trials):
     own = trials[trials.subject != "009"]
     expected = fit(own.assign(group=np.where(own.subject == "007", "b", "a")), by="group")
     pd.testing.assert_frame_equal(found.table, expected.table)
-    assert any("not in the rows used: '010'" in line for line in found.reading)
+    assert any("1 row of the joined table matched none" in line for line in found.reading)
 
 
 def test_ids_match_as_typed(folder):
     people = {"subject": ["7", "008", "009"], "group": list("aab")}
     with pytest.warns(CogsureWarning, match="150 rows with no match"):
         found = fit(folder, by=["subject", "group"], join=people)
-    assert any("'007' and '7' look alike" in line for line in found.reading)
+    assert any("it has IDs like '007'" in line for line in found.reading)
     assert found.exclusions.query("subject == '007'").n.tolist() == [150]
     with pytest.raises(InputError, match=r"No row.*look alike"):
         fit(folder, join={"subject": [7, 8, 9], "group": list("aab")})

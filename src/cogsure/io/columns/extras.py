@@ -75,6 +75,21 @@ def _few(selection: Selection, header: str) -> bool:
         return False
 
 
+def refuse_no_go(table: Table, matches: Sequence[Match], rt: Array, correct: Array) -> None:
+    """Correct trials with no response are not time-outs, and no two-choice model has them."""
+    # An RT that was blanked as an outlier leaves its key on record.
+    keyed = (m for m in matches if m.column.kind == "timed_out" and m.rule == "equal")
+    for keys in (table.labels(match.headers[-1]) for match in keyed):
+        withheld = np.isnan(rt) & (correct == 1) & keys.spread(map(is_missing, keys.values), True)
+        if withheld.sum() > max(2, 0.02 * np.isfinite(correct).sum()):
+            raise InputError(
+                f"Many trials of {table.title} are correct but have no response, first "
+                f"{table.where(int(withheld.argmax()))}. In a go/no-go task only one answer has "
+                "times, so fit signal detection (sdt), with the key as the coding of 'response'. "
+                'If the responses were lost, leave those rows out with --where "rt > 0".'
+            )
+
+
 def read_timed_out(table: Table, match: Match, correct: Array | None) -> Array:
     """Which trials the program says had no response. With the rule "equal", the last header holds
     the responses, which every correct trial has."""

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from cogsure.core.columns import Column, Layout
 from cogsure.core.errors import InputError
+from cogsure.io.columns.accuracy import from_response, refuse_rivals
 from cogsure.io.columns.request import Match, Request, named_headers
-from cogsure.io.columns.values.binary import has_values, is_flag, names_bounds
+from cogsure.io.columns.values.binary import has_values, is_flag
 from cogsure.io.columns.values.times import looks_signed
 from cogsure.io.sources.fields import canonical, column_option, is_missing, listing
 from cogsure.io.sources.rows.selection import Selection
@@ -13,6 +14,8 @@ from cogsure.io.sources.table import Table
 
 #: Headers for the right answer, which is a better match for a response than the stimulus is.
 ANSWERS = {"stimulus": ("corrAns", "correctAns", "correct_answer", "correct_response")}
+_RESPONSES = ("resp", "choice")
+_ERRORS = ("errors", "err", "is_error", "incorrect")
 # PsychoPy and E-Prime name columns after a component, such as key_resp.rt or Target.ACC.
 _SUFFIXES = {"correct": ("corr", "acc"), "response": ("keys", "resp"), "stimulus": ("cresp",)}
 
@@ -44,7 +47,7 @@ def match_layout(
         having, matches = selection, list[Match]()
         for column in layout.columns:
             time = next((m.headers[0] for m in matches if m.column.kind == "time"), None)
-            if match := _match(having, column, named, by_sign, time):
+            if match := _match(having, column, named, by_sign, time, request.by):
                 # A file that has been left out has no say in the columns that follow.
                 having = having.having(match.headers)
                 matches.append(match)
@@ -55,7 +58,12 @@ def match_layout(
 
 
 def _match(
-    selection: Selection, column: Column, named: Mapping[str, str], signed: bool, time: str | None
+    selection: Selection,
+    column: Column,
+    named: Mapping[str, str],
+    signed: bool,
+    time: str | None,
+    by: Sequence[str],
 ) -> Match | None:
     """`time` is the header of the layout's times, whose component may hold this column too."""
 
@@ -67,6 +75,8 @@ def _match(
         # A header given to one role is not also taken for another.
         found = [name for name in dict.fromkeys(names) if name and name not in named.values()]
         if len(found) > 1 and column.kind == "binary":
+            if role == "correct" and not siblings(time, role):
+                refuse_rivals(selection, found)
             # OpenSesame logs its own `correct` as "undefined" when a script does the scoring.
             return next((name for name in found if has_values(_peek(selection, name))), found[0])
         return found[0] if found else None
@@ -81,17 +91,18 @@ def _match(
         return Match(column, "direct", (recorded,))
     if derived is None:
         return None
-    sources = [header(role) for role in derived.sources]
+    sources = [header(role, _RESPONSES if role == "response" else ()) for role in derived.sources]
     if all(sources):
         return Match(column, derived.rule, tuple(filter(None, sources)))
     if (
         column.name == "correct"
-        and (errors := header("error"))
+        and (errors := header("error", _ERRORS))
         and is_flag(_peek(selection, errors))
     ):
         return Match(column, "error", (errors,))
-    if derived.rule == "equal" and sources[0] and names_bounds(_peek(selection, sources[0])):
-        return Match(column, "bound", (sources[0],))
+    if derived.rule == "equal" and sources[0]:
+        taken = [*filter(None, map(selection.headers.find, by)), *named.values()]
+        return from_response(selection, column, sources[0], time, taken)
     return None
 
 
@@ -124,6 +135,8 @@ def _trial_times(selection: Selection) -> str | None:
     files = {time: sum(len(one.paths) for one in samples[time]) for time in scores}
     varied = [time for time in scores if len(held(time)) > max(1, files[time])]
     found = [time for time in varied if held(scores[time])] or [t for t in varied if not scores[t]]
+    # PsychoPy writes a component's columns again under the name of each loop that it is in.
+    found = [time for time in found if not any(time.endswith(f".{own}") for own in found)]
     if len(found) > 1:
         raise InputError(
             f"Several components of {table.title} recorded times: {listing(found, 20)}. Name the "

@@ -12,9 +12,9 @@ from cogsure.core.dataset import Design
 from cogsure.core.errors import InputError
 from cogsure.engines.simulation import read_trial_count
 from cogsure.io.columns.readers import read_count
-from cogsure.io.columns.stimuli import Columns
+from cogsure.io.columns.stimuli import REPEATS, TALLIES, Columns
 from cogsure.io.columns.values.categories import finder, list_trees, read_trees
-from cogsure.io.sources.fields import header_key, listing
+from cogsure.io.sources.fields import column_option, header_key, listing
 from cogsure.io.sources.table import read_table
 
 #: Above this, a float no longer counts single trials.
@@ -33,7 +33,12 @@ def read_design(
     number = isinstance(source, Real)
     view = Columns(read_table(_as_table(layout, source)), columns)
     view.preload()
-    table, trials = view.table, _trials(view)
+    table = view.table
+    if sheets := [part.sheet for part in table.parts if part.sheet]:
+        raise InputError(
+            f"{table.title} has a design on each of the sheets {listing(sheets)}. Give each its "
+            "own file, or put all the rows on one sheet."
+        )
     if layout.columns[0].trees:
         stimuli, row = _trees(view, list_trees(layout.columns[0].trees)[0])
     else:
@@ -46,6 +51,7 @@ def read_design(
                 f"The design is the number {source}, but {model} needs to know the stimuli. "
                 "Give a table with a row a stimulus, and its repetitions in a column 'trials'."
             ) from None
+    trials = _trials(view, distinct_rows=len(np.unique(row)) == len(row))
     view.refuse_unused()
     return Design(stimuli, row, trials, table.paths)
 
@@ -77,11 +83,35 @@ def _check_trials(what: str, trials: Any) -> None:
         raise InputError(f"{what} is {trials!r}; give a number of trials, whole and not negative.")
 
 
-def _trials(view: Columns) -> Array:
+def _repeats(view: Columns, distinct_rows: bool) -> str | None:
+    """The header of the numbers of trials. A table of a pilot's trials may have one of these
+    names too, for the session's length or for which showing a row is."""
+    if "trials" in view or "trials" in view.waived:
+        return view.header("trials") and view.claim("trials")
     table = view.table
-    if "trials" not in view:
+    for name in (*REPEATS, *TALLIES):
+        if (header := table.find(name)) is None or header not in view.spare():
+            continue
+        values = table.parsed(header).values
+        if (
+            name in REPEATS
+            and distinct_rows
+            and not (len(table) > 20 and (values == len(table)).all())
+        ):
+            return header
+        if (values > 1).any() and (values % 1 == 0).all():
+            raise InputError(
+                f"Column {header!r} of {table.title} may be each row's number of trials. If it "
+                f"is, name it with {column_option('trials')}. For one trial a row, leave that "
+                "NAME empty."
+            )
+    return None
+
+
+def _trials(view: Columns, distinct_rows: bool) -> Array:
+    table = view.table
+    if (header := _repeats(view, distinct_rows)) is None:
         return np.ones(len(table))
-    header = view.claim("trials")
     trials, _ = read_count(table, header)
     for row in np.flatnonzero(~(trials < _MOST_TRIALS))[:1].tolist():
         raise InputError(

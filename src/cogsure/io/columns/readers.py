@@ -10,8 +10,8 @@ from cogsure.core.columns import SIDE, Kind
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Note
 from cogsure.core.reading import Read, about
-from cogsure.io.columns.extras import read_side, read_timed_out
-from cogsure.io.columns.match import signed_error
+from cogsure.io.columns.extras import read_side, read_timed_out, refuse_no_go
+from cogsure.io.columns.match import siblings, signed_error
 from cogsure.io.columns.request import Match, Piece, Plan, Rows
 from cogsure.io.columns.values import times
 from cogsure.io.columns.values.angles import TURN, settle_period
@@ -39,6 +39,19 @@ class _Context:
     units: dict[str, Unit] = field(default_factory=dict)
 
     @property
+    def tenths(self) -> bool:
+        return self.plan.request.rt_unit == "0.1ms"
+
+    @property
+    def unit(self) -> Unit | None:
+        """The stated one, once any tenths are divided by ten."""
+        stated = self.plan.request.rt_unit
+        return "ms" if stated == "0.1ms" else stated
+
+    def unit_name(self, unit: Unit) -> str:
+        return "tenths of a millisecond" if self.tenths else UNIT_NAMES[unit]
+
+    @property
     def time_header(self) -> str | None:
         """The layout's first time, which gives variances their unit and errors their sign."""
         return next((m.headers[0] for m in self.plan.matches if m.column.kind == "time"), None)
@@ -60,6 +73,8 @@ def read_columns(plan: Plan, piece: Piece) -> Rows:
         if header and times.looks_signed(table.numbers(header).values, binary):
             raise signed_error(table, header)
     correct = read["correct"][0] if "correct" in read else None
+    if correct is not None and "rt" in read and not any(column.gaps for column in layout.columns):
+        refuse_no_go(table, plan.matches, read["rt"][0], correct)
     for match in plan.matches:
         if match.column.kind == "timed_out":
             rt, how = read["rt"]
@@ -70,9 +85,9 @@ def read_columns(plan: Plan, piece: Piece) -> Rows:
             read[SIDE] = read_side(table, match, correct), []
     read = {column.name: read[column.name] for column in layout.columns} | read
     notes = [note for role, (_, how) in read.items() for note in about(role, how)]
-    return Rows(
-        {role: values for role, (values, _) in read.items()}, piece.cell, notes, layout.rows
-    )
+    values = {role: values for role, (values, _) in read.items()}
+    headers = [header for match in plan.matches for header in match.headers]
+    return Rows(values, piece.cell, notes, layout.rows, headers=headers)
 
 
 def headers_of(matches: Sequence[Match]) -> tuple[list[str], list[str]]:
@@ -188,8 +203,8 @@ def _time(match: Match, context: _Context) -> Reading:
     table, header = context.table, match.headers[0]
     values, how = _number(match, context)
     raw = table.numbers(header)
-    notes = []
-    if context.plan.layout.rows == "trials":
+    notes, trials = [], context.plan.layout.rows == "trials"
+    if trials:
         if context.plan.request.signed_rt:
             values = times.unsigned(raw.values)
             notes.append(Read.SIGN_REMOVED.note())
@@ -207,12 +222,19 @@ def _time(match: Match, context: _Context) -> Reading:
             values = np.where(values == code, np.nan, values)
     unit: Unit = "s"
     if not raw.durations:
-        column = f"column {header!r} of {table.title}"
-        stated = context.plan.request.rt_unit
+        column, stated = f"column {header!r} of {table.title}", context.unit
+        values = values / 10 if context.tenths else values
+        if trials:
+            times.refuse_clock(values[: context.own], stated, column)
         unit, doubts = times.settle_unit(values, stated, column, context.groupings, table.where)
+        if trials and unit == "ms" and not stated:
+            times.refuse_tenths(values, column, context.groupings)
         notes += doubts
     context.units[header] = unit
-    how.append(_unit("durations" if raw.durations else UNIT_NAMES[unit]))
+    how.append(_unit("durations" if raw.durations else context.unit_name(unit)))
+    loops = [name.removesuffix(f".{header}") for name in table.names if name.endswith(f".{header}")]
+    if len(loops) > 1 and siblings(header, "correct"):
+        notes.append(Read.LOOPS.note(loops=tuple(loops)))
     return values / PER_SECOND[unit], how + notes
 
 
@@ -223,12 +245,13 @@ def _time_variance(match: Match, context: _Context) -> Reading:
         how.append(Read.SQUARED.note())
     if context.table.numbers(match.headers[0]).durations:
         return values, how
-    unit = context.plan.request.rt_unit or "s"
+    unit = context.unit or "s"
     if mean := context.time_header:
         unit = context.units[mean]
         sd = np.sqrt(np.maximum(values, 0))
         times.check_spread(sd, context.table.numbers(mean).values, unit, context.table.where)
-    return values / PER_SECOND[unit] ** 2, [*how, _unit(UNIT_NAMES[unit], squared=True)]
+    per_second = PER_SECOND[unit] * (10 if context.tenths else 1)
+    return values / per_second**2, [*how, _unit(context.unit_name(unit), squared=True)]
 
 
 def _angle(match: Match, context: _Context) -> Reading:
@@ -261,7 +284,7 @@ def _binary(match: Match, context: _Context) -> Reading:
         values, how = read_binary(table, match.headers[0], match.column, 0)
     else:
         time = None if context.plan.request.signed_rt else context.time_header
-        coding = context.coding.get(role)
+        coding = context.coding.get(role, match.coding)
         values, how = read_binary(table, match.headers[0], match.column, coding, time)
     how = replace(how, values={**how.values, "bound": match.rule == "bound"})
     return values, [Read.COLUMN.note(header=match.headers[0]), how]
@@ -300,7 +323,9 @@ def _deadline(match: Match, context: _Context) -> Reading:
             f"{np.nanmax(values):g}. Give them all in seconds or all in milliseconds."
         )
     how = [Read.COLUMN.note(header=header)]
-    return (values / 1000, [*how, _unit("milliseconds")]) if long.any() else (values, how)
+    if not long.any():
+        return values, how
+    return values / (10_000 if context.tenths else 1000), [*how, _unit(context.unit_name("ms"))]
 
 
 #: In reading order: a variance takes the unit of a time.

@@ -11,7 +11,7 @@ from cogsure.core.arrays import Array
 from cogsure.core.columns import Column, Layout, Stimuli
 from cogsure.core.errors import require_choice
 from cogsure.core.notes import Note
-from cogsure.io.columns.values.times import Unit
+from cogsure.io.columns.values.times import Stated
 from cogsure.io.sources.fields import column_option
 from cogsure.io.sources.rows.selection import Selection
 from cogsure.io.sources.table import Table
@@ -25,20 +25,24 @@ class Request:
     columns: Mapping[str, str] = field(default_factory=dict)
     coding: Mapping[str, object] = field(default_factory=dict)
     #: Needed only where the data leave them in doubt.
-    rt_unit: Unit | None = None
+    rt_unit: Stated | None = None
     signed_rt: bool | None = None
     #: The column of deadlines.
     deadline: str | None = None
     #: The name in `by` that tells people apart, and whether it was found unaided.
     participant: str | None = None
     participant_found: bool = False
+    #: The names in `by` that a formula uses, or None without a formula.
+    terms: Sequence[str] | None = None
+    #: Whether the user chose to treat the rows as one person's, whoever they are from.
+    pooling: bool = False
     #: For summaries as papers print them: proportions are in percent, and this column says over
     #: how many people a row is averaged.
     percent: bool = False
     headcount: str | None = None
 
     def __post_init__(self) -> None:
-        require_choice("rt_unit (--rt-unit)", self.rt_unit, ("s", "ms", None))
+        require_choice("rt_unit (--rt-unit)", self.rt_unit, ("s", "ms", "0.1ms", None))
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,8 @@ class Match:
     column: Column
     rule: Literal["direct", "equal", "square", "ratio", "difference", "bound", "sign", "error"]
     headers: tuple[str, ...] = ()
+    #: The value that means 1, where the table's own convention gives it.
+    coding: object = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,8 @@ class Plan:
     keys: Mapping[str, str]
     #: Empty for a layout with stimuli, whose model looks its columns up itself.
     matches: Sequence[Match] = ()
+    #: The header that tells people apart, whether or not it is in `by`.
+    person: str | None = None
 
     @property
     def summarised(self) -> bool:
@@ -92,12 +100,15 @@ class Rows:
     #: What a row of the source holds: "trials", "summaries" or "counts".
     form: str
     stimuli: Stimuli = field(default_factory=dict)
+    #: The headers that were read.
+    headers: Sequence[str] = ()
 
 
 def named_headers(table: Table, columns: Mapping[str, str]) -> dict[str, str]:
-    """The header of each role that the user named."""
+    """The header of each role that the user named. An empty name says that there is none."""
     advice = "Name the column for {!r} with {}."
     return {
         str(role): table.header(str(name), advice.format(role, column_option(role)))
         for role, name in columns.items()
+        if name not in (None, "")
     }

@@ -14,7 +14,7 @@ from cogsure.core.reading import Read, about
 from cogsure.io.columns.counts import gaps, summed
 from cogsure.io.columns.readers import read_count, read_number
 from cogsure.io.columns.request import Piece, Plan, Request, Rows
-from cogsure.io.columns.stimuli import Columns
+from cogsure.io.columns.stimuli import REPEATS, Columns
 from cogsure.io.columns.values.binary import read_binary
 from cogsure.io.columns.values.categories import (
     coding_note,
@@ -24,6 +24,7 @@ from cogsure.io.columns.values.categories import (
     read_names,
     read_trees,
 )
+from cogsure.io.columns.values.times import NO_RESPONSE_CODES
 from cogsure.io.sources.fields import MISSING_CODE, column_option, is_missing, listing
 from cogsure.io.sources.rows.cells import key_headers
 from cogsure.io.sources.rows.selection import Selection
@@ -75,7 +76,7 @@ def read_responses(plan: Plan, piece: Piece) -> Rows:
     """An entry for each response, or count of responses, with the index of its stimulus."""
     view, trees = Columns(piece.table, plan.request.columns), plan.layout.columns[0].trees
     answers, stimuli, stimulus = _read(view, plan.layout, plan.request.coding)
-    view.refuse_unused()
+    view.refuse_unused(plan.keys.values())
     entries = np.broadcast_arrays(piece.cell[:, None], stimulus, answers.response, answers.count)
     flat, notes = [part.flatten() for part in entries], answers.notes
     counts = answers.response.shape[1] > 1
@@ -84,7 +85,8 @@ def read_responses(plan: Plan, piece: Piece) -> Rows:
     elif trees:
         notes = notes + summed(piece.cell, piece.keys)
     values = dict(zip((STIMULUS, "response", COUNT), flat[1:], strict=True))
-    return Rows(values, flat[0], notes, "counts" if counts else "trials", stimuli)
+    form = "counts" if counts else "trials"
+    return Rows(values, flat[0], notes, form, stimuli, list(view.used.values()))
 
 
 def _read(
@@ -118,6 +120,8 @@ def _every_tree(trees: Sequence[str], cells: int) -> list[Array]:
 
 def _answers(view: Columns, declared: Column, coding: object) -> _Answers:
     """`coding` is the value that means 1, or the labels of the categories in their order."""
+    if declared.kind == "binary" and coding is None and "trials" not in view:
+        _find_totals(view, declared)
     if declared.kind == "category" and (headers := _count_headers(view, declared)):
         answers = _category_counts(view, declared, headers)
     elif declared.kind == "category":
@@ -138,6 +142,15 @@ def _answers(view: Columns, declared: Column, coding: object) -> _Answers:
     if coding is not None:
         raise InputError("coding (--coding) applies to labels, but these responses are numbers.")
     return answers
+
+
+def _find_totals(view: Columns, declared: Column) -> None:
+    """Beside single trials, a column such as n_trials is a setting of the session. Beside larger
+    numbers, it is what those are counted out of."""
+    if total := view.header("trials", (*REPEATS, "n", "total")):
+        values = view.table.parsed(view.claim("response", declared.aliases)).values
+        if len(np.unique(values[(values >= 0) & ~np.isin(values, NO_RESPONSE_CODES)])) > 2:
+            view.named["trials"] = total
 
 
 def _trials(values: Array, count: Array | float, how: list[Note]) -> _Answers:

@@ -1,6 +1,6 @@
 """A table's columns as a likelihood model sees them, and the stimuli that they define."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,11 +11,24 @@ from cogsure.core.columns import Layout, Stimuli, StimulusError, distinct
 from cogsure.core.errors import InputError
 from cogsure.io.columns.readers import read_number
 from cogsure.io.columns.request import named_headers
-from cogsure.io.sources.fields import NO_LABEL, as_typed, column_option, header_key, listing
+from cogsure.io.sources.fields import (
+    NO_LABEL,
+    as_typed,
+    column_option,
+    header_key,
+    header_words,
+    listing,
+)
 from cogsure.io.sources.table import Table
 
 #: Up to this many columns, one pass for all of them costs less than a pass for each that is used.
 _FEW_COLUMNS = 24
+#: Headers that say how many trials a row stands for, and headers that may.
+REPEATS = (
+    *("n_trials", "num_trials", "number_of_trials", "trial_count"),
+    *("repetitions", "n_repetitions", "repeats", "n_repeats", "reps", "n_reps"),
+)
+TALLIES = ("n", "count", "counts", "total", "freq", "frequency", "times", "weight")
 _BOOLEANS = {"true": 1.0, "false": 0.0, "": np.nan}
 
 
@@ -31,9 +44,12 @@ class Columns(Mapping[str, Array]):
         #: The rows that a look-up gives.
         self.rows: Array | slice = slice(None)
         self._whole: dict[str, Array] = {}
+        #: The roles that the user said have no column; and those that a model did without.
+        self.waived = {str(role) for role in columns or {}} - self.named.keys()
+        self._missed: set[str] = set()
 
     def header(self, role: str, aliases: Sequence[str] = ()) -> str | None:
-        for name in (role, *aliases):
+        for name in () if role in self.waived else (role, *aliases):
             if name in self.named:
                 return self.named[name]
             # A header given to one role is not also taken for another.
@@ -89,7 +105,24 @@ class Columns(Mapping[str, Array]):
         stimuli, row[shown] = distinct(stimuli, int(shown.sum()))
         return stimuli, row, {role: h for role, h in self.used.items() if role not in before}
 
-    def refuse_unused(self) -> None:
+    def spare(self, taken: Collection[str] = ()) -> list[str]:
+        """The headers that no role has."""
+        return [name for name in self.table.names if name not in (*self.used.values(), *taken)]
+
+    def refuse_unused(self, taken: Collection[str] = ()) -> None:
+        """Refuse a named column that was never read, and a spare one that looks like a column that
+        the model did without. `taken` are headers that have some other use."""
+        missed = self._missed - {"trials", "tree", "response"}
+        for role in sorted(missed - self.waived):
+            for header in (name for name in self.spare(taken) if _resembles(name, role)):
+                if self.table.everywhere(header) and np.nansum(
+                    abs(self.table.parsed(header).values)
+                ):
+                    raise InputError(
+                        f"Column {header!r} of {self.table.title} is not used, and may hold "
+                        f"{role!r}. If it does, name it with {column_option(role)}. If the data "
+                        f"have no {role!r}, leave that NAME empty."
+                    )
         for role in sorted(self.named.keys() - self.used.keys()):
             known = f"the roles here are {listing(self.used, 30)}" if self.used else "none is read"
             raise InputError(
@@ -101,10 +134,14 @@ class Columns(Mapping[str, Array]):
         return self.whole(role)[self.rows]
 
     def get(self, role: str, default: Any = None) -> Any:
-        return default if self.header(role) is None else self[role]
+        found = role in self
+        return self[role] if found else default
 
     def __contains__(self, role: object) -> bool:
-        return isinstance(role, str) and self.header(role) is not None
+        if isinstance(role, str) and self.header(role) is None:
+            self._missed.add(role)
+            return False
+        return isinstance(role, str)
 
     def __iter__(self) -> Iterator[str]:
         names = (header_key(name) for name in self.table.names)
@@ -112,6 +149,14 @@ class Columns(Mapping[str, Array]):
 
     def __len__(self) -> int:
         return len(list(iter(self)))
+
+
+def _resembles(header: str, role: str) -> bool:
+    """The same words in another order, or a long word or its stem in common. PsychoPy's times of a
+    component, such as delay.started, do not count."""
+    ours, theirs = set(header_words(role)), set(header_words(header))
+    shared = any(len(word) > 3 and other.startswith(word) for word in ours for other in theirs)
+    return ours == theirs or (shared and not header.endswith((".started", ".stopped")))
 
 
 def _is_blank(values: Array) -> Array:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,6 +22,8 @@ NO_VALUE = frozenset(word.casefold() for word in NO_LABEL) | {
 MISSING_CODE = -999.0
 BLANKS = " \t\N{NO-BREAK SPACE}"
 
+# PsychoPy's "store all keys" gives ['left'] and [0.37], or with NumPy 2 [np.float64(0.37)].
+_ONE_ITEM = re.compile(r"""\[ *(?:u?'([^']*)'|"([^"]*)"|np\.\w+\(([^,)]*)\)|([^][,'" ]+)) *\]""")
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?")
 
 
@@ -92,11 +95,16 @@ class Numbers:
             return cls(seconds, durations=True)
         if series.dtype.kind in "fiu":
             return cls(series.to_numpy(dtype=float, na_value=np.nan))
-        labels = Labels.of(series)
+        return cls(np.full(len(series), np.nan)).with_text(Labels.of(series, untyped=untyped))
+
+    def with_text(self, text: Labels) -> "Numbers":
+        """With the numbers that `text` holds for its empty rows, and the rest as text."""
         # With no file to show the convention, "1,234" could be either of two numbers.
-        keys = [value if "," in str(value) else canonical(value) for value in labels.values]
-        values = labels.spread((key if isinstance(key, float) else np.nan for key in keys), np.nan)
-        return cls(values, text=Labels.of(series.where(np.isnan(values)), untyped=untyped))
+        keys = [value if "," in str(value) else canonical(value) for value in text.values]
+        found = text.spread((key if isinstance(key, float) else np.nan for key in keys), np.nan)
+        words = np.isnan(found)
+        rest = text.take(np.where(words, np.arange(len(words)), -1))
+        return replace(self, values=np.where(words, self.values, found), text=rest)
 
     @classmethod
     def joined(cls, pieces: Sequence[Any]) -> "Numbers":
@@ -120,14 +128,23 @@ Field: TypeAlias = Labels | Numbers
 Form: TypeAlias = type[Labels] | type[Numbers]
 
 
+@lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
     """What is left of a header when case, spaces and punctuation are set aside."""
     return re.sub(r"[\s_.\-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
 
 
+def header_words(name: str) -> list[str]:
+    """["sub", "id", "2"] for "subID2" or "sub_id.2"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
+    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold())
+
+
 def canonical(value: object) -> float | str:
     """A value in the form that is compared: 1, 1.0 and "1,0" agree, as do "Left" and "left "."""
     text = as_typed(value).casefold().replace("\N{MINUS SIGN}", "-")
+    if text[:1] == "[" and (item := _ONE_ITEM.fullmatch(text)):
+        text = item[item.lastindex or 0]
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
 
 

@@ -3,7 +3,9 @@
 import copy
 import difflib
 import os
+import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Note
 from cogsure.core.reading import Read
+from cogsure.io.sources.codes import coded_rows
 from cogsure.io.sources.fields import Field, Form, Labels, Numbers, header_key, is_missing, listing
 from cogsure.io.sources.formats.opening import open_files
 from cogsure.io.sources.formats.part import Part
@@ -46,12 +49,14 @@ class Table:
         self._kept: Array | None = None
         #: For each column that is looked up in another table: that table, and each row's row in it.
         self._added: dict[str, tuple[Table, Array]] = {}
+        #: Of a table that is joined: the codes for "missing" in each column that was looked up.
+        self.coded: dict[str, list[float | str]] = {}
 
     @property
     def title(self) -> str:
         """What to call the table in a message."""
-        if len(self.paths) > 1:
-            return f"{self.paths[0]} (and {len(self.paths) - 1} more)"
+        if (more := len(set(self.paths)) - 1) > 0:
+            return f"{self.paths[0]} (and {more} more)"
         return str(self.paths[0]) if self.paths else "the data"
 
     def find(self, name: str) -> str | None:
@@ -69,6 +74,8 @@ class Table:
 
     def absent(self, name: str, advice: str = "") -> InputError:
         """The error for a column that is not there."""
+        for part in self.parts:
+            _refuse_headless(part, name)
         return _absent(self.title, self.names, name, advice)
 
     def lacking(self, name: str) -> list[Part]:
@@ -80,12 +87,18 @@ class Table:
         """Whether every part has exactly one such column."""
         return all(len(_matches(names, name)) == 1 for names in {part.names for part in self.parts})
 
+    def is_added(self, name: str) -> bool:
+        """Whether the column comes from a joined table."""
+        return name in self._added
+
     def having(self, names: Iterable[str]) -> "Table":
         """Without the files that lack one of these columns, if others have it."""
         table = self
         for name in names:
             if 0 < len(lacking := set(table.lacking(name))) < len(table.parts):
-                paths = [part.path for part in table.parts if part in lacking]
+                for part in filter(lacking.__contains__, table.parts):
+                    _refuse_headless(part, name)
+                paths = [part.title for part in table.parts if part in lacking]
                 note = Read.LACKING_FILES.note(
                     len(paths), paths=paths, of=len(table.parts), column=name
                 )
@@ -105,6 +118,16 @@ class Table:
         table._sizes, table._read, table._kept = self._part_sizes(), {}, np.flatnonzero(keep)
         return table
 
+    def relabelled(self, name: str, labels: Labels) -> "Table":
+        table = copy.copy(self)
+        table._read = self._read | {(name, Labels): labels}
+        return table
+
+    def covariate(self, name: str, form: Form) -> Any:
+        """A column with its codes for "missing" made empty."""
+        rows, self.coded[name] = coded_rows(self.labels(name))
+        return (self.labels(name) if form is Labels else self.parsed(name)).take(rows)
+
     def numbers(self, name: str) -> Numbers:
         """A column as floats. Text other than a spelling of "missing" is an error."""
         numbers = self.parsed(name)
@@ -113,7 +136,7 @@ class Table:
             problem = (
                 "repeats the header. Remove that line, or give the files one by one"
                 if header_key(str(value)) == header_key(name)
-                else f"has {value!r} in column {name!r}, where a number is due. "
+                else f"has {value!r:.60} in column {name!r}, where a number is due. "
                 "Correct it, or leave it empty if it is missing"
             )
             raise InputError(f"{self.where(row)} {problem}.")
@@ -148,7 +171,9 @@ class Table:
                     f"{first} and {path} have the same name, so by 'file' would merge them. "
                     "Rename one."
                 )
-        return Labels(self.part_of_rows(), tuple(stems), untyped=True)
+        order = {path: i for i, path in enumerate(stems.values())}
+        codes = np.array([order[path] for path in self.paths])[self.part_of_rows()]
+        return Labels(codes, tuple(stems), untyped=True)
 
     def load(self, numbers: Iterable[str] = (), labels: Iterable[str] = ()) -> None:
         """Read several columns in one pass, which is faster than asking for each in turn."""
@@ -187,14 +212,14 @@ class Table:
             raise self.absent(name)
         for part in self.lacking(name):
             advice = "Every file that is read needs this column."
-            raise _absent(str(part.path), part.names, name, advice)
+            raise _absent(part.title, part.names, name, advice)
 
     def _fetch(self, wanted: Sequence[tuple[str, Form]]) -> dict[tuple[str, Form], Field]:
         found = {}
         for name, form in wanted:
             if added := self._added.get(self.find(name) or name):
                 other, rows = added
-                field = other.labels(name) if form is Labels else other.parsed(name)
+                field = other.covariate(name, form)
                 found[name, form] = field.take(rows if self._kept is None else rows[self._kept])
             else:
                 self.require(name)
@@ -225,8 +250,9 @@ class Table:
         return self._sizes
 
 
-def read_table(source: Any) -> Table:
+def read_table(source: Any, header: Sequence[str] = ()) -> Table:
     """Open a path, a pattern, a folder, a list of those, a data frame or a dict of arrays.
+    `header` names the columns of files that do not.
 
     >>> read_table({"Width": [1, 2.5]}).numbers("width").values
     array([1. , 2.5])
@@ -237,9 +263,11 @@ def read_table(source: Any) -> Table:
     if not sources:
         raise InputError("The list of files is empty.")
     if not all(isinstance(item, str | os.PathLike) for item in sources):
+        if header:
+            raise InputError("header is for files. These data name their own columns.")
         return Table([from_memory(source)])
     files, notes = find_files(sources)
-    parts, empty = open_files(files)
+    parts, empty = open_files(files, header)
     if empty:
         notes.append(Read.EMPTY_FILES.note(len(empty), paths=empty, of=len(files)))
     return Table(parts, [*notes, *(note for part in parts for note in part.notes)])
@@ -265,18 +293,35 @@ def _load(
 
 
 def _matches(names: Sequence[str], name: str) -> list[int]:
-    key = header_key(name)
-    exact = [i for i, header in enumerate(names) if header == name]
-    return exact or [i for i, header in enumerate(names) if header_key(header) == key]
+    """The closest of those that are the name itself, or differ in case, spacing or word breaks."""
+    for form in (str, header_key, _joined_up):
+        key = form(name)
+        if found := [i for i, header in enumerate(names) if form(header) == key]:
+            return found
+    return []
+
+
+@lru_cache(maxsize=4096)
+def _joined_up(name: str) -> str:
+    """isCorrect is is_correct, but 1.1 is not 11."""
+    return re.sub(r"(?<!\d)_|_(?!\d)", "", header_key(name)) or name
 
 
 def _position(part: Part, name: str) -> int:
-    title = str(part.path or "the data")
     positions = _matches(part.names, name)
     if len(positions) > 1:
         numbers = " and ".join(str(i + 1) for i in positions)
-        raise InputError(f"Columns {numbers} of {title} are each called {name!r}. Rename one.")
+        raise InputError(f"Columns {numbers} of {part.title} are each called {name!r}. Rename one.")
     return positions[0]
+
+
+def _refuse_headless(part: Part, name: str) -> None:
+    if part.doubtful and not _matches(part.names, name):
+        raise InputError(
+            f"{part.title} has no column {name!r}, and seems to have no header: it begins with "
+            f"{listing(part.columns)}. Add a first line that names the columns or, for the data "
+            'of a fit, name them all in order with header=["NAME", ...] or --header NAME,...'
+        )
 
 
 def _absent(title: str, names: Sequence[str], name: str, advice: str) -> InputError:

@@ -14,6 +14,12 @@ from cogsure.models.base.table import Predictor, TableModel
 from cogsure.models.choice.gambles import SENSITIVITY
 
 _K = Quantity("k", "discount rate for a unit of delay", lower=1e-5, upper=100)
+_HBAYESDM = {
+    "small": "amount_sooner",
+    "large": "amount_later",
+    "delay": "delay_later",
+    "small_delay": "delay_sooner",
+}
 
 
 class Discounting(TableModel):
@@ -28,7 +34,7 @@ class Discounting(TableModel):
     response = Column(
         "response",
         "binary",
-        aliases=("chose_later",),
+        aliases=("chose_later", "choice"),
         words=(("later", "large", "ll", "delayed"), ("sooner", "small", "ss", "immediate", "now")),
     )
 
@@ -38,8 +44,13 @@ class Discounting(TableModel):
         super().__init__((_K, SENSITIVITY), bounds, fixed)
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
-        delays = ["delay", "small_delay"] if "small_delay" in table else ["delay"]
-        columns = {name: numbers(table, name) for name in ("small", "large", *delays)}
+        known = set(table)
+        source = {
+            name: other if other in known and name not in known else name
+            for name, other in _HBAYESDM.items()
+        }
+        delays = ["delay", "small_delay"] if source["small_delay"] in table else ["delay"]
+        columns = {name: numbers(table, source[name]) for name in ("small", "large", *delays)}
         for name in delays:
             refuse(columns[name] < 0, name, columns[name], "a delay is 0 or more")
         return columns

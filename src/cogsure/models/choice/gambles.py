@@ -20,11 +20,22 @@ DECIMALS = 14
 class GambleModel(TableModel):
     """A model of the columns a_x1, a_p1, ..., b_x1, b_p1, ..., where response 1 is choosing A."""
 
-    response = Column("response", "binary", aliases=("chose_a",), words=(("a",), ("b",)))
+    response = Column("response", "binary", aliases=("chose_a", "gamble"), words=(("a",), ("b",)))
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
         """Every outcome with its probability; both are 0 for one that is unused."""
+        if "a_x1" not in table and {"gain", "loss", "cert"} <= set(table):
+            table = _coin_toss(table)
         return _read(table, "a") | _read(table, "b")
+
+
+def _coin_toss(table: Stimuli) -> Stimuli:
+    """hBayesDM's columns: A is a `gain` or a `loss`, of either sign, and B is `cert` for sure. The
+    gain's chance is a half, unless it is given."""
+    gain = numbers(table, "gain")
+    chance = numbers(table, "prob") if "prob" in table else np.full(len(gain), 0.5)
+    loss = -abs(numbers(table, "loss"))
+    return {"a_x1": gain, "a_p1": chance, "a_x2": loss, "b_x1": numbers(table, "cert")}
 
 
 def gamble(stimuli: Stimuli, option: str) -> tuple[Array, Array]:

@@ -30,7 +30,7 @@ from cogsure.models.timing.window import Timing, check_window
 _CORRECT = Column(
     "correct",
     "binary",
-    ("accuracy", "acc", "corr", "correctness"),
+    ("accuracy", "acc", "corr", "correctness", "is_correct", "was_correct", "accurate"),
     Derived("equal", ("response", "stimulus")),
 )
 

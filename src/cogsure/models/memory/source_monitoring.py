@@ -76,7 +76,7 @@ _SLACK = 1e-9
 
 
 def _counts(*names: str) -> Layout:
-    return Layout("counts", tuple(Column(name, "count") for name in names))
+    return Layout("counts", tuple(Column(name, "count", shown=name[0]) for name in names))
 
 
 def _probabilities(**meanings: str) -> tuple[Quantity, ...]:

@@ -75,8 +75,8 @@ class SDT(FrequencyModel):
         Layout(
             "counts",
             (
-                Column("hits", "count", ("hit", "n_hits")),
-                Column("misses", "count", ("miss", "n_misses")),
+                Column("hits", "count", ("hit", "n_hits"), shown="signal"),
+                Column("misses", "count", ("miss", "n_misses"), shown="signal"),
                 Column("false_alarms", "count", ("false_alarm", "fa", "fas", "n_fa")),
                 Column("correct_rejections", "count", ("correct_rejection", "cr", "crs", "n_cr")),
             ),

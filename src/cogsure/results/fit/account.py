@@ -1,9 +1,5 @@
 """What became of the rows that were read."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
@@ -40,11 +36,5 @@ def losses(cells: Cells) -> list[str]:
         whole = counted(sum(lost.values()) + cells.n.sum(), "trial")
         lines = [f"{sum(lost.values()):,} of {whole}: {reasons}."]
     earlier = [*map(": ".join, reading.filters(notes)), *reading.lost_files(notes)]
+    earlier += reading.lost_sheets(notes)
     return [*(f"In reading, {loss}." for loss in earlier), *lines] or ["Nothing."]
-
-
-def without_folders(paths: Sequence[Path], line: str) -> str:
-    """A result is for sharing, and the folders above the data often name the user."""
-    for folder in sorted({str(p.parent) for p in paths if p.is_absolute()}, reverse=True):
-        line = line.replace(folder.rstrip(os.sep) + os.sep, "")
-    return line

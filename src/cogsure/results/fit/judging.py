@@ -9,7 +9,6 @@ from cogsure.core.notes import Compared, Fault, Note, Unchecked, only
 from cogsure.distribution import Flags
 from cogsure.estimators.estimator import Cells
 from cogsure.results.fit import checks
-from cogsure.results.fit.account import without_folders
 from cogsure.results.fit.verdict import Concern, Verdict, flag_concerns
 from cogsure.results.text import findings, reading
 from cogsure.results.text.deadlines import span
@@ -29,10 +28,7 @@ def judge(cells: Cells, flags: Flags, effects: Sequence[Note]) -> Verdict:
     concerns += map(concern, only([*notes, *cells.notes], *Fault))
     rare = {flag: mask for flag, mask in flags.items() if flag.harmless and _few(mask)}
     concerns += flag_concerns({f: mask for f, mask in flags.items() if f not in rare}, size)
-    concerns += [
-        Concern(without_folders(cells.data.paths, loss), "Check that you meant this.")
-        for loss in reading.concerns(cells.data.notes)
-    ]
+    concerns += [Concern(*one) for one in reading.concerns(cells.data.notes)]
     concerns += map(concern, effects)
     unchecked = tuple(checks.omission(note, cells.model.name) for note in only(notes, *Unchecked))
     noted = tuple(one.point for one in flag_concerns(rare, size))

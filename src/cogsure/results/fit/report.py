@@ -75,7 +75,7 @@ def _sensitivity(fit: FitTables) -> list[Section]:
 
 def _data(fit: FitTables) -> Section:
     blocks: list[Block] = [
-        [account.without_folders(fit.paths, line) for line in fit.reading],
+        list(fit.reading),
         f"Left out: {' '.join(account.losses(fit._cells))}",
     ]
     if said := deadlines.sentences(fit._cells.notes):

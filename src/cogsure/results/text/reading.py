@@ -7,9 +7,20 @@ from typing import assert_never
 from cogsure.core.notes import Note, only
 from cogsure.core.reading import Read
 from cogsure.io.sources.fields import listing
-from cogsure.io.sources.rows.join import alike_hint, joined_on
+from cogsure.io.sources.rows.join import joined_on
+from cogsure.results.text.printout import counted
 
-_CONVERTED = {"milliseconds": "seconds", "durations": "seconds", "degrees": "radians"}
+_CONVERTED = {
+    "milliseconds": "seconds",
+    "tenths of a millisecond": "seconds",
+    "durations": "seconds",
+    "degrees": "radians",
+}
+_CHECK = "Check that you meant this."
+_POOLED = (
+    "{} in one cell, and a model fitted to a mixture describes none of them. Add that column to "
+    "by (--by), or give participant=False (--no-participant) if you mean to pool."
+)
 
 
 def lines(notes: Sequence[Note]) -> tuple[str, ...]:
@@ -38,12 +49,37 @@ def lost_files(notes: Sequence[Note]) -> list[str]:
     ]
 
 
-def concerns(notes: Sequence[Note]) -> list[str]:
-    """Losses of data that the user did not ask for, in brief."""
-    return lost_files(notes) + [
-        f"{note.count:,} rows with no match in {note['title']}"
-        for note in only(notes, Read.UNMATCHED)
-    ]
+def lost_sheets(notes: Sequence[Note]) -> list[str]:
+    count = sum(note.count for note in only(notes, Read.SHEET))
+    return [f"{counted(count, 'sheet')} left out (hidden, or with other columns)"] if count else []
+
+
+def concerns(notes: Sequence[Note]) -> list[tuple[str, str]]:
+    """What was lost or pooled without the user's asking, in brief, and what to do."""
+    found = [(loss, _CHECK) for loss in lost_files(notes)]
+    for note in only(notes, *Read):
+        count, column = f"{note.count:,}", note.values.get("column")
+        match note.kind:
+            case Read.UNMATCHED:
+                found.append((f"{count} rows with no match in {note['title']}", _CHECK))
+            case Read.NO_ID:
+                advice = "They were left out. Fill in whose they are."
+                found.append((f"{counted(note.count, 'row')} with no {column!r}", advice))
+            case Read.NAMED_BY_FILE:
+                advice = "Each is taken for one more person, named after the file. Check that."
+                found.append((f"{counted(note.count, 'file')} with no {column!r}", advice))
+            case Read.MIXED if not note["meant"]:
+                found.append(
+                    ("people are pooled", _POOLED.format(f"{column!r} has {count} people"))
+                )
+            case Read.GROUPS:
+                found.append(
+                    (
+                        "groups are pooled",
+                        _POOLED.format(f"{column!r} has {count} groups that differ"),
+                    )
+                )
+    return found
 
 
 def _words(note: Note) -> str:
@@ -64,7 +100,11 @@ def _words(note: Note) -> str:
             )
         case Read.SHEET:
             others = f", not {listing(note['others'])}" if note["others"] else ""
-            return f"{note['path']}: sheet {note['name']!r} was read{others}"
+            names = listing(note["names"])
+            read = f"sheets {names} were" if note["names"][1:] else f"sheet {names} was"
+            return f"{note['path']}: {read} read{others}"
+        case Read.VALUE_LABELS:
+            return f"{note['path']}: the value labels of {listing(note['columns'], 30)} were read"
         case Read.ARRAY:
             return f"{note['path']}: only the array {note['name']!r} was read"
 
@@ -74,10 +114,12 @@ def _words(note: Note) -> str:
         case Read.UNMATCHED:
             return (
                 f"not in {note['title']}, so its columns are empty in {count} rows: "
-                f"{listing(note['keys'], 50)}{alike_hint(note['alike'])}"
+                f"{listing(note['keys'], 50)}"
+            ) + f"; it has IDs like {listing(note['alike'])}, but they match only as typed" * bool(
+                note["alike"]
             )
         case Read.UNUSED:
-            return f"in {note['title']} but not in the rows used: {listing(note['keys'], 50)}"
+            return f"{counted(note.count, 'row')} of {note['title']} matched none of the rows used"
         case Read.FILTER:
             return ": ".join(*filters([note]))
         case Read.UNMET:
@@ -136,6 +178,8 @@ def _words(note: Note) -> str:
             ) + "; errors without their sign cannot be fitted" * note["unsigned"]
         case Read.TIMED_OUT:
             return f"{count} marked as time-outs taken as no response"
+        case Read.LOOPS:
+            return f"written by the loops {listing(note['loops'])} (where can choose among them)"
         case Read.WEIGHTED:
             return f"each as often as {note['header']!r} says"
         case Read.UNWEIGHTED:
@@ -174,19 +218,38 @@ def _words(note: Note) -> str:
         case Read.PARTICIPANT:
             return f"participant: {note['column']!r}, so effects are those of the population"
 
+        case Read.CODES:
+            return f"{note['column']}: {listing(note['codes'])} taken as missing"
+        case Read.MIXED:
+            return f"up to {count} people in {note['column']!r} are pooled in one cell"
+        case Read.GROUPS:
+            return (
+                f"{count} groups in {note['column']!r} are pooled, though they differ far more "
+                "than trial noise allows"
+            )
+        case Read.NAMED_BY_FILE:
+            return (
+                f"{note['column']}: empty throughout {counted(note.count, 'file')}, so the file's "
+                f"name stands for it: {listing(note['names'])}"
+            )
+        case Read.NO_ID:
+            return (
+                f"{note['column']}: empty in {counted(note.count, 'row')} with a response, first "
+                f"{note['first']}"
+            )
         case Read.OUTSIDE:
             return f"{count} of {note['of']:,} people have a row in the outside table."
         case Read.NO_OUTSIDE_ROW:
             return _listed("People with no outside row", note)
         case Read.NOT_IN_FIT:
-            return _listed("Outside rows with nobody in the fit", note)
+            return f"Outside rows with nobody in the fit: {count}."
         case Read.NAMELESS:
-            return _listed(f"Outside rows with no {note['column']}", note)
+            return _listed(f"Outside rows with no {note['column']}", note, "places")
         case Read.WORDS:
             return _listed("Columns of words, not used", note)
         case _:
             assert_never(kind)
 
 
-def _listed(what: str, note: Note) -> str:
-    return f"{what} ({note.count:,}): {listing(map(str, note['names']))}."
+def _listed(what: str, note: Note, key: str = "names") -> str:
+    return f"{what} ({note.count:,}): {listing(map(str, note[key]))}."

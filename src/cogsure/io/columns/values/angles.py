@@ -44,7 +44,7 @@ def settle_period(
             doubts += _check_not_radians(column, values, turn, groupings)
         elif period is None and _are_whole(values) and np.nanmax(abs(values)) > 1:
             raise InputError(f"{column} holds only whole numbers, which are not radians. {_STATE}")
-    return turn, doubts + _half_circle(list(angles.values()), turn)
+    return turn, doubts + _half_circle(table, list(angles.values()), turn, period is not None)
 
 
 def _is_circle(turn: float) -> bool:
@@ -91,16 +91,28 @@ def _check_not_radians(
     return doubts
 
 
-def _half_circle(columns: Sequence[Array], turn: float) -> list[Note]:
-    """A note if the angles stop short at the ends of a half circle, as orientations do."""
+def _half_circle(table: Table, columns: Sequence[Array], turn: float, stated: bool) -> list[Note]:
+    """Refuse angles that may be orientations, whose period is half a turn. With the period
+    `stated`, give a note if they clearly are."""
     values = np.concatenate(columns) / turn
     values = values[np.isfinite(values)]
-    if not _is_circle(turn):
-        return []
-    for centre in (0, 0.25):
-        distance = abs(values - centre)
-        # Errors on a whole circle thin out gradually; these are still frequent at the edge.
-        if distance.max() < 0.2514 and (distance > 0.2125).sum() >= 8:
-            unsigned = bool(centre) and len(columns) == 1
-            return [Read.HALF_CIRCLE.note(period=180 if turn == 360 else np.pi, unsigned=unsigned)]
+    for centre in (0, 0.25) if _is_circle(turn) else ():
+        if (distance := abs(values - centre)).max() >= 0.2514:
+            continue
+        # Errors on a whole circle thin out gradually; orientations are still frequent at the edge.
+        clear = (distance > 0.2125).sum() >= 8
+        unsigned, half = (
+            len(columns) == 1 and bool(values.min() >= 0),
+            180 if turn == 360 else np.pi,
+        )
+        # Orientations come in degrees, or else in radians that were doubled to fill the circle.
+        if not stated and (clear or turn == 360):
+            raise InputError(
+                f"The angles of {table.title} all lie within half the circle, so they may be "
+                f"orientations. {_STATE}"
+                + " Errors without their sign cannot be fitted."
+                * unsigned
+            )
+        if clear:
+            return [Read.HALF_CIRCLE.note(period=half, unsigned=unsigned)]
     return []

@@ -13,6 +13,7 @@ from cogsure.io.columns.values.categories import coding_note
 from cogsure.io.columns.values.times import NO_RESPONSE_CODES
 from cogsure.io.sources.fields import (
     NO_LABEL,
+    Labels,
     canonical,
     column_option,
     is_missing,
@@ -40,7 +41,7 @@ def _sorted(keys: Iterable[Key]) -> list[Key]:
     return sorted(keys, key=lambda key: (isinstance(key, str), key))
 
 
-def _present(values: Iterable[object]) -> set[Key]:
+def held_values(values: Iterable[object]) -> set[Key]:
     return {_key(value) for value in values if not is_missing(value)}
 
 
@@ -50,13 +51,13 @@ def has_values(values: Iterable[object]) -> bool:
 
 def names_bounds(values: Iterable[object]) -> bool:
     """Whether a column holds only 0 and 1 (HDDM), -1 and 1 (HSSM) or lower and upper (bmm)."""
-    present = _present(values)
-    return bool(present) and any(present <= bounds for bounds in _BOUNDS)
+    held = held_values(values)
+    return bool(held) and any(held <= bounds for bounds in _BOUNDS)
 
 
 def is_flag(values: Iterable[object]) -> bool:
     """Whether a column holds both 0 and 1, or False and True, and nothing else."""
-    return _present(values) == {0.0, 1.0}
+    return held_values(values) == {0.0, 1.0}
 
 
 def read_binary(
@@ -67,14 +68,11 @@ def read_binary(
     role, labels = column.name, table.labels(header)
     yes_words, no_words = column.words or _ACCURACY
     yes, either = _YES.union(yes_words), _YES.union(yes_words, _NO, no_words)
-    present = _present(labels.values)
+    present = held_values(labels.values)
     if len(present) > 2:
         present -= set(NO_RESPONSE_CODES)
     if len(present) > 2 and times:
-        # A third value that no trial with an RT has is the program's mark for no response.
-        timed = np.unique(labels.codes[(table.numbers(times).values > 0) & (labels.codes >= 0)])
-        answers = present & {_key(labels.values[at]) for at in timed}
-        present = answers if len(answers) == 2 else present
+        present = _without_mark(labels, present, table.numbers(times).values)
     title = f"Column {header!r} of {table.title}"
     one, zero = ("yes", "no") if column.words else (role, f"not {role}")
     other = f"If another column holds {role!r}, name it with {column_option(role)}."
@@ -104,7 +102,29 @@ def read_binary(
     values = labels.spread((meaning.get(_key(v), np.nan) for v in labels.values), np.nan)
     absent = {_key(value) for value in labels.values} - present - {""}
     sides = [(ones, one), (present - ones, zero), (absent, "missing")]
+    # In a go/no-go task there is one key, and the other answer is not to press it.
+    if role == "response" and present == ones and len(ones) == 1 and np.isnan(values).any():
+        if coding is not None:
+            values, sides = np.nan_to_num(values), [(ones, one), (absent | {""}, zero)]
+        elif np.isnan(values).sum() >= max(10, 0.1 * len(values)):
+            raise InputError(
+                f"{held} and otherwise nothing. If no response means no, as in a go/no-go task, "
+                f'say which value means yes with coding={{"{role}": VALUE}} or --coding '
+                f"{role}=VALUE. If those rows are not trials, leave them out with where (--where)."
+            )
     return values, coding_note((_sorted(keys), side) for keys, side in sides)
+
+
+def _without_mark(labels: Labels, present: set[Key], rt: Array) -> set[Key]:
+    """A third value is the program's mark for no response if its trials have no RT or, as in
+    PsyToolkit, all have the deadline for one."""
+    timed = (rt > 0) & (labels.codes >= 0)
+    answers = present & {_key(labels.values[at]) for at in np.unique(labels.codes[timed])}
+    for key in sorted(answers, key=str) if len(answers) == 3 else ():
+        own = rt[timed & labels.spread((_key(value) == key for value in labels.values), False)]
+        if len(own) > 1 and own.min() == own.max() > np.median(rt[timed]):
+            answers.remove(key)
+    return answers if len(answers) == 2 else present
 
 
 def read_equal(
@@ -113,7 +133,7 @@ def read_equal(
     """Return 1.0 where the two columns agree, 0.0 where not, NaN where one is missing, and how.
     The note counts only the first `own` rows."""
     given, due = table.labels(response), table.labels(stimulus)
-    answers, options = _present(given.values), _present(due.values)
+    answers, options = held_values(given.values), held_values(due.values)
     # Beside a single other stimulus, a word such as "none" names the second one.
     words = {_key(v) for v in due.values if str(v).strip() not in NO_LABEL} - options
     if len(options) == 1 and (named := words & {_key(v) for v in given.values} & {"none"}):

@@ -11,8 +11,11 @@ from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Note
 from cogsure.core.reading import Read
+from cogsure.io.sources.fields import column_option
 
 Unit = Literal["s", "ms"]
+#: Presentation counts tenths of a millisecond.
+Stated = Literal["s", "ms", "0.1ms"]
 PER_SECOND = {"s": 1.0, "ms": 1000.0}
 UNIT_NAMES = {"s": "seconds", "ms": "milliseconds"}
 #: The medians that leave no doubt about the unit.
@@ -20,6 +23,8 @@ TYPICAL: dict[Unit, tuple[float, float]] = {"s": (0.02, 15.0), "ms": (100.0, 60_
 SENTINELS = (-1.0, -9.0, -99.0, -999.0, -9999.0, -99999.0)
 #: What people type for no response where a number must be positive.
 NO_RESPONSE_CODES = (99.0, 999.0, 9999.0, 99999.0)
+#: In seconds; and the RT in milliseconds that few tasks' fastest responses exceed.
+_SHORTEST_TRIAL, _SLOW_MS = 0.25, 1500
 UNIT_OPTION = 'rt_unit="s" or "ms" (--rt-unit s or --rt-unit ms)'
 
 
@@ -86,6 +91,48 @@ def no_response_codes(times: Array) -> list[float]:
         if common or code > max(2 * real.max(), 10 * _median(real)):
             found.append(float(code))
     return found
+
+
+def refuse_clock(times: Array, stated: Unit | None, column: str) -> None:
+    """Refuse times that count from the start of the session. RTs that were sorted rise too, but
+    in steps that are short and uneven."""
+    steps = np.diff(times := times[times > 0])
+    if len(steps) < 20 or np.mean(steps > 0) < 0.9:
+        return
+    low, step, high = np.quantile(steps[steps > 0], [0.1, 0.5, 0.9])
+    whole = not (times % 1 > 0).any()
+    if stated == "s" or (not stated and _median(times) < TYPICAL["ms"][0]):
+        clock = step >= _SHORTEST_TRIAL
+    else:
+        # After a few minutes, a clock in seconds is of the size of RTs in milliseconds.
+        seconds = not (stated or whole) and 1.01 * low < high and low > 0.3 * step
+        clock = step >= _SHORTEST_TRIAL * (1 if seconds else 1000)
+    if clock:
+        raise InputError(
+            f"The times in {column} only ever rise, from {times[0]:g} to {times.max():g}, as a "
+            "clock's do. Subtract each stimulus's onset, or name the column of response times "
+            f"with {column_option('rt')}."
+        )
+
+
+def refuse_tenths(times: Array, column: str, groupings: Sequence[Grouping]) -> None:
+    """Refuse supposed milliseconds that would be ordinary RTs in a unit ten times smaller."""
+    fast, median = np.quantile(times[times > 0], [0.05, 0.5])
+    if fast >= _SLOW_MS and median >= 2500:
+        raise InputError(
+            f"Nearly all times in {column} are above {fast:,.0f}. They may be tenths of a "
+            'millisecond, as Presentation writes them: if so, give rt_unit="0.1ms" (--rt-unit '
+            '0.1ms). If responses were truly so slow, give rt_unit="ms" (--rt-unit ms).'
+        )
+    for files in (one for one in groupings if one.binding):
+        sizes = np.bincount(files.index, times > 0)
+        slow = np.bincount(files.index, times > max(4 * median, _SLOW_MS))
+        for odd in np.flatnonzero((slow > 0.95 * sizes) & (sizes >= 20))[:1].tolist():
+            raise InputError(
+                f"The units of {column} differ: {files.name(odd)} looks like tenths of a "
+                "millisecond, the rest like milliseconds. Convert the times to one unit, or if "
+                f"they are in one, state it with {UNIT_OPTION}."
+            )
 
 
 def settle_unit(

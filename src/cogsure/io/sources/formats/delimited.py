@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Self
 
@@ -45,7 +46,8 @@ class Delimited(Part):
     @property
     def plain(self) -> bool:
         """Whether DuckDB may be able to read the file as it is."""
-        return self.dialect.header_line == 1 and self.dialect.separator != " "
+        dialect = self.dialect
+        return dialect.headed and dialect.header_line == 1 and dialect.separator != " "
 
     @property
     def ordinary(self) -> bool:
@@ -79,7 +81,8 @@ class Delimited(Part):
                 own = slice(ends[at] - sizes[at], ends[at])
                 run[at]._check_marks(i, values[own], style[own])
             commas = bool(((style == _DECIMAL_COMMA) | (style == _EITHER_COMMA)).any())
-            return Numbers(values, False, commas, Labels.of(text) if text.notna().any() else None)
+            numbers = Numbers(values, False, commas)
+            return numbers.with_text(Labels.of(text)) if text.notna().any() else numbers
 
         return [
             numbers(i) if form is Numbers else Labels.of(frame[f"label{i}"], untyped=True)
@@ -113,11 +116,18 @@ class Delimited(Part):
             start = file.read(_SAMPLE_BYTES)
         return start.count(b"\n") / len(start)
 
-    def _query(self, texts: Sequence[Text], separator: str, wanted: _Wanted) -> pd.DataFrame:
-        fields = [f"c{i}" for i in range(len(self.columns))]
+    def _query(
+        self,
+        texts: Sequence[Text],
+        separator: str,
+        wanted: _Wanted,
+        fields: Sequence[str] = (),
+        sizes: str = "",
+    ) -> pd.DataFrame:
+        fields = fields or [f"c{i}" for i in range(len(self.columns))]
         source = (
             f"read_csv([{', '.join(file_literal(text.stored) for text in texts)}], "
-            f"auto_detect = false, header = true, {_SMALL_BUFFERS if len(texts) > 1 else ''}"
+            f"auto_detect = false, header = true, {_SMALL_BUFFERS if len(texts) > 1 else sizes}"
             f"delim = {literal(separator)}, quote = '\"', escape = '\"', "
             f"columns = {dict.fromkeys(fields, 'VARCHAR')}, strict_mode = true, "
             f"compression = '{'gzip' if texts[0].zipped else 'none'}', hive_partitioning = false)"
@@ -139,28 +149,49 @@ class Delimited(Part):
     def _tidied(self, wanted: _Wanted) -> pd.DataFrame:
         """Go row by row, which either names the bad line or finds only untidiness."""
         # DuckDB takes no mixed line ends, lines of spaces or padded columns; a copy has none.
+        used, longest = sorted({i for i, _ in wanted}), 0
+        with (copy := self.text.blank()).writer("surrogateescape") as file:
+            writer = csv.writer(file)
+            # The first field keeps a row that is empty in these columns from passing for blank.
+            writer.writerow(["row", *used])
+            for fields in self._rows():
+                longest = max(longest, writer.writerow([1, *(fields[i] for i in used)]))
+        # A character takes up to four bytes.
+        line = max(4 * longest + 16, _SAMPLE_BYTES)
+        sizes = f"buffer_size = {4 * line}, max_line_size = {line}, " * (longest > _SAMPLE_BYTES)
         try:
-            with (copy := self.text.blank()).writer("surrogateescape") as file:
-                writer = csv.writer(file)
-                writer.writerow(range(len(self.columns)))
-                writer.writerows(self._unbroken(self.piece or self.text))
-            return self._query([copy], ",", wanted)
-        except InputError:
-            if self.piece:
-                deque(self._unbroken(self.text), maxlen=0)  # Names the line in the whole file.
-            raise
+            return self._query([copy], ",", wanted, ["mark", *(f"c{i}" for i in used)], sizes)
         except QueryError as error:
             # DuckDB has one type of error for whatever is wrong with a file.
             problem = NOT_TEXT if "utf-8" in str(error).lower() else "cannot be read as a table."
-            raise InputError(f"{self.path} {problem}") from None
+            raise InputError(f"{self.text.title} {problem}") from None
 
-    def _unbroken(self, text: Text) -> Iterator[list[str]]:
-        """Refuse a last field that has swallowed the rows below, as after a stray quote."""
-        for line, fields in rows(text, self.dialect):
-            _, *below = fields[-1].splitlines() or [""]
-            if below and below[-1].count(self.dialect.separator) >= len(fields) - 1:
-                raise InputError(f"{text.place(line)} has a quote that never closes.")
-            yield fields
+    def _rows(self) -> Iterator[list[str]]:
+        try:
+            yield from (fields for _, fields in rows(self.piece or self.text, self.dialect))
+        except InputError:
+            if self.piece:
+                deque(rows(self.text, self.dialect), maxlen=0)  # Names the line in the whole file.
+            raise
+
+    @cached_property
+    def _lines(self) -> int:
+        """How many are below the header."""
+        count, last = 0, b""
+        with (self.piece or self.text).bytes() as file:
+            while block := file.read(_SMALL_BYTES):
+                count += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+                last = block
+        return count - last[len(last.rstrip(b"\r\n")) :].count(b"\n")
+
+    @cached_property
+    def _size(self) -> int:
+        return sum(1 for _ in self._rows())
+
+    def _has(self, size: int) -> bool:
+        """Whether it has so many rows. DuckDB passes over a very long last line, and over the
+        lines between stray quotes, without a word."""
+        return size == self._lines or size == self._size
 
     def _check_marks(self, i: int, values: Array, style: Array) -> None:
         commas = (style == _DECIMAL_COMMA) | (style == _EITHER_COMMA)
@@ -192,15 +223,22 @@ class Delimited(Part):
             )
 
 
-def from_text(text: Text, database: Database, separators: Sequence[str] = SEPARATORS) -> Delimited:
-    dialect = sniff(text, separators)
+def from_text(
+    text: Text, database: Database, header: Sequence[str], separators: Sequence[str] = SEPARATORS
+) -> Delimited:
+    dialect = sniff(text, separators, header)
     titles = Read.TITLES.note(
-        dialect.titles, path=text.path, line=dialect.header_line, unit=text.line
+        dialect.titles,
+        path=text.title,
+        line=dialect.header_line + 1 - dialect.headed,
+        unit=text.line,
     )
     return Delimited(
         columns=dialect.names,
         path=text.path,
         notes=(titles,) if dialect.titles else (),
+        doubtful=dialect.doubtful,
+        sheet=text.sheet,
         text=text,
         dialect=dialect,
         database=database,
@@ -217,7 +255,10 @@ def _frame(files: Sequence[Delimited], wanted: _Wanted) -> pd.DataFrame:
     if first.plain:
         with suppress(QueryError):
             texts = [file.piece or file.text for file in files]
-            return first._query(texts, first.dialect.separator, wanted)
+            frame = first._query(texts, first.dialect.separator, wanted)
+            sizes = np.bincount(frame["file"], minlength=len(files))
+            if all(map(Delimited._has, files, sizes)):
+                return frame
     if len(files) == 1:
         return first._tidied(wanted)
     half = len(files) // 2

@@ -10,26 +10,22 @@ import statistics
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from cogsure.core.errors import InputError, NoRowsError
-from cogsure.io.sources.fields import BLANKS, canonical
+from cogsure.io.sources.fields import BLANKS, header_key, is_missing
+from cogsure.io.sources.formats.lines import MAX_FIELD, Record, is_number, records, swallowed
 from cogsure.io.sources.formats.text import NOT_TEXT, Text
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 #: Lines at each end of a file that decide its shape.
 SAMPLE_LINES = 100
 TAIL_BYTES = 1 << 16
-#: The line that closes a Gorilla export.
-END_MARK = "END OF FILE"
 
 TOTAL_LABEL = re.compile(r"(grand )?(totals?|sum|mean|average|avg|overall|gesamt|summe):?", re.I)
 _STATISTIC = re.compile(r"(sd|se|sem|std|stdev|median|min|max|count):?", re.I)
 _UNDECODED = re.compile("[\x00-\x08\udc80-\udcff]")
 _ROW_NAME = re.compile(r'"\d+"')
-
-#: A row's first line number and its fields.
-Record = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -38,19 +34,13 @@ class Dialect:
 
     separator: str
     names: tuple[str, ...]
+    #: The last line before the rows.
     header_line: int
     #: How many lines above the header hold something.
     titles: int
-
-
-def _records(lines: Iterable[str], separator: str) -> Iterator[Record]:
-    """The rows that hold something."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    for fields in reader:
-        if "".join(fields).strip(BLANKS) and fields != [END_MARK]:
-            yield line, fields
-        line = reader.line_num + 1
+    #: Whether a line of the file is its header, and whether that line could as well be a row.
+    headed: bool = True
+    doubtful: bool = False
 
 
 def _extent(fields: list[str]) -> int:
@@ -59,86 +49,122 @@ def _extent(fields: list[str]) -> int:
 
 
 def _has_number(fields: Iterable[str]) -> bool:
-    return any(isinstance(canonical(field), float) for field in fields)
+    return any(map(is_number, fields))
 
 
-def _eprime_rows(records: list[Record]) -> int:
+def _is_row(first: list[str], below: list[list[str]]) -> bool:
+    """Whether a line has numbers, and no word above a column of them."""
+    numeric = {i for row in below[-10:] for i, field in enumerate(row) if is_number(field)}
+    words = {i for i, field in enumerate(first) if not (is_number(field) or is_missing(field))}
+    return _has_number(first) and not numeric & words
+
+
+def _eprime_rows(found: list[Record]) -> int:
     """E-Prime can put each column's type, kind and level above its name."""
-    marked = len(records) > 3 and {"EXPNAME", "VARIABLE"} <= set(records[1][1])
+    marked = len(found) > 3 and {"EXPNAME", "VARIABLE"} <= set(found[1][1])
     return 3 if marked else 0
 
 
-def _candidate(lines: list[str], separator: str) -> tuple[float, Dialect]:
+def _candidate(lines: list[str], separator: str, given: Sequence[str]) -> tuple[float, Dialect]:
     """The file's shape if `separator` is right, and the share of rows that then fit."""
-    records = list(_records(lines, separator))
-    if not records:
+    found = list(records(lines, separator))
+    if not found:
         return -1.0, Dialect(separator, (), 0, 0)
-    width = statistics.median_high(_extent(fields) for _, fields in records[len(records) // 2 :])
+    # fast-dm and NumPy write the header as a comment.
+    for _, fields in takewhile(lambda record: record[1][0].startswith("#"), found):
+        if separator == " " and fields[0] == "#" and len(fields) > 1:
+            del fields[0]
+        fields[0] = fields[0].removeprefix("# ")
+    width = statistics.median_high(_extent(fields) for _, fields in found[len(found) // 2 :])
     # R's write.table quotes its row names and gives them no header.
-    row_names = _ROW_NAME.match(lines[records[-1][0] - 1]) is not None
-    at = _eprime_rows(records)
-    for i, (_, fields) in enumerate(records[at:], at):
+    row_names = _ROW_NAME.match(lines[found[-1][0] - 1]) is not None
+    at = _eprime_rows(found)
+    for i, (_, fields) in enumerate(found[at:], at):
         filled = sum(bool(field.strip(BLANKS)) for field in fields)
         if _extent(fields) + row_names >= width and filled > max(1, width // 2):
             if not _has_number(fields):
                 at = i
                 break
-            if width > 2:  # Data, not a "Subject, 12" title: nothing below can be the header.
+            # Data, not a "Subject, 12" title: nothing below can be the header.
+            if width > 2 or given:
+                titled = all(_is_title(lines[line - 1], above) for line, above in found[:i])
+                at = i if titled else at
                 break
-    line, header = records[at]
+    line, header = found[at]
     names = [name.strip() for name in header[: _extent(header)]]
-    rows = [fields for _, fields in records[at + 1 :]]
-    if row_names and width == len(header) + 1 and all(len(row) == width for row in rows):
+    below = [fields for _, fields in found[at + 1 :]]
+    if row_names and width == len(header) + 1 and all(len(row) == width for row in below):
         names.insert(0, "")
-    fitting = sum(_extent(row) <= len(names) <= len(row) for row in rows)
-    share = (fitting + 1) / (len(rows) + 1)
+    dialect = Dialect(separator, tuple(names), line, at, doubtful=_is_row(header, below))
+    if given:
+        # Where all the values are words, only the names themselves show that a line is a header.
+        numbers = any(map(_has_number, below)) and not dialect.doubtful
+        headed = numbers or list(map(header_key, names)) == list(map(header_key, given))
+        dialect = Dialect(separator, tuple(given), line - (not headed), at, headed)
+        below = below if headed else [header, *below]
+    fitting = sum(_extent(row) <= len(dialect.names) <= len(row) for row in below)
+    share = (fitting + 1) / (len(below) + 1)
+    # The lines above a row of numbers may be the header, under another separator.
+    share /= 5 if at and _has_number(" ".join(header).split()) else 1
     # Spaces occur in names and labels too, so they separate only when nothing else does.
-    score = 0.0 if len(names) < 2 else share / 1000 if separator == " " else share
-    return score, Dialect(separator, tuple(names), line, at)
+    return 0.0 if len(names) < 2 else share / 4 if separator == " " else share, dialect
 
 
-def sniff(text: Text, separators: Sequence[str] = SEPARATORS) -> Dialect:
-    """Find the separator and the header, and refuse a file that holds no plain table."""
+def _is_title(line: str, fields: list[str]) -> bool:
+    return line.startswith("#") or _extent(fields) == 1
+
+
+def sniff(text: Text, separators: Sequence[str], header: Sequence[str]) -> Dialect:
+    """Find the separator and the header, and refuse a file that holds no plain table. `header` is
+    the user's names for the columns, if any."""
     with text.open() as file:
         lines = list(islice(file, SAMPLE_LINES))
     if any("\0" in line for line in lines):
-        raise InputError(f"{text.path} {NOT_TEXT}")
+        raise InputError(f"{text.title} {NOT_TEXT}")
+    if lines and lines[0].strip() == "*** Header Start ***":
+        raise InputError(
+            f"{text.title} is E-Prime's raw log, not a table. Open the .edat file in E-DataAid, "
+            "and export it as tab-separated text."
+        )
     try:
-        candidates = [_candidate(lines, separator) for separator in separators]
+        candidates = [_candidate(lines, separator, header) for separator in separators]
     except csv.Error:
-        raise InputError(f"{text.path} is not a table: its first lines cannot be split.") from None
+        raise InputError(f"{text.title} is not a table: its first lines cannot be split.") from None
     if any(score < 0 for score, _ in candidates):
-        raise NoRowsError(f"{text.path} is empty.")
+        raise NoRowsError(f"{text.title} is empty.")
     dialect = max(candidates, key=lambda candidate: candidate[0])[1]
     if _UNDECODED.search("".join(dialect.names)):
-        raise InputError(f"{text.path} {NOT_TEXT}")
-    if all(isinstance(canonical(name), float) for name in dialect.names if name):
-        raise InputError(
-            f"{text.path} has no header. Add a first {text.line} that names the columns."
-        )
-    if next(rows(text, dialect), None) is None:
-        raise NoRowsError(f"{text.path} has a header but no rows.")
+        raise InputError(f"{text.title} {NOT_TEXT}")
+    if next(rows(text, dialect), None) is None and not dialect.doubtful:
+        raise NoRowsError(f"{text.title} has a header but no rows.")
     _refuse_totals(text, dialect, lines)
     return dialect
 
 
 def rows(text: Text, dialect: Dialect) -> Iterator[Record]:
     """Every row below the header that holds something, checked against the header's width."""
-    width = len(dialect.names)
-    line = dialect.header_line
+    width, line = len(dialect.names), dialect.header_line
+    header = f"the header on line {line}" if dialect.headed else "header (--header)"
     with text.open() as file:
+        found = islice(records(file, dialect.separator), dialect.titles + dialect.headed, None)
         try:
-            for line, fields in islice(_records(file, dialect.separator), dialect.titles + 1, None):
+            for line, fields in found:
+                if swallowed(fields, dialect.separator):
+                    raise InputError(
+                        f"{text.place(line)} has a quote that never closes on that line, so the "
+                        "rows below it would be lost. Remove the quote."
+                    )
                 if len(fields) < width or (len(fields) > width and _extent(fields) > width):
                     raise InputError(
                         f"{text.place(line)} has {len(fields)} field(s), starting "
-                        f"{fields[0][:30]!r}, but the header on line {dialect.header_line} has "
-                        f"{width}. Mend or remove that line; look for a stray separator or quote."
+                        f"{fields[0][:30]!r}, but {header} has {width}. Mend or remove that "
+                        "line; look for a stray separator or quote."
                     )
                 yield line, fields[:width]
         except csv.Error:
             raise InputError(
-                f"{text.path} has a quote after line {line} that never closes."
+                f"{text.title} has a quote after line {line} that never closes, or a field over "
+                f"the limit of {MAX_FIELD // 10**6} MB."
             ) from None
 
 
@@ -152,7 +178,7 @@ def _last_lines(text: Text) -> list[str]:
 
 def _refuse_totals(text: Text, dialect: Dialect, head: list[str]) -> None:
     """A closing row labelled "Total" or "Mean" would pass for a trial or a participant."""
-    tail = [fields for _, fields in _records(_last_lines(text), dialect.separator)]
+    tail = [fields for _, fields in records(_last_lines(text), dialect.separator)]
     back = 1
     while back < 6 and tail and any(map(_STATISTIC.fullmatch, tail[-1])):  # "SD" under "Mean"
         tail.pop()
@@ -162,7 +188,7 @@ def _refuse_totals(text: Text, dialect: Dialect, head: list[str]) -> None:
     for column, word in enumerate(tail[-1]):
         if not TOTAL_LABEL.fullmatch(word.strip()):
             continue
-        top = [fields for _, fields in _records(head, dialect.separator)]
+        top = [fields for _, fields in records(head, dialect.separator)]
         # A word that other rows use too is the name of a condition.
         if all(row == tail[-1] or row[column : column + 1] != [word] for row in top + tail):
             line = deque(rows(text, dialect), maxlen=back)[0][0]

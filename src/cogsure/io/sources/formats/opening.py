@@ -1,18 +1,21 @@
 """Which reader a file gets."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from cogsure.core.errors import NoRowsError
+from cogsure.core.errors import InputError, NoRowsError
 from cogsure.io.sources.formats import paths
 from cogsure.io.sources.formats.database import Database
 from cogsure.io.sources.formats.delimited import Delimited, from_text
-from cogsure.io.sources.formats.dialect import END_MARK, TOTAL_LABEL
+from cogsure.io.sources.formats.dialect import TOTAL_LABEL
+from cogsure.io.sources.formats.lines import END_MARK
+from cogsure.io.sources.formats.packages import from_multitree, from_r, from_spss
 from cogsure.io.sources.formats.part import Part
-from cogsure.io.sources.formats.records import from_json
+from cogsure.io.sources.formats.records import from_json, is_json
 from cogsure.io.sources.formats.text import Text
 from cogsure.io.sources.formats.typed import from_parquet
 from cogsure.io.sources.formats.workbook import from_workbook
@@ -21,7 +24,7 @@ _SMALL_BYTES = 1 << 20
 _WORD = re.compile(r"[A-Za-z]+")
 
 
-def open_files(files: Sequence[Path]) -> tuple[list[Part], list[Path]]:
+def open_files(files: Sequence[Path], header: Sequence[str]) -> tuple[list[Part], list[Path]]:
     """The files that hold rows, and those that hold none. Raises if all are such."""
     database, errors = Database(), {}
     parts: list[Part] = []
@@ -33,11 +36,12 @@ def open_files(files: Sequence[Path]) -> tuple[list[Part], list[Path]]:
             parts.append(replace(like, path=path, text=Text.of(path)))
             continue
         try:
-            parts.append(part := _open(path, database))
+            parts += _open(path, database, header)
         except NoRowsError as error:
             errors[path] = error
             continue
         # R's unnamed first column shows only in the rows, so its header settles nothing.
+        part = parts[-1]
         if key[1] and isinstance(part, Delimited) and part.ordinary and all(part.columns):
             known[key] = part
     if not parts:
@@ -45,16 +49,24 @@ def open_files(files: Sequence[Path]) -> tuple[list[Part], list[Path]]:
     return parts, list(errors)
 
 
-def _open(path: Path, database: Database) -> Part:
+def _open(path: Path, database: Database, header: Sequence[str]) -> list[Part]:
     """An unknown extension is tried as delimited text."""
     kind = paths.extension(path)
-    if kind in paths.PARQUET_FORMATS:
-        return from_parquet(path, database)
-    if kind in paths.JSON_FORMATS:
-        return from_json(path)
     if kind in paths.WORKBOOK_FORMATS:
-        return from_workbook(path, database)
-    return from_text(Text.of(path).in_utf8(), database)
+        return from_workbook(path, database, header)
+    readers: dict[tuple[str, ...], Callable[[Path], Part]] = {
+        paths.PARQUET_FORMATS: partial(from_parquet, database=database),
+        paths.JSON_FORMATS: from_json,
+        paths.SPSS_FORMATS: from_spss,
+        paths.R_FORMATS: from_r,
+        paths.TREE_FORMATS: from_multitree,
+    }
+    reader = next((one for formats, one in readers.items() if kind in formats), None)
+    if reader is None and not is_json(path):
+        return [from_text(Text.of(path).in_utf8(), database, header)]
+    if header:
+        raise InputError(f"{path} names its own columns, so leave out header (--header).")
+    return [(reader or from_json)(path)]
 
 
 def _ordinary_header(path: Path) -> bytes:

@@ -13,6 +13,7 @@ from cogsure.core.notes import Note
 from cogsure.io.sources.fields import Field, Form, header_key
 from cogsure.io.sources.formats.paths import stem
 
+SHEET = "sheet"
 _ENTITY = re.compile(r"(?:^|_)(sub|ses|task|acq|run)-([^\W_]+)(?=_|$)")
 
 
@@ -24,11 +25,21 @@ class Part:
     notes: tuple[Note, ...] = ()
     #: For a piece of a file, how many rows come before it.
     start: int = 0
+    #: Which of a workbook's sheets it is, if several are read.
+    sheet: str | None = None
+    #: Whether the line taken for its header could as well be a row.
+    doubtful: bool = False
+
+    @property
+    def title(self) -> str:
+        """What to call it in a message."""
+        return f"{self.path}, sheet {self.sheet!r}" if self.sheet else str(self.path or "the data")
 
     @cached_property
     def constants(self) -> dict[str, str]:
-        """The columns that a BIDS name gives, such as sub-01_task-flanker_run-1_events.tsv."""
+        """Its sheet, and the columns that a BIDS name gives, as in sub-01_run-1_events.tsv."""
         found = _ENTITY.findall(stem(self.path)) if self.path else []
+        found += [(SHEET, self.sheet)] if self.sheet else []
         return {name: value for name, value in found if name not in map(header_key, self.columns)}
 
     @cached_property

@@ -14,8 +14,9 @@ TEXT_FORMATS = (".csv", ".tsv", ".txt", ".iqdat")
 JSON_FORMATS = (".json", ".jsonl", ".ndjson")
 WORKBOOK_FORMATS = (".xlsx", ".xlsm")
 PARQUET_FORMATS = (".parquet", ".pq")
+SPSS_FORMATS, R_FORMATS, TREE_FORMATS = (".sav", ".zsav"), (".rds", ".rda", ".rdata"), (".mdt",)
 #: Formats that hold tables but are not read. Any other extension is tried as text.
-OTHER_FORMATS = (".xls", ".ods", ".sav", ".mat", ".rds", ".rdata", ".psydat", ".edat2", ".edat3")
+OTHER_FORMATS = (".xls", ".ods", ".mat", ".psydat", ".edat2", ".edat3")
 
 
 def _unzipped(path: Path) -> Path:
@@ -77,10 +78,16 @@ def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
     except OSError as error:
         raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
     readable = TEXT_FORMATS + JSON_FORMATS + WORKBOOK_FORMATS + PARQUET_FORMATS
-    tables = [path for path in entries if extension(path) in readable and not path.is_dir()]
+    # Beside the raw files, these are likelier an analysis of them than more data.
+    derived = (".dat", *TREE_FORMATS, *SPSS_FORMATS, *R_FORMATS)
+    raw, saved = (
+        [path for path in entries if extension(path) in formats and not path.is_dir()]
+        for formats in (readable, derived)
+    )
+    tables = raw or saved
     if not tables:
         raise InputError(
-            f"The folder {folder} holds no {', '.join(readable)} file. For files in its "
+            f"The folder {folder} holds no {', '.join(readable + derived)} file. For files in its "
             f"subfolders give a pattern, such as '{folder / '**' / '*.csv'}'."
         )
     if any(extension(path) != ".json" for path in tables):

@@ -21,6 +21,12 @@ _SPACE = re.compile(r"\s*")
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep. Save the trials as flat objects."
 
 
+def is_json(path: Path) -> bool:
+    """JATOS names its results .txt, whatever they hold."""
+    with Text.of(path).open() as file:
+        return re.match(r'\s*(\[\s*)?\{\s*"', file.read(200)) is not None
+
+
 def from_json(path: Path) -> Typed:
     """Open an array of objects, or any run of objects and such arrays."""
     with Text.of(path).open("strict") as file:

@@ -3,18 +3,17 @@
 import gzip
 import io
 import json
-import os
 import shutil
-import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TextIO
 
 from cogsure.core.errors import InputError
+from cogsure.io import scratch
 
 NOT_TEXT = (
     "is not UTF-8 text, or UTF-16: it has another encoding or is not text. "
@@ -29,6 +28,8 @@ class Text:
     stored: Path
     #: What its user calls a line.
     line: str = "line"
+    #: Which of a workbook's sheets it is, if several are read.
+    sheet: str | None = None
 
     @classmethod
     def of(cls, path: Path) -> "Text":
@@ -38,8 +39,12 @@ class Text:
     def zipped(self) -> bool:
         return self.stored.suffix.lower() == ".gz"
 
+    @property
+    def title(self) -> str:
+        return f"{self.path}, sheet {self.sheet!r}" if self.sheet else str(self.path)
+
     def place(self, line: int) -> str:
-        return f"{self.path}, {self.line} {line}"
+        return f"{self.title}, {self.line} {line}"
 
     @contextmanager
     def bytes(self) -> Iterator[Any]:
@@ -63,9 +68,8 @@ class Text:
 
     def blank(self) -> "Text":
         """An empty temporary file under this one's name. It lasts as long as the result does."""
-        handle, name = tempfile.mkstemp(".csv", "cogsure")
-        os.close(handle)
-        weakref.finalize(copy := Text(self.path, Path(name), self.line), os.remove, name)
+        copy = replace(self, stored=scratch.new_file(".csv"))
+        weakref.finalize(copy, scratch.remove, copy.stored)
         return copy
 
     def writer(self, errors: str = "strict") -> TextIO:

@@ -4,6 +4,7 @@ import csv
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from cogsure.core.errors import InputError, NoRowsError
 from cogsure.core.reading import Read
+from cogsure.io.sources.fields import header_key
 from cogsure.io.sources.formats.database import Database
-from cogsure.io.sources.formats.delimited import Delimited, from_text
+from cogsure.io.sources.formats.delimited import from_text
+from cogsure.io.sources.formats.dialect import SAMPLE_LINES
+from cogsure.io.sources.formats.part import Part
 from cogsure.io.sources.formats.text import Text
 
 if TYPE_CHECKING:
@@ -24,8 +28,8 @@ MAX_CELLS = 20_000_000
 _LAST_CELL = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
 
-def from_workbook(path: Path, database: Database) -> Delimited:
-    """Open the first visible sheet with a table."""
+def from_workbook(path: Path, database: Database, header: Sequence[str]) -> list[Part]:
+    """Open the first visible sheet with a table, and the others that have most of its columns."""
     import python_calamine as calamine  # Other formats never need it.
 
     try:
@@ -40,9 +44,20 @@ def from_workbook(path: Path, database: Database) -> Delimited:
             # A single column is likelier notes than data, so it is the last resort.
             load = partial(book.get_sheet_by_name, load_merged_cells=True)
             sheets = (s for width in (2, 1) for s in map(load, names) if s.width >= width)
-            if (sheet := next((sheet for sheet in sheets if sheet.height > 1), None)) is None:
+            if (first := next((sheet for sheet in sheets if sheet.height > 1), None)) is None:
                 raise NoRowsError(f"{path} has no sheet with a header and rows.")
-            others = [name for name in book.sheet_names if name != sheet.name]
+            parts = [from_text(_written(first, path, None), database, header, ",")]
+            read, others = [first.name], [name for name in book.sheet_names if name not in names]
+            for sheet in (load(name) for name in names if name != first.name):
+                if sheet.height > 1 and _is_like(sheet, parts[0].columns, named=bool(header)):
+                    parts.append(
+                        from_text(_written(sheet, path, sheet.name), database, header, ",")
+                    )
+                    read.append(sheet.name)
+                elif sheet.height:
+                    others.append(sheet.name)
+            if parts[1:]:  # The first now needs its name too.
+                parts[0] = from_text(_written(first, path, first.name), database, header, ",")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error):
@@ -50,14 +65,28 @@ def from_workbook(path: Path, database: Database) -> Delimited:
             f"{path} cannot be read as a workbook: it is damaged, has a password or is another "
             "format. Save it again as .xlsx or CSV UTF-8."
         ) from None
-    errors = calamine.CellError
-    with (copy := Text(path, path, "row").blank()).writer() as file:
+    note = Read.SHEET.note(len(others), path=path, names=read, others=others)
+    return [replace(parts[0], notes=(note, *parts[0].notes)), *parts[1:]]
+
+
+def _is_like(sheet: "CalamineSheet", columns: Sequence[str], named: bool) -> bool:
+    """Whether one of its first rows has most of these headers, or if they were `named` by the
+    user, whether it has as many."""
+    if named:
+        return sheet.width == len(columns)
+    keys = set(map(header_key, filter(None, columns)))
+    top = sheet.to_python(nrows=SAMPLE_LINES)
+    return any(2 * len(keys & {header_key(_text(c)) for c in row}) > len(keys) for row in top)
+
+
+def _written(sheet: "CalamineSheet", path: Path, name: str | None) -> Text:
+    from python_calamine import CellError
+
+    with (copy := Text(path, path, "row", name).blank()).writer() as file:
         csv.writer(file).writerows(
-            [c.value if type(c) is errors else _text(c) for c in row] for row in _rows(sheet)
+            [c.value if type(c) is CellError else _text(c) for c in row] for row in _rows(sheet)
         )
-    part = from_text(copy, database, separators=",")
-    note = Read.SHEET.note(len(others), path=path, name=sheet.name, others=others)
-    return replace(part, notes=(note, *part.notes))
+    return copy
 
 
 def _refuse_large(path: Path) -> None:

@@ -92,16 +92,18 @@ class Join:
             raise InputError(
                 f"No row of the data matches {title} on {joined_on(self.on, not self.shared)}: the "
                 f"data have {listing(_bare(lost))}, and it has {listing(_bare(unused))}"
-                f"{alike_hint(alike)}. Write them the same way in both."
+                f"{_alike_hint(alike)}. Write them the same way in both."
             )
         notes = [
             Read.JOINED.note(title=title, on=self.on, by_file=not self.shared, added=self.added)
         ]
         if lost:
             rows = sum(seen[key] for key in lost)
-            notes.append(Read.UNMATCHED.note(rows, title=title, keys=_bare(lost), alike=alike))
+            ours = [pair[0] for pair in alike]
+            notes.append(Read.UNMATCHED.note(rows, title=title, keys=_bare(lost), alike=ours))
+        # A result is for sharing, and those rows may name people who are not in the study.
         if unused:
-            notes.append(Read.UNUSED.note(len(unused), title=title, keys=_bare(unused)))
+            notes.append(Read.UNUSED.note(len(unused), title=title))
         return notes
 
 
@@ -109,7 +111,7 @@ def joined_on(columns: Sequence[str], by_file: bool) -> str:
     return f"the files' names ({columns[0]!r})" if by_file else listing(columns)
 
 
-def alike_hint(pairs: Sequence[Sequence[object]]) -> str:
+def _alike_hint(pairs: Sequence[Sequence[object]]) -> str:
     shown = ", ".join(f"{ours!r} and {theirs!r}" for ours, theirs in pairs[:8])
     return f"; {shown} look alike, but IDs match only as typed" if pairs else ""
 

@@ -1,0 +1,1 @@
+"""Whether the rows that were read are what they were taken for."""
