@@ -24,6 +24,7 @@ nav:
   - In and out:
       - data.md
       - exports.md
+      - rows.md
       - large-studies.md
       - outputs.md
       - reports.md

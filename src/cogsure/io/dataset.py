@@ -54,9 +54,9 @@ def plan_reading(selection: Selection, layouts: Sequence[Layout], request: Reque
 
 
 def _person(selection: Selection, request: Request, keys: Mapping[str, str]) -> str | None:
-    named = keys.get(request.participant or "") or next(
-        iter(people_headers([*keys.values()])), None
-    )
+    # A plain "id" in `by` may be the stimulus's.
+    usual = (header for header in people_headers([*keys.values()]) if header.lower() != "id")
+    named = keys.get(request.participant or "") or next(usual, None)
     if named and not selection.headers.means_file(named):
         return named
     found = person_header(selection)

@@ -83,6 +83,13 @@ def test_an_optional_stimulus_under_another_name():
     assert_same(fit(theirs, model, columns={"small_delay": None}), without)
 
 
+def test_a_header_in_another_case_is_no_spare_column(tmp_path):
+    trials = cs.simulate(cs.Discounting(), DESIGN, AT | {"subject": ["a", "b"]}, rng=0)
+    trials[:20].to_csv(tmp_path / "a.csv", index=False)
+    trials[20:].rename(columns=str.upper).to_csv(tmp_path / "b.csv", index=False)
+    assert_same(*(fit(data, cs.Discounting(), by="subject") for data in (tmp_path, trials)))
+
+
 def test_the_number_of_trials_under_another_name():
     def simulate(name, **options):
         return cs.simulate(cs.Discounting(), DESIGN | {name: [7] * 20}, AT, rng=0, **options)

@@ -43,7 +43,7 @@ def hidden_groups(plan: Plan, piece: Piece, rows: Rows) -> list[Note]:
     """A note if an unused column splits the cells into groups that differ far more than trial
     noise allows. With a formula that is refused, since its tests would count trials as people."""
     table, taken = piece.table, {*rows.headers, *plan.keys.values()}
-    spare = [name for name in table.names if name not in taken]
+    spare = table.besides(taken)
     files = len(set(table.paths)) > 1 and FILE not in taken
     if not spare and not files:
         return []

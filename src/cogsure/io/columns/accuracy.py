@@ -37,7 +37,7 @@ def from_response(
     if time:  # A program may log a time-out as either response.
         rt = table.parsed(time).values
         chosen[~(abs(rt) > 0) | np.isin(rt, no_response_codes(rt))] = -1
-    unused = [n for n in table.names if n not in (*taken, time, response) and not names_people(n)]
+    unused = [n for n in table.besides([*taken, time or "", response]) if not names_people(n)]
     doubts = []
     for header, codes in divisions(table, unused, _MOST_LEVELS) if len(answers) == 2 else ():
         both = (codes >= 0) & (chosen >= 0)

@@ -107,7 +107,7 @@ class Columns(Mapping[str, Array]):
 
     def spare(self, taken: Collection[str] = ()) -> list[str]:
         """The headers that no role has."""
-        return [name for name in self.table.names if name not in (*self.used.values(), *taken)]
+        return self.table.besides([*self.used.values(), *taken])
 
     def refuse_unused(self, taken: Collection[str] = ()) -> None:
         """Refuse a named column that was never read, and a spare one that looks like a column that

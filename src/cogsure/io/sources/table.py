@@ -69,6 +69,12 @@ class Table:
             raise self.absent(name, advice)
         return header
 
+    def besides(self, headers: Iterable[str]) -> list[str]:
+        """The other columns, each once however its files spell it."""
+        first = {_joined_up(name): name for name in reversed(self.names)}
+        taken = set(map(_joined_up, headers))
+        return [name for key, name in reversed(first.items()) if key not in taken]
+
     def means_file(self, name: str) -> bool:
         return name == FILE and bool(self.paths) and not self.find(name)
 
