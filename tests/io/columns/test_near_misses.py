@@ -48,6 +48,7 @@ def test_a_column_that_may_hold_the_answer_stops_the_default(extra):
 
 def test_a_condition_is_not_taken_for_the_right_answer():
     accuracy = TRIALS.rename(columns={"correct": "response"})
+    assert_same(fit(accuracy.assign(key=np.where(TRIALS.correct, "j", "f"))), CLEAN)
     assert_same(fit(accuracy.assign(stim=np.where(SIDE, "WW", "LL"))), CLEAN)
     with pytest.raises(InputError, match="may not be accuracy"):
         fit(accuracy.assign(stim=SIDE))
@@ -122,6 +123,12 @@ def test_codes_in_a_covariate_are_missing_wherever_it_is(save, code):
 def test_a_conditions_code_is_a_label():
     trials = TRIALS.assign(cond=np.resize([1, 2, 99], len(TRIALS)))
     assert len(fit(trials, formula="~ C(cond)").summaries) == 3
+
+
+@pytest.mark.parametrize("rows", ["5;50;7\n20;50;1.200\n", "5,5;50;1.200\n20;50;2.400\n"])
+def test_points_that_may_mark_thousands(save, rows):
+    with pytest.raises(InputError, match="could mark thousands"):
+        cs.simulate(cs.Discounting(), save("small;large;delay\n" + rows), AT)
 
 
 def test_tenths_of_a_millisecond(tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -28,6 +29,9 @@ def from_response(
     """HDDM and others take the response for the bound that was reached. That is right only if no
     unused column holds the accuracy or the right answer. `taken` are the headers in use."""
     table = selection.having([response]).head
+    unused = [n for n in table.besides([*taken, time or "", response]) if not names_people(n)]
+    with suppress(InputError):  # One pass is quicker; a fault that matters is met again.
+        table.load([*filter(None, [time]), *filter(table.everywhere, unused)], [response])
     labels = table.labels(response)
     answers = held_values(labels.values)
     # hBayesDM numbers the lower bound 1 and the upper 2.
@@ -37,23 +41,23 @@ def from_response(
     if time:  # A program may log a time-out as either response.
         rt = table.parsed(time).values
         chosen[~(abs(rt) > 0) | np.isin(rt, no_response_codes(rt))] = -1
-    unused = [n for n in table.besides([*taken, time or "", response]) if not names_people(n)]
     doubts = []
     for header, codes in divisions(table, unused, _MOST_LEVELS) if len(answers) == 2 else ():
         both = (codes >= 0) & (chosen >= 0)
         size, ones = (np.bincount(codes[both], w, codes.max() + 1) for w in (None, chosen[both]))
         z = (2 * ones - size) / np.sqrt(np.maximum(size, 1))
-        words, theirs = header_words(header), table.labels(header)
-        alike = held_values(theirs.values) == answers
-        due = _codes(theirs, sorted(answers, key=str))
-        if alike and (due == chosen)[both].all():
-            continue
-        if alike and any(map(_STIMULUS.fullmatch, words)):
+        words = header_words(header)
+        if (
+            any(map(_STIMULUS.fullmatch, words))
+            and held_values(table.labels(header).values) == answers
+        ):
             # Responses follow a stimulus that is the right answer, and not one that is a condition.
-            agree = np.bincount(due[both], np.where(due == chosen, 1, -1)[both], 2)
-            if (agree > 0).all():
+            due = _codes(table.labels(header), sorted(answers, key=str))
+            if (np.bincount(due[both], np.where(due == chosen, 1, -1)[both], 2) > 0).all():
                 return Match(column, "equal", (response, header))
             doubts.append(header)
+        elif ((ones == 0) | (ones == size)).all():
+            continue  # It is the response again, such as the key's name.
         elif (len(z) == 2 and any(map(_ACCURACY.fullmatch, words))) or min(-z.min(), z.max()) > 3:
             doubts.append(header)
     if bound and doubts:
