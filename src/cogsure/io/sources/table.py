@@ -13,6 +13,7 @@ import pandas as pd
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
+from cogsure.core.files import note_read
 from cogsure.core.notes import Note
 from cogsure.core.reading import Read
 from cogsure.io.sources.fields import Field, Form, Labels, Numbers, header_key, is_missing, listing
@@ -249,6 +250,7 @@ def _load(
     run: Sequence[Part], wanted: Sequence[tuple[str, Form]], keep: Array | None
 ) -> tuple[list[Field], list[int]]:
     """As `Part.load`, by name, and with the columns that the files' names give."""
+    note_read(part.path for part in run if part.path)
     first = run[0]
     at = [(_position(first, name), form) for name, form in wanted]
     inside = [(i, form) for i, form in at if i < len(first.columns)]

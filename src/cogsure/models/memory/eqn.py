@@ -9,6 +9,7 @@ from numbers import Real
 from typing import TypeAlias
 
 from cogsure.core.errors import InputError
+from cogsure.core.files import note_read
 from cogsure.models.memory.polynomials import MAX_TERMS, NAME, Parser, Polynomial
 
 MAX_BYTES = 250_000
@@ -49,6 +50,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path!s:.200} cannot be read: {reason}.") from None
+    note_read([path])
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is past the limit of {MAX_BYTES:,} bytes for a tree model.")
     # Bad bytes matter only outside titles and comments.

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cogsure.core.errors import InputError
+from cogsure.core.files import note_found
 from cogsure.core.notes import Note
 from cogsure.core.reading import Read
 from cogsure.io.sources.formats.text import Text
@@ -52,6 +53,7 @@ def find_files(sources: Sequence[str | os.PathLike[str]]) -> tuple[list[Path], l
         else:
             problem = "matches no file" if glob.has_magic(name) else "does not exist"
             raise InputError(f"{name or repr(name)} {problem} (looking from {Path.cwd()}).")
+    note_found(files)
     seen = set()
     for path in files:
         if path.resolve() in seen:
@@ -76,6 +78,7 @@ def _in_folder(folder: Path) -> tuple[list[Path], list[str]]:
         entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
     except OSError as error:
         raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
+    note_found(entries)
     readable = TEXT_FORMATS + JSON_FORMATS + WORKBOOK_FORMATS + PARQUET_FORMATS
     tables = [path for path in entries if extension(path) in readable and not path.is_dir()]
     if not tables:
