@@ -11,7 +11,7 @@ from cogsure.analysis.population.measurements import Measurements
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed
 from cogsure.core.dataset import Dataset
-from cogsure.core.errors import CogsureWarning, InputError
+from cogsure.core.errors import CogsureWarning, InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.distribution.core import tails
 from cogsure.engines.estimates import N_RESAMPLES, Estimates, Settings
@@ -33,6 +33,7 @@ from cogsure.results.text.progress import progress
 _RESULT_COLUMNS = {"parameter", "estimate", "se", "lower", "upper", "n", "notes", "reason"}
 
 
+@enough_memory
 def fit(
     model: Model,
     data: Any,
@@ -145,7 +146,7 @@ def fit(
     constraints = _constrain(cells.estimates, designs, read, confidence_level)
     result = Fit.of(cells, constraints, stated)
     if not result.verdict.passed:
-        warnings.warn(result.verdict.warning(), CogsureWarning, stacklevel=2)
+        warnings.warn(result.verdict.warning(), CogsureWarning, stacklevel=3)
     return result
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed
-from cogsure.core.errors import CogsureWarning, InputError
+from cogsure.core.errors import CogsureWarning, InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.distribution.core import tails
 from cogsure.engines.estimates import N_RESAMPLES, Settings
@@ -25,6 +25,7 @@ from cogsure.results.meta_analysis import POOLED, MetaAnalysis
 from cogsure.results.text.progress import progress
 
 
+@enough_memory
 def meta_analysis(
     model: Model,
     summaries: Any,
@@ -91,5 +92,5 @@ def meta_analysis(
     population = Population.of(measured, designs, keys, by[0], confidence_level)
     result = MetaAnalysis.of(studies, population, terms, averaged=bool(plan.request.headcount))
     if message := result._warning():
-        warnings.warn(message, CogsureWarning, stacklevel=2)
+        warnings.warn(message, CogsureWarning, stacklevel=3)
     return result

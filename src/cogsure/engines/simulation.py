@@ -9,6 +9,8 @@ from cogsure.core.errors import InputError
 from cogsure.core.model import Model
 
 MAX_TRIALS = 200_000_000
+#: Of one study that is simulated and then fitted, which takes about 50 bytes a trial a worker.
+MAX_STUDY_TRIALS = 20_000_000
 #: Past it, the fourth powers in a model's moments overflow single precision.
 MAX_PARAMETER = 1e9
 
@@ -37,3 +39,10 @@ def read_trial_count(n: object, cells: int = 1) -> int:
     if int(n) * cells > MAX_TRIALS:
         raise InputError(f"That is {int(n) * cells:,} trials; the limit is {MAX_TRIALS:,} a call.")
     return int(n)
+
+
+def check_study_size(trials: int) -> None:
+    if trials > MAX_STUDY_TRIALS:
+        raise InputError(
+            f"That is {trials:,} trials in each simulated study; the limit is {MAX_STUDY_TRIALS:,}."
+        )

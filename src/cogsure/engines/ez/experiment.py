@@ -17,6 +17,7 @@ from cogsure.engines.estimates import Estimates, Settings, read_resamples
 from cogsure.engines.experiment import Experiment, Rivals
 from cogsure.engines.ez import bootstrap as engine
 from cogsure.engines.ez.summarizer import Summarizer
+from cogsure.engines.simulation import check_study_size
 from cogsure.models.base.ez import Named, SummaryModel
 
 # Enough stratified draws for a bias and a variance.
@@ -226,6 +227,7 @@ class EZExperiment(Experiment):
             fitted = self.fit(self.simulate(job[1], cells), Settings(workers=1))
             return np.array(list(fitted.distribution.estimate.values()))[..., 0]
 
+        check_study_size(self.trials)
         pieces = parallel.spans(size, max(1, _PIECE_TRIALS // self.trials))
         jobs = list(zip(pieces, generator(rng, 0).spawn(len(pieces)), strict=True))
         estimates = np.hstack(parallel.run(work, jobs, workers))
