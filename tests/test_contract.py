@@ -278,6 +278,7 @@ def test_a_live_run_agrees_with_fit_and_resumes_from_its_log(case, tmp_path):
         # A table's live interval is a posterior's, and the others are the fit's own.
         slack = 1e-3 if candidates is None else 1.5
         assert ends == pytest.approx((row.lower, row.upper), abs=slack * row.se), name
+    live.close()
     resumed = cs.Live(case.model, candidates=candidates, log=tmp_path / "log.csv")
     assert (resumed.trials, resumed.distribution().interval()) == (len(rows), found.interval())
 

@@ -6,15 +6,33 @@ the file needs no special reader.
 
 import csv
 import logging
+import sys
 import weakref
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from hashlib import sha256
-from io import StringIO
+from io import FileIO, StringIO
 from os import PathLike
 
 from cogsure.core.errors import InputError
+from cogsure.core.files import LOG_MARK, is_protected
 
-_VERSION = "cogsure_log=1"
+_VERSION = f"{LOG_MARK}1"
+
+# The lock is on the open log itself, so the system drops it when a process dies.
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(file: FileIO, on: bool) -> None:
+        # Windows lets nobody else read a locked byte, so it is one far past the end.
+        file.seek(1 << 30)
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK if on else msvcrt.LK_UNLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(file: FileIO, on: bool) -> None:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB if on else fcntl.LOCK_UN)
 
 
 class TrialLog:
@@ -23,13 +41,44 @@ class TrialLog:
     def __init__(
         self, path: str | PathLike[str], columns: Sequence[str], settings: Mapping[str, object]
     ) -> None:
-        marks = {name: f"{name}={_digest(value)}" for name, value in settings.items()}
-        header = _line([*columns, " ".join([_VERSION, *marks.values()])])
+        if is_protected(path):
+            raise InputError(f"The log {path} is write-protected. Give this run a new file.")
         try:
-            self._file = open(path, "a+b", buffering=0)  # noqa: SIM115  Open for the whole run.
+            self._file = FileIO(path, "a+")
         except OSError as error:
             raise InputError(f"Cannot write the log {path}: {error.strerror}.") from None
         weakref.finalize(self, self._file.close)
+        try:
+            self._claim(path)
+            self._resume(path, columns, settings)
+        except BaseException:
+            # A notebook keeps the traceback, and with it this object and its lock.
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if not self._file.closed:
+            # Closing alone would leave the lock with any process that was forked meanwhile.
+            with self._file, suppress(OSError):
+                _lock(self._file, False)
+
+    def _claim(self, path: str | PathLike[str]) -> None:
+        try:
+            _lock(self._file, True)
+        except (BlockingIOError, PermissionError):
+            raise InputError(
+                f"The log {path} is in use by another Live, in this program or another. Give this "
+                "run its own file or, to resume that one, call its close() first."
+            ) from None
+        except OSError as error:
+            # Some network drives have no locks, which is no reason to lose a session.
+            logging.getLogger("cogsure").warning("The trial log cannot be locked: %s", error)
+
+    def _resume(
+        self, path: str | PathLike[str], columns: Sequence[str], settings: Mapping[str, object]
+    ) -> None:
+        marks = {name: f"{name}={_digest(value)}" for name, value in settings.items()}
+        header = _line([*columns, " ".join([_VERSION, *marks.values()])])
         self._file.seek(0)
         content = self._file.read()
         if not (content.startswith(header) or header.startswith(content)):
@@ -53,6 +102,8 @@ class TrialLog:
         self._flush()
 
     def append(self, fields: Sequence[object]) -> None:
+        if self._file.closed:
+            raise InputError("This run's log was closed. To go on, make a new Live with that log.")
         self._pending += _line([*fields, ""])
         self._flush()
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Hashable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -37,6 +37,7 @@ class Live:
         A `Width`, `Threshold` or `Cap`, or several. The first to be met stops a condition.
     log
         A CSV file that gets a line a trial. If it holds trials of this run, the run resumes.
+        No other `Live` can open it until this one is closed, or its program ends.
     deadline, screen, min_rt, max_rt
         As for `fit`; the deadline is in seconds. Add a time-out with `rt=None`.
 
@@ -100,6 +101,17 @@ class Live:
                 self._take(key, values, problem or damage)
             if self.trials:
                 self._say("resumed", f"Resuming the run in {log} after {self.trials} trials.")
+
+    def close(self) -> None:
+        """Release the log, so that another `Live` can resume it. The estimates stay available."""
+        if self._log:
+            self._log.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def add(self, *, condition: Hashable = None, **trial: Any) -> None:
         """Add a trial by the model's column names: `add(rt=0.53, correct=True)`, in seconds.
