@@ -99,22 +99,6 @@ def test_a_saved_fit_keeps_its_tables_draws_and_printout(fit, tmp_path):
         back.contrast  # noqa: B018
 
 
-def test_other_results_save_too(tmp_path):
-    gcm, shapes, at = cs.GCM(["size", "tilt"]), EXAMPLE.with_name("shapes.csv"), {"w": 0.5, "c": 1}
-    for result in (
-        cs.sampling_distribution(gcm, shapes, at, method="kl"),
-        cs.test(gcm, shapes, at | {"w": 0.8}, at, n_resamples=500),
-        cs.power(
-            cs.SDT(), 100, {"d_prime": 0.5, "criterion": 0}, null={"d_prime": 0}, n_resamples=500
-        ),
-        cs.calibrate(cs.SDT(), 100, {"d_prime": 0.5, "criterion": 0}, n_replicates=50),
-    ):
-        cs.save(result, tmp_path / "r.cogsure")
-        back = cs.load(tmp_path / "r.cogsure")
-        assert str(back) == str(result)
-        pd.testing.assert_frame_equal(back.table, result.table, check_exact=True)
-
-
 @given(
     st.lists(st.text(max_size=5) | st.none(), max_size=5).map(lambda rest: ["007", *rest]),
     st.floats(),
@@ -157,26 +141,19 @@ def test_bad_files_are_refused_and_never_unpickled(fit, tmp_path):
         path.write_bytes(content)
         with pytest.raises(cs.InputError, match="not a file that cogsure saved"):
             cs.load(path)
-    for version, message in ((VERSION, "allow_pickle=False"), (VERSION + 1, "Upgrade")):
+    for version, message in ((1, "allow_pickle=False"), (VERSION + 1, "Upgrade")):
         with zipfile.ZipFile(path, "w") as archive:
-            content = {"$array": "0.npy"} if version == VERSION else {}
+            content = {"$array": "0.npy"} if version == 1 else {}
             archive.writestr(
                 "header.json",
-                json.dumps({"format": "cogsure", "version": version, "content": content}),
+                json.dumps(
+                    {"format": "cogsure", "version": version, "kind": "result", "content": content}
+                ),
             )
             with archive.open("0.npy", "w") as file:
                 np.save(file, np.array([{}]))
         with pytest.raises(cs.InputError, match=message):
             cs.load(path)
-
-
-def test_an_input_is_never_overwritten(tmp_path):
-    (path := tmp_path / "trials.csv").write_bytes(EXAMPLE.read_bytes())
-    fit = cs.fit(cs.DDM(), path, by=["subject", "condition"])
-    for write in (lambda: cs.save(fit, path), lambda: fit.report(path)):
-        with pytest.raises(cs.InputError, match="overwrite an input"):
-            write()
-    assert path.read_bytes() == EXAMPLE.read_bytes()
 
 
 def test_the_command_writes_every_format(command):

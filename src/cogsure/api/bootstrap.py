@@ -1,13 +1,14 @@
 """`bootstrap`: summaries in, a distribution out."""
 
 from cogsure.core.arrays import Seed, Values
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.engines.estimates import N_RESAMPLES
 from cogsure.engines.ez import bootstrap as engine
 from cogsure.models.base.ez import SummaryModel
 from cogsure.results.distribution.displayed import DisplayedDistribution
 
 
+@enough_memory
 def bootstrap(
     model: SummaryModel,
     /,

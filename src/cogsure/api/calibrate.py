@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,21 @@ import pandas as pd
 from cogsure.analysis.planning import calibration
 from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.engines.estimates import N_RESAMPLES, Settings
 from cogsure.engines.screening import Screening
-from cogsure.engines.simulation import read_trial_count
+from cogsure.engines.simulation import check_study_size
 from cogsure.io.columns.formulas import Formulas, build_designs
 from cogsure.results.plans.calibration import Calibration, performance_tables
 from cogsure.results.plans.words import deadline_words
 from cogsure.results.text.progress import progress
 
+#: Replications × cells. Each takes about 300 bytes until the end.
+MAX_FITTED_CELLS = 10_000_000
 
+
+@enough_memory
 def calibrate(
     model: Model,
     design: Any,
@@ -75,10 +80,13 @@ def calibrate(
     departures = calibration.Departures(contaminants, contaminant_rt, variability or {})
     settings = Settings(method, n_resamples, None, 1, Screening(screen), confidence_level)
     options: dict[str, Any] = {"n_replicates": n_replicates, "rng": rng, "workers": workers}
+    fitted = int(n_replicates) * len(keys) if isinstance(n_replicates, Integral) else 0
+    if fitted > MAX_FITTED_CELLS:
+        raise InputError(f"n_replicates × cells is {fitted:,}; the limit is {MAX_FITTED_CELLS:,}.")
     tables = []
     for each in design if isinstance(design, list | tuple | range | np.ndarray) else [design]:
         experiment = read_experiment(model, each, columns, deadline)
-        read_trial_count(experiment.trials, len(keys))
+        check_study_size(experiment.trials * len(keys))
         fit = partial(departures.fit, experiment, settings)
         with progress("Replications"):
             found = calibration.calibrate(

@@ -14,7 +14,7 @@ from cogsure.analysis.planning.design_search import Aim
 from cogsure.analysis.planning.power import Sampler
 from cogsure.api.inputs import read_cells, read_hypothesis, read_names
 from cogsure.core.arrays import Seed
-from cogsure.core.errors import InputError, require_choice
+from cogsure.core.errors import InputError, enough_memory, require_choice
 from cogsure.core.model import Model
 from cogsure.engines import lattice
 from cogsure.engines.simulation import read_trial_count
@@ -26,6 +26,7 @@ MAX_PEOPLE = 50
 _RANGE_POINTS = 8
 
 
+@enough_memory
 def choose_stimuli(
     model: Model,
     pool: Any,

@@ -7,13 +7,14 @@ from cogsure.analysis.planning import sweep as analysis
 from cogsure.analysis.planning.power import Sampler
 from cogsure.api.inputs import read_designs, read_points
 from cogsure.core.arrays import Seed
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.results.plans.generalisation import Generalisation
 from cogsure.results.plans.sweep import first_failure, sweep_result, warn_of_failures
 from cogsure.results.text.progress import progress
 
 
+@enough_memory
 def compare_designs(
     model: Model,
     designs: Any,

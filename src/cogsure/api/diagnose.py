@@ -6,13 +6,14 @@ from typing import Any
 from cogsure.analysis.checks.diagnosis import examine_design, examine_draws
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.distribution import Distribution
 from cogsure.results.plans.diagnosis import Diagnosis
 from cogsure.results.text.progress import progress
 
 
+@enough_memory
 def diagnose(
     model: Model | Distribution,
     design: Any = None,

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from cogsure.core.errors import InputError, require_choice
 from cogsure.core.model import Model
 from cogsure.engines.experiment import Experiment
 from cogsure.engines.screening import Screening
-from cogsure.engines.simulation import read_parameters
+from cogsure.engines.simulation import read_parameters, read_trial_count
 from cogsure.estimators.kinds import estimator_of
 from cogsure.io.columns.planned import read_design
 from cogsure.results.plans.sweep import COLUMNS
@@ -50,12 +51,22 @@ def read_designs(
     if not named:
         raise InputError("There are no designs; give at least one.")
     experiments = {}
-    for name, each in named.items():
+    for name, each in zip(_without_folders(list(named)), named.values(), strict=True):
         try:
             experiments[name] = read_experiment(model, each, columns)
         except InputError as error:
             raise InputError(f"Design {name}: {error}") from None
     return experiments
+
+
+def _without_folders(names: Sequence[str]) -> list[str]:
+    """Absolute paths cut to the endings that tell them apart, since a result is for sharing."""
+    paths = {name: Path(name).parts[1:] for name in names if os.path.isabs(name)}
+    for size in range(1, max(map(len, paths.values()), default=0) + 1):
+        short = ["/".join(paths[name][-size:]) if name in paths else name for name in names]
+        if len(set(short)) == len(names):
+            return short
+    return list(names)
 
 
 def _is_one_design(model: Model, design: Mapping[Any, Any]) -> bool:
@@ -84,6 +95,8 @@ def read_cells(model: Model, at: Mapping[str, Any]) -> tuple[dict[str, Array], p
         columns = np.broadcast_arrays(*parameters.values(), *map(np.asarray, given.values()))
     except ValueError:
         raise InputError("Each entry of `at` must be one value, or one value a cell.") from None
+    # Until here a grid of many cells is only a view.
+    read_trial_count(1, columns[0].size)
     cells = dict(zip([*parameters, *given], map(np.ravel, columns), strict=True))
     parameters = {name: cells.pop(name) for name in parameters}
     if columns[0].ndim and not cells:

@@ -7,12 +7,14 @@ import pandas as pd
 
 from cogsure.api.inputs import read_experiment, read_grid, read_point
 from cogsure.core.arrays import Values
+from cogsure.core.errors import enough_memory
 from cogsure.core.model import Model
 from cogsure.results.plans.methods import KLSurface
 
 MAX_GRID_NODES = 5_000_000
 
 
+@enough_memory
 def kl_surface(
     model: Model,
     design: Any,

@@ -1,24 +1,28 @@
 """`learn`: a simulator in, a model that every verb takes out."""
 
 import warnings
+from collections import Counter
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed, generator
-from cogsure.core.errors import CogsureWarning, InputError
+from cogsure.core.errors import CogsureWarning, InputError, enough_memory
 from cogsure.engines.learned import learn as learning
 from cogsure.engines.learned.law import Box
 from cogsure.engines.screening import read_deadline
 from cogsure.models.custom.simulator import SimulatorModel
 from cogsure.results.learned.model import LearnedModel
+from cogsure.results.text.errors import shareable
 from cogsure.results.text.progress import progress
 
 MIN_SIMULATIONS, MAX_SIMULATIONS = 2000, 200_000
 MAX_PARAMETERS, MAX_TRIALS = 10, 100_000
 
 
+@enough_memory
 def learn(
     model: SimulatorModel,
     n: int | tuple[int, int],
@@ -82,8 +86,12 @@ def learn(
             f"The summaries of {model.name} depend on the order of its trials, so time-outs cannot "
             "just be left out. Have its simulator give NaN for them, and leave out deadline."
         )
+    failures = Counter[str]()
+    for why, count in held.failures.items():
+        failures[shareable(why)] += count
+    held = replace(held, failures=dict(failures.most_common()))
     result = LearnedModel(model, learned.pilot, box, learned.summary_law, learned.calibration, held)
     if concerns := result._reliance.concerns:
         message = f"{' '.join(concerns)} Print the model for its validation."
-        warnings.warn(message, CogsureWarning, stacklevel=2)
+        warnings.warn(message, CogsureWarning, stacklevel=3)
     return result

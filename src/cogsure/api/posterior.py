@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from cogsure.core.errors import enough_memory
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.distribution.posterior import read_posterior
 
 
+@enough_memory
 def posterior(source: Any, parameters: str | Sequence[str] | None = None) -> DisplayedDistribution:
     """Posterior draws, with the chains pooled.
 

@@ -8,7 +8,7 @@ import pandas as pd
 from cogsure.analysis.planning.power import PowerStudy, Sampler
 from cogsure.api.inputs import read_experiment, read_grid, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.results.plans.power import Power
 from cogsure.results.text.progress import progress
@@ -16,6 +16,7 @@ from cogsure.results.text.progress import progress
 MAX_SETTINGS = 100_000
 
 
+@enough_memory
 def power(
     model: Model,
     design: Any,

@@ -8,13 +8,14 @@ import numpy as np
 from cogsure.analysis.planning.shift import expected_means
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed, generator
-from cogsure.core.errors import InputError, require_choice
+from cogsure.core.errors import InputError, enough_memory, require_choice
 from cogsure.core.model import Model
 from cogsure.results.plans.bayes import PriorShift
 
 MAX_RUNS = 10_000
 
 
+@enough_memory
 def prior_shift(
     model: Model,
     design: Any,

@@ -5,12 +5,14 @@ from typing import Any
 
 from cogsure.api.inputs import read_experiment, read_names, read_point
 from cogsure.core.arrays import Seed
+from cogsure.core.errors import enough_memory
 from cogsure.core.model import Model
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.plans.bayes import Rope
 from cogsure.results.text.progress import progress
 
 
+@enough_memory
 def rope(
     model: Model,
     design: Any,

@@ -1,6 +1,7 @@
 """`sample_size`: how many participants, and how many trials from each."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from numbers import Real
 from typing import Any
 
@@ -10,21 +11,23 @@ import pandas as pd
 from cogsure.analysis.planning.sample_size import COMPARISONS, Scenario, measure, predict
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Array, Seed
-from cogsure.core.errors import InputError, require_choice
+from cogsure.core.errors import InputError, enough_memory, require_choice
 from cogsure.core.model import Model
 from cogsure.engines.simulation import MAX_PARAMETER
 from cogsure.results.fit.result import Fit
 from cogsure.results.plans.sample_size import SampleSize, assumptions, read_pilot, size_title
+from cogsure.results.saved.result import Saved
 
 MAX_TRIALS, MAX_TRIAL_COUNTS, MAX_PARTICIPANTS, MAX_SIZES = 20_000, 50, 1_000_000, 10_000
 _PARTICIPANTS = np.r_[4:200, 200:500:10, 500:2001:50]
 _SCALES = 2 ** np.arange(-2, 2.1, 2 / 3)
 
 
+@enough_memory
 def sample_size(
     model: Model,
     design: Any,
-    at: Mapping[str, float] | Fit,
+    at: Mapping[str, float] | Fit | Saved,
     *,
     parameter: str,
     sd: Mapping[str, float] | None = None,
@@ -53,8 +56,9 @@ def sample_size(
     design
         One person's experiment in one condition, as for `sampling_distribution`.
     at
-        The population's means in the first condition or group; or a pilot `Fit` with a participant,
-        which also gives whichever of `sd`, `compare`, `effect` and `effect_sd` you leave out.
+        The population's means in the first condition or group; or a pilot fit with a participant,
+        new or loaded, which also gives whichever of `sd`, `compare`, `effect` and `effect_sd` you
+        leave out.
     parameter, sd
         The parameter of interest, and each parameter's true SD between people (others: 0).
     compare
@@ -118,7 +122,7 @@ def sample_size(
     table = pd.concat(parts, ignore_index=True)
     met = [table[k] <= goal if k == "width" else table[k] >= goal for k, goal in goals.items()]
     table["enough"] = np.all(met, axis=0)
-    assumed = assumptions(scenario, level, costs, isinstance(at, Fit))
+    assumed = assumptions(scenario, level, costs, isinstance(at, Fit | Saved))
     return SampleSize(table, goals, scenario, size_title(model, scenario, deadline), assumed)
 
 
@@ -143,7 +147,7 @@ def _read_number(
 
 def _read_scenario(
     model: Model,
-    at: Mapping[str, float] | Fit,
+    at: Mapping[str, float] | Fit | Saved,
     parameter: str,
     term: str | None,
     sd: Mapping[str, float] | None,
@@ -155,8 +159,9 @@ def _read_scenario(
     if "null" in stated:
         stated.setdefault("compare", "mean")
     spreads: dict[str, float] = {}
-    if isinstance(at, Fit):
-        at, spreads, found = read_pilot(model, at, parameter, term, stated.get("compare"))
+    if isinstance(at, Fit | Saved):
+        with at._as_input() if isinstance(at, Saved) else nullcontext():
+            at, spreads, found = read_pilot(model, at, parameter, term, stated.get("compare"))
         stated = found | stated
     elif term is not None:
         raise InputError("term names an effect in a pilot fit; with stated means, give effect.")

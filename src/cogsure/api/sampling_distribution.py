@@ -5,12 +5,14 @@ from typing import Any
 
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed
+from cogsure.core.errors import enough_memory
 from cogsure.core.model import Model
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.distribution.summary import plan_context
 from cogsure.results.text.progress import progress
 
 
+@enough_memory
 def sampling_distribution(
     model: Model,
     design: Any,

@@ -1,20 +1,21 @@
 """`save`: a result on disk, as data only."""
 
+from collections.abc import Callable
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.distribution import Distribution
 from cogsure.io.output.archive import write_archive
-from cogsure.io.output.write import check_outputs
+from cogsure.io.output.write import atomic
 from cogsure.results.learned.model import LearnedModel
 from cogsure.results.saved.distribution import MAX_SAVED_DRAWS, draw_count, pack_distribution
 from cogsure.results.saved.learned import pack_learned
-from cogsure.results.saved.result import pack_result
+from cogsure.results.saved.result import Saved, pack_result
 from cogsure.results.text.printout import Printable
 
 
+@enough_memory
 def save(result: Any, path: str | PathLike[str]) -> None:
     """Save any result, whole or not at all. The file holds data only, so it is safe to share.
 
@@ -27,14 +28,17 @@ def save(result: Any, path: str | PathLike[str]) -> None:
     ...     cs.load(f"{folder}/cell.cogsure").interval() == d.interval()
     True
     """
-    check_outputs([Path(path)], [Path(name) for name in getattr(result, "paths", ())])
+    pack: Callable[[Any], dict[str, Any]]
     if isinstance(result, Distribution):
         if draw_count(result) > MAX_SAVED_DRAWS:
             raise InputError(f"That is over {MAX_SAVED_DRAWS:,} draws; write its table instead.")
-        write_archive("distribution", pack_distribution(result), path)
+        kind, pack = "distribution", pack_distribution
     elif isinstance(result, LearnedModel):
-        write_archive("learned", pack_learned(result), path)
+        kind, pack = "learned", pack_learned
     elif isinstance(result, Printable):
-        write_archive("result", pack_result(result), path)
+        kind, pack = "result", pack_result
     else:
         raise InputError(f"save takes a result of cogsure, not {type(result).__name__}.")
+    label = result.kind if isinstance(result, Saved) else type(result).__name__
+    with atomic(path, label) as scratch:
+        write_archive(kind, pack(result), scratch)

@@ -8,11 +8,12 @@ import pandas as pd
 
 from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed, generator
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.engines.simulation import read_trial_count
 
 
+@enough_memory
 def simulate(
     model: Model,
     design: int,

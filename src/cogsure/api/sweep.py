@@ -9,13 +9,14 @@ from cogsure.analysis.planning import sweep as analysis
 from cogsure.analysis.planning.power import MAX_TRIALS, Sampler
 from cogsure.api.inputs import read_designs, read_hypothesis, read_points
 from cogsure.core.arrays import Seed
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.engines.experiment import Experiment
 from cogsure.results.plans.sweep import Sweep, sweep_result, warn_of_failures
 from cogsure.results.text.progress import progress
 
 
+@enough_memory
 def sweep(
     model: Model,
     design: Any,

@@ -6,12 +6,14 @@ from typing import Any
 from cogsure.analysis.planning.power import Sampler
 from cogsure.api.inputs import read_experiment, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
+from cogsure.core.errors import enough_memory
 from cogsure.core.model import Model
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.plans.power import TestResult
 from cogsure.results.text.progress import progress
 
 
+@enough_memory
 def test(
     model: Model,
     design: Any,

@@ -8,12 +8,13 @@ import pandas as pd
 from cogsure.analysis.planning.power import MAX_TRIALS, Goals, Sampler, fewest_repetitions
 from cogsure.api.inputs import read_experiment, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
-from cogsure.core.errors import InputError, require_choice
+from cogsure.core.errors import InputError, enough_memory, require_choice
 from cogsure.core.model import Model
 from cogsure.results.plans.power import TrialsNeeded
 from cogsure.results.plans.words import listed
 
 
+@enough_memory
 def trials_needed(
     model: Model,
     design: Any,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.io.output import write
 from cogsure.results.text import markup
 from cogsure.results.text.frames import frame_grid
@@ -14,6 +14,7 @@ _MARKUP = {".md": markup.markdown, ".tex": markup.latex}
 TABLE_FORMATS = (*write.TABLE_FORMATS, *_MARKUP)
 
 
+@enough_memory
 def write_table(table: pd.DataFrame, path: str | PathLike[str]) -> None:
     """Write a table whole or not at all, with its labels kept as text.
 

@@ -7,11 +7,15 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
 
 from cyclopts import App, CycloptsError, Parameter
 
 import cogsure as cs
 from cogsure.cli import fit, meta, planning, sampling, simulating, testing
+from cogsure.core.errors import enough_memory
+from cogsure.core.files import fresh_record, note_found, record
 
 
 def _refuse_blank(_: object, value: object) -> None:
@@ -40,15 +44,25 @@ for command in (
 app.command(testing.run_test, name="test")
 
 
+def _note_patterns(arguments: Sequence[str]) -> None:
+    """The shell turns `--out data/*.csv` into a row of files, and the flag takes the first. So a
+    file that has another straight after it counts as lying among the inputs."""
+    for first, second in pairwise(arguments):
+        if os.path.isfile(first) and os.path.isfile(second):
+            record().following[Path(first)] = Path(second)
+    note_found(record().following)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message and exit status 2."""
     # PyArrow's own allocator reserves 1 GB of address space, which a memory cap counts.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), fresh_record():
+            _note_patterns(sys.argv[1:] if arguments is None else arguments)
             # The printed result says the same, with advice.
             warnings.simplefilter("ignore", cs.CogsureWarning)
-            app(arguments, exit_on_error=False, print_error=False)
+            enough_memory(app)(arguments, exit_on_error=False, print_error=False)
     except (cs.InputError, CycloptsError) as error:
         print(f"cogsure: {error}", file=sys.stderr)
         sys.exit(2)

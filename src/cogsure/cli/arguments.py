@@ -110,6 +110,14 @@ class Draws(Run):
     """The number of draws."""
 
 
+def expect(*kinds: Sequence[Path | None]) -> None:
+    """Announce tables, figures and other files. With none, as for --help, nothing heavy loads."""
+    if any(map(any, kinds)):
+        from cogsure.cli import output
+
+        output.expect(*kinds)
+
+
 @Parameter(name="*", group=OUTPUT)
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
@@ -117,11 +125,7 @@ class Outputs:
     plot: FigurePath = None
 
     def __post_init__(self) -> None:
-        # A mistyped name should not cost the user a long run.
-        if self.out or self.plot:
-            from cogsure.cli.output import check_names
-
-            check_names([self.out], [self.plot])
+        expect([self.out], [self.plot])
 
 
 @Parameter(name="*")
@@ -138,12 +142,11 @@ class Job(Outputs):
 
     def run(self, verb: Callable[..., Any], model: str, design: str, /, **given: Any) -> None:
         """Call a verb on one design, and deliver its result."""
-        self.deliver(self.call(verb, model, design_of(design), **given), [model, design])
+        self.deliver(self.call(verb, model, design_of(design), **given))
 
     def deliver(
         self,
         result: Any,
-        inputs: Sequence[str | Path],
         tables: Sequence[tuple[Path | None, Any]] = (),
         figure: Callable[[], Any] | None = None,
         text: str = "",
@@ -153,7 +156,7 @@ class Job(Outputs):
 
         figures = [(self.plot, figure or result.plot)]
         tables = tables or [(self.out, result.table)]
-        deliver(text or result, tables, figures, inputs, self._records(result))
+        deliver(text or result, tables, figures, self._records(result))
 
     def _records(self, result: Any) -> list[tuple[Path | None, Callable[[Path], None]]]:
         return []
@@ -166,6 +169,9 @@ class RecordedJob(Job):
     """Write a report here, as one HTML page."""
     save: Path | None = None
     """Save the whole result here, for cogsure.load."""
+
+    def __post_init__(self) -> None:
+        expect([self.out], [self.plot], [self.report, self.save])
 
     def _records(self, result: Any) -> list[tuple[Path | None, Callable[[Path], None]]]:
         return [

@@ -15,9 +15,11 @@ from cogsure.cli.arguments import (
     ModelName,
     RecordedJob,
     RtUnit,
+    expect,
     keywords,
 )
 from cogsure.cli.values import column_or_none, formulas, items, pairs, seconds_or_column
+from cogsure.core.files import note_read
 
 
 def fit(
@@ -109,6 +111,9 @@ def fit(
     ):
         if given and not path:
             raise cs.InputError(f"{flag} is for {needed}; give that too.")
+    expect([statistics, reliability, correlations, exclusions])
+    # It is not opened until the fit is done.
+    note_read([outside] if outside else [])
     result = job.call(
         cs.fit,
         model,
@@ -138,6 +143,5 @@ def fit(
         *((path, extra.table) for path, extra in extras),
         (exclusions, result.exclusions),
     ]
-    inputs = [model, *result.paths, *(join or ()), *filter(None, [outside])]
     text = "\n\n".join(map(str, [result, *(extra for _, extra in extras)]))
-    job.deliver(result, inputs, tables, lambda: result.plot(plot_kind), text)
+    job.deliver(result, tables, lambda: result.plot(plot_kind), text)

@@ -15,6 +15,7 @@ from cogsure.cli.arguments import (
     ModelName,
     RtUnit,
     Run,
+    expect,
     keywords,
 )
 from cogsure.cli.values import column_or_none, formulas, items
@@ -55,6 +56,7 @@ def meta(
     heterogeneity
         Write tau, I2 and Q here.
     """
+    expect([heterogeneity])
     result = job.call(
         cs.meta_analysis,
         model,
@@ -69,4 +71,4 @@ def meta(
     )
     main = result.effects if formula else result.pooled
     tables = [(job.out, main), (heterogeneity, result.heterogeneity)]
-    job.deliver(result, [model, *result.studies.paths], tables)
+    job.deliver(result, tables)

@@ -10,6 +10,7 @@ from typing import Any
 
 import cogsure as cs
 from cogsure.cli.values import items, number, numbers, ranges
+from cogsure.core.files import note_read
 
 MODELS = {
     "ddm": "DDM",
@@ -30,6 +31,8 @@ def build_model(name: str, options: Mapping[str, Any]) -> Any:
     given = {
         key: _OPTION_READERS.get(key, lambda same: same)(value) for key, value in options.items()
     }
+    if (program := name.rpartition(":")[0]).endswith(".py"):
+        note_read([program])
     make = _maker(name)
     takes = signature(make).parameters
     for key in sorted(given.keys() - takes.keys()):

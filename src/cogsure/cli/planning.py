@@ -65,7 +65,7 @@ def design(
     result = job.call(
         cs.choose_stimuli, model, design_of(pool), trials, ranges("--at", at), **given
     )
-    job.deliver(result, [model, pool], [(job.out, result.design)])
+    job.deliver(result, [(job.out, result.design)])
 
 
 @Parameter(name="*")

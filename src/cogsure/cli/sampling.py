@@ -114,4 +114,4 @@ def sweep(
     named = {name: design_of(name) for name in design_names(designs)}
     verb = cs.compare_designs if compare else cs.sweep
     result = job.call(verb, model, named, numbers("--at", at), grid(over), **given)
-    job.deliver(result, [model, *named], figure=partial(result.plot, measure) if measure else None)
+    job.deliver(result, figure=partial(result.plot, measure) if measure else None)

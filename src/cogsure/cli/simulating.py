@@ -42,11 +42,12 @@ def simulate(
     out
         Write the trials here: .csv, .tsv, .xlsx, .json or .parquet.
     """
-    from cogsure.cli.output import deliver
+    from cogsure.cli.output import deliver, expect
 
+    expect([out])
     given = (build_model(model, keywords(options)), design_of(design), numbers("--at", at))
     trials = cs.simulate(*given, deadline=deadline, columns=pairs("--column", column), rng=rng)
-    deliver(f"Simulated {len(trials):,} rows.", tables=[(out, trials)], inputs=[model, design])
+    deliver(f"Simulated {len(trials):,} rows.", tables=[(out, trials)])
 
 
 def calibrate(
@@ -80,11 +81,10 @@ def calibrate(
     n_replicates
         The number of simulated studies.
     """
-    names = design_names(design)
     result = job.call(
         cs.calibrate,
         model,
-        [design_of(name) for name in names],
+        [design_of(name) for name in design_names(design)],
         numbers("--at", at),
         deadline=deadline,
         contaminants=contaminants,
@@ -94,7 +94,7 @@ def calibrate(
         n_replicates=n_replicates,
         **keywords(intervals),
     )
-    job.deliver(result, [model, *names])
+    job.deliver(result)
 
 
 def reproduce(
@@ -124,4 +124,4 @@ def reproduce(
         (outputs.plot and outputs.plot.with_stem(outputs.plot.stem + suffix), draw)
         for suffix, draw in result.figures.items()
     ]
-    deliver(result, [(outputs.out, result.table)], figures, [pairs] if pairs else [])
+    deliver(result, [(outputs.out, result.table)], figures)

@@ -28,6 +28,8 @@ class Record:
     written: dict[str, Hashable] = field(default_factory=dict)
     #: What a command is going to write.
     outputs: list[Path] = field(default_factory=list)
+    #: For each file on its command line, the file that comes straight after, if one does.
+    following: dict[Path, Path] = field(default_factory=dict)
 
 
 _records = [Record()]
@@ -50,10 +52,17 @@ def fresh_record() -> Iterator[None]:
 def note_read(paths: Iterable[Name]) -> None:
     """Refuses at once if a command's output is among them, so that no long run is lost."""
     new = _absolute(paths) - record().read
-    record().read.update(new)
     for output in record().outputs:
         if is_among(output, new):
             raise overwriting(output)
+    # Last, so that a reader which lets an error pass and tries again is refused again.
+    record().read.update(new)
+
+
+def note_saved(path: Name, content: str) -> None:
+    """A saved file is used as an input. Only another result of its class may replace it."""
+    note_read([path])
+    record().written[os.path.realpath(path)] = content
 
 
 def note_found(paths: Iterable[Name]) -> None:
@@ -77,6 +86,4 @@ def is_protected(path: Name) -> bool:
 
 
 def _absolute(paths: Iterable[Name]) -> set[str]:
-    # Not abspath, which takes "link/.." for the folder that holds the link.
-    here = os.getcwd()
-    return {os.path.join(here, os.path.expanduser(path)) for path in paths}
+    return {str(Path(os.path.expanduser(path)).absolute()) for path in paths}

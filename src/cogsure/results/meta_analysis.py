@@ -10,6 +10,7 @@ import pandas as pd
 
 from cogsure.analysis.effects.matrices import unwrap
 from cogsure.analysis.population.meta import cochran, prediction_margin, true_variance
+from cogsure.distribution import Quantity
 from cogsure.results.fit.judging import concern
 from cogsure.results.fit.population import Population
 from cogsure.results.fit.result import Fit
@@ -109,15 +110,8 @@ class MetaAnalysis(Printable):
         """A forest plot."""
         from cogsure.results.figures.forest import forest_plot
 
-        population = self._population
-        return forest_plot(
-            self.studies.table,
-            self.pooled,
-            self.heterogeneity,
-            [population.parameters[name] for name in population.designs],
-            list(population.keys),
-            self._title,
-        )
+        tables = self.studies.table, self.pooled, self.heterogeneity
+        return forest_plot(*tables, self._parameters, self._by, self._title)
 
     def printout(self) -> Printout:
         own = self.studies.printout()
@@ -138,6 +132,14 @@ class MetaAnalysis(Printable):
         ]:
             remarks["Trust"] = [*(() if self.studies.verdict.passed else remarks["Trust"]), *lost]
         return Printout(self._title, grids, remarks)
+
+    @property
+    def _parameters(self) -> list[Quantity]:
+        return [self._population.parameters[name] for name in self._population.designs]
+
+    @property
+    def _by(self) -> list[str]:
+        return list(self._population.keys)
 
     @property
     def _title(self) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from cogsure.core.errors import InputError
-from cogsure.io.output.write import atomic, check_outputs, write_table
+from cogsure.io.output.write import atomic, write_table
 
 read_csv = partial(pd.read_csv, dtype=str)
 READERS = {
@@ -58,16 +58,30 @@ def test_permissions_are_those_of_any_new_file(save, tmp_path):
     assert (tmp_path / "a.csv").stat().st_mode == save("").stat().st_mode
 
 
+@pytest.mark.parametrize("extension", [*READERS, ".xlsx"])
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode_and_its_links(save, tmp_path, extension, mode):
+    target, link = save("old", "target"), tmp_path / f"link{extension}"
+    target.chmod(mode)
+    link.symlink_to(target)
+    write_table(pd.DataFrame({"x": [1]}), link)
+    assert link.is_symlink()
+    assert target.stat().st_mode & 0o777 == mode
+    assert target.read_bytes() != b"old"
+
+
 def test_bad_outputs(save, tmp_path):
-    source, new = save(""), tmp_path / "new.csv"
-    check_outputs([new], [source])
-    for outputs, message in [
-        ([tmp_path], "is a folder"),
-        ([tmp_path / "none" / "a.csv"], "does not exist"),
-        ([tmp_path / ".." / tmp_path.name / source.name], "overwrite an input"),
-        ([new, new], "two outputs"),
+    save("old", "kept.csv").chmod(0o444)
+    (tmp_path / "folder.csv").mkdir(0o555)
+    (tmp_path / "loop.csv").symlink_to("loop.csv")
+    for name, message in [
+        ("folder.csv", "is a folder"),
+        ("none/a.csv", "does not exist"),
+        ("kept.csv", "write-protected"),
+        ("folder.csv/a.csv", "write-protected"),
+        ("loop.csv", "not an ordinary file"),
+        ("a.doc", r"end it in \.csv"),
     ]:
         with pytest.raises(InputError, match=message):
-            check_outputs(outputs, [source])
-    with pytest.raises(InputError, match=r"end it in \.csv"):
-        write_table(pd.DataFrame(), tmp_path / "a.doc")
+            write_table(pd.DataFrame({"x": [1]}), tmp_path / name)
+    assert (tmp_path / "kept.csv").read_text() == "old"

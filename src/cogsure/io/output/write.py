@@ -5,7 +5,8 @@ import math
 import os
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,8 @@ from typing import Any
 import pandas as pd
 
 from cogsure.core.errors import InputError
+from cogsure.core.files import Name, record
+from cogsure.io.output.protect import check_output, check_replacement
 from cogsure.io.sources.fields import canonical
 from cogsure.io.sources.formats.database import Database, QueryError, literal
 
@@ -23,37 +26,25 @@ _FORMULA = re.compile(r"\s*(=.|[-+@](?=.*\w).*[-+*/^&=(|!])", re.DOTALL)
 _XLSX_ROWS = 1_048_576
 
 
-def _same_file(first: Path, second: Path) -> bool:
-    with suppress(OSError):
-        return first.samefile(second)
-    return first.resolve() == second.resolve()
-
-
-def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    """Refuse outputs that cannot or must not be written, before any work is done."""
-    for i, path in enumerate(outputs):
-        if os.path.isdir(path):
-            raise InputError(f"{path} is a folder. Give the name of a file to write.")
-        if not os.path.isdir(path.parent):
-            raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-        if any(_same_file(path, source) for source in inputs):
-            raise InputError(f"Writing {path} would overwrite an input. Choose another name.")
-        if any(_same_file(path, other) for other in outputs[:i]):
-            raise InputError(f"{path} is named for two outputs. Give each its own file.")
-
-
 @contextmanager
-def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a scratch path beside `path` that takes its place if the block succeeds."""
-    target = Path(path)
+def atomic(path: Name, content: Hashable = None) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path`, or of what it links to, if the block
+    succeeds. `content` is as for `check_output`."""
+    given, target = Path(path), Path(os.path.realpath(path))
+    check_output(given, content)
     # Not mkstemp, whose files only their owner can read.
-    scratch = target.parent / f".cogsure-{secrets.token_hex(6)}{target.suffix}"
+    scratch = target.parent / f".cogsure-{secrets.token_hex(6)}{given.suffix}"
     try:
         scratch.touch(exist_ok=False)
+        if target.exists():
+            # First, so that a private file's new content is never open to others.
+            shutil.copymode(target, scratch)
         yield scratch
+        check_replacement(given, scratch)
         scratch.replace(target)
+        record().written[str(target)] = content
     except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror or error}.") from None
+        raise InputError(f"Cannot write {given}: {error.strerror or error}.") from None
     finally:
         with suppress(OSError):
             scratch.unlink()
@@ -122,16 +113,15 @@ _WRITERS: dict[str, Callable[[pd.DataFrame, Path], None]] = {
 TABLE_FORMATS = tuple(_WRITERS)
 
 
-def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_table(frame: pd.DataFrame, path: Name) -> None:
     """Write `frame`, unrounded and without its index, in the format of the path's extension."""
     writer = _WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError(f"Cannot write a table to {path}: end it in {', '.join(TABLE_FORMATS)}.")
-    with atomic(path) as scratch:
+    with atomic(path, tuple(frame.columns)) as scratch:
         writer(frame, scratch)
 
 
-def write_text(text: str, path: str | os.PathLike[str], inputs: Sequence[Path] = ()) -> None:
-    check_outputs([Path(path)], inputs)
+def write_text(text: str, path: Name) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from cogsure.core.arrays import Array, Seed, Values
-from cogsure.core.errors import InputError
+from cogsure.core.errors import InputError, enough_memory
 from cogsure.distribution import Distribution
 from cogsure.results.distribution.summary import cell_labels, columns, draws_words, pairs_title
 from cogsure.results.text import estimates
@@ -27,11 +27,21 @@ class DisplayedDistribution(Printable, Distribution):
     def of(cls, plain: Distribution, **changes: Any) -> Self:
         return cls(**vars(plain) | changes)
 
+    @enough_memory
     def reduce(self, statistics: Callable[[Array], Array]) -> Values:
         if not self.shape:
             return super().reduce(statistics)
         with progress("Cells"):
             return super().reduce(statistics)
+
+    @property
+    @enough_memory
+    def draws(self) -> dict[str, Array]:
+        return super().draws
+
+    @enough_memory
+    def sample(self, size: int, rng: Seed = None) -> dict[str, Array]:
+        return super().sample(size, rng)
 
     @property
     def table(self) -> "pd.DataFrame":

@@ -11,7 +11,7 @@ from cogsure.results.figures.pairs import pairs_plot
 from cogsure.results.text import estimates
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.methods import conventions_words, model_words
-from cogsure.results.text.page import Block, Picture, Section, methods_section, render
+from cogsure.results.text.page import Block, Page, Picture, Section, methods_section
 from cogsure.results.text.printout import Grid, counted
 
 _MAX_PAIRED = 8
@@ -36,7 +36,7 @@ def plan_report(distribution: Distribution) -> str:
         )
     context = distribution.context
     diagnosis, concerns, scope = _diagnosis(distribution)
-    return render(
+    return Page(
         f"{context['model']} plan: {_design_words(distribution)}" if context else "Plan",
         f"Read with care: {counted(len(concerns), 'point')} to weigh before you run this design."
         if concerns
@@ -49,7 +49,7 @@ def plan_report(distribution: Distribution) -> str:
             diagnosis,
             methods_section(_paragraph(distribution)),
         ],
-    )
+    ).html()
 
 
 def _paragraph(distribution: Distribution) -> Citation:

@@ -62,9 +62,10 @@ class Differences(Printable):
             self.title, [grid], {**self.remarks, "Trust": trust or ["All checks passed."]}
         )
 
-    def _names(self, parameter: str, condition: str) -> Array:
-        conditions = self.table[condition].map(lambda label: f" ({label})" if label else "")
-        return np.asarray(self.table[parameter] + conditions)
+
+def _names(table: pd.DataFrame, parameter: str, condition: str) -> Array:
+    conditions = table[condition].map(lambda label: f" ({label})" if label else "")
+    return np.asarray(table[parameter] + conditions)
 
 
 class Reliabilities(Differences):
@@ -74,7 +75,7 @@ class Reliabilities(Differences):
         """Each reliability with its interval."""
         from cogsure.results.figures.differences import coefficient_plot
 
-        names = self._names("parameter", "condition")
+        names = _names(self.table, "parameter", "condition")
         return coefficient_plot(names, self.table, ["reliability"], (0, 1), self.title, self._noted)
 
 
@@ -85,8 +86,8 @@ class Correlations(Differences):
         """Each corrected correlation with its interval, beside the observed and the artefact."""
         from cogsure.results.figures.differences import coefficient_plot
 
-        names = self._names("first", "first_condition") + " with "
-        names = names + self._names("second", "second_condition")
+        names = _names(self.table, "first", "first_condition") + " with "
+        names = names + _names(self.table, "second", "second_condition")
         shown = ["corrected", "observed", "artefact"]
         return coefficient_plot(names, self.table, shown, (-1, 1), self.title, self._noted)
 

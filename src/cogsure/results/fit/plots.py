@@ -1,4 +1,7 @@
-"""The figures of a `Fit`, arranged from its tables."""
+"""The figures of a `Fit`, arranged from its tables.
+
+They serve a saved fit too, which has the public tables and what `saved/plots.py` lists.
+"""
 
 from dataclasses import replace
 
@@ -25,52 +28,54 @@ def draw_fit(fit: FitTables, kind: str | None, participant: str | None) -> Figur
     # A figure goes into a paper without the printout, so it carries the verdict's concerns too.
     concerns = {
         quantity: [
-            one.name
-            for one in fit.verdict.about(quantity.name)
-            if kind == "effects" or one.of_cells
+            name for name, of_cells in fit._cautions[quantity.name] if kind == "effects" or of_cells
         ]
-        for quantity in fit.model.parameters
+        for quantity in fit._parameters
     }
     mark(figure, concerns)
     return figure
 
 
 def _draw(fit: FitTables, kind: str | None, participant: str | None) -> Figure:
-    name, level = fit.model.name, f"{100 * fit.confidence_level:g}% intervals"
-    population = isinstance(fit._constraints, Population)
+    name, level = fit._name, f"{100 * fit.confidence_level:g}% intervals"
+    population, participant = bool(fit._participant), participant or fit._participant
+    names = [quantity.name for quantity in fit._parameters]
+    keys = fit.table.loc[:, :"parameter"].iloc[:: len(names), :-1].reset_index(drop=True)
     if kind is None:
         kind = "cells"
-        if population or participant:
-            people = fit._people(participant)
+        if participant:
+            people = People.of(keys, participant)
             kind = (
                 "people"
                 if len(people.levels(_roles(fit, people)[0])[1]) <= MAX_CONDITIONS
                 else kind
             )
     if kind == "cells":
-        return interval_plot(fit._labels, fit._summary, fit.model.parameters, fit._title)
+        labels = {column: values.to_numpy() for column, values in keys.items()}
+        summary = {
+            part: {own: fit.table[part][fit.table.parameter == own].to_numpy() for own in names}
+            for part in ("estimate", "lower", "upper")
+        }
+        return interval_plot(labels, summary, fit._parameters, fit._title)
     if kind == "people":
-        return _people(fit, fit._people(participant), f"{name}: people, and means with {level}")
+        return _people(fit, People.of(keys, participant), f"{name}: people, and means with {level}")
     if kind == "effects":
-        if fit._constraints is None:
+        if not fit._terms:
             raise InputError("There are no effects to plot; give fit a formula or a design.")
         scope = "in the population" if population else "in these data alone"
         title = f"{name}: effects {scope}, with {level}"
-        return effects_plot(fit.effects, fit.model.parameters, title)
+        return effects_plot(fit.effects, fit._parameters, title)
     if kind == "shrinkage":
         if not population:
             raise InputError("There are no shrunken estimates to plot; give fit a participant.")
-        cells = fit.table.merge(
-            fit.shrunken, on=[*fit._keys, "parameter"], suffixes=("", "_shrunken")
-        )
-        return shrinkage_plot(cells, fit.model.parameters, f"{name}: shrinkage of each cell")
+        cells = fit.table.merge(fit.shrunken, on=[*keys, "parameter"], suffixes=("", "_shrunken"))
+        return shrinkage_plot(cells, fit._parameters, f"{name}: shrinkage of each cell")
     raise InputError(f"There is no plot {kind!r}; choose from {', '.join(KINDS)}.")
 
 
 def _roles(fit: FitTables, people: People) -> tuple[list[str], list[str], list[str]]:
     """The columns that make conditions, those that make groups, and the covariates."""
-    keys, designs = people.keys, fit._constraints.designs if fit._constraints else {}
-    sloped = {part for own in designs.values() for term in own.terms for part in term.split(":")}
+    keys, sloped = people.keys, {part for term in fit._terms for part in term.split(":")}
     covariates = [
         name
         for names, most in ((people.within, 12), (people.between, 4))
@@ -98,7 +103,7 @@ def _people(fit: FitTables, people: People, title: str) -> Figure:
     # Each group and condition has its own mean, so the picture can show a formula to be wrong.
     code, levels = people.levels([*groups, *conditions])
     design = ModelMatrix(np.eye(len(levels))[code], tuple(map(str, levels)))
-    names = [quantity.name for quantity in fit.model.parameters]
+    names = [quantity.name for quantity in fit._parameters]
     # No mean spans conditions, so a person's conditions need not be linked.
     units = pd.DataFrame({people.column: people.person * len(levels) + code})
     shift = _covariates_part(fit, people.keys[covariates].to_numpy(float), code)
@@ -110,22 +115,22 @@ def _people(fit: FitTables, people: People, title: str) -> Figure:
     series = people.levels(conditions[:-1])[0]
     cells = pd.DataFrame({"person": people.person, "series": series, **labels})
     # With one covariate, the formula's values in each group and condition lie on a curve.
-    curves = fit.constrained if fit._constraints and len(covariates) == 1 else means[:0]
+    curves = fit.constrained if fit._terms and len(covariates) == 1 else means[:0]
     held = f"at the mean {', '.join(covariates)}" * bool(shift.any())
     axes = {"condition": ", ".join(filter(None, [*conditions, held])), "group": ", ".join(groups)}
     level = fit.table.assign(estimate=fit.table.estimate - shift.ravel())
     tables = fit.table, level, means, curves
-    return people_plot(cells, people.keys[covariates], tables, fit.model.parameters, axes, title)
+    return people_plot(cells, people.keys[covariates], tables, fit._parameters, axes, title)
 
 
 def _covariates_part(fit: FitTables, x: Array, level: Array) -> Array:
     """(cells, parameters): what the formula adds for each cell's covariates `x` being off their
     means. Left in, it would show as an effect of any condition in which they happen to differ."""
     shift = np.zeros(fit.measurements.values.shape)
-    if fit._constraints is None or not x.size:
+    if not fit._terms or not x.size:
         return shift
     for name, values in fit.constrained.groupby("parameter").estimate:
-        y, at = values.to_numpy(), fit.distribution.names.index(str(name))
+        y, at = values.to_numpy(), fit.measurements.names.index(str(name))
         for own in (np.isfinite(y) & (level == one) for one in np.unique(level)):
             if own.any():
                 terms = np.column_stack([x[own] - x[own][0], np.ones(own.sum())])

@@ -9,16 +9,20 @@ from cogsure.results.fit.sensitivity import HEADING, sensitivity
 from cogsure.results.fit.tables import FitTables
 from cogsure.results.text import deadlines, estimates
 from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.page import Block, Picture, Section, methods_section, render
+from cogsure.results.text.page import Block, Page, Picture, Section, methods_section
 from cogsure.results.text.printout import counted
 
 
 def fit_report(fit: FitTables) -> str:
+    return fit_page(fit).html()
+
+
+def fit_page(fit: FitTables) -> Page:
     """One self-contained page: verdict, data, estimates, effects, checks and methods."""
     verdict, cells = fit.verdict, len(fit._cells.n)
     scope = [f"Checked: {'; '.join(verdict.checked)}."]
     scope += verdict.asides()
-    return render(
+    return Page(
         f"{fit.model.name} fit: {counted(cells, 'cell')}, {counted(fit._cells.n.sum(), 'trial')}",
         verdict.headline,
         verdict.points,

@@ -47,7 +47,7 @@ class Fit(FitTables, Printable):
         """Write the fit, with checks of what was not fitted, as one self-contained HTML page."""
         from cogsure.results.fit.report import fit_report
 
-        write_text(fit_report(self), path, self.paths)
+        write_text(fit_report(self), path)
 
     def printout(self) -> Printout:
         labels, notes = self._labels | {"n": self._cells.n}, self._cells.notes

@@ -14,7 +14,7 @@ from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.model import Model
-from cogsure.distribution import Flag, Flags, notes
+from cogsure.distribution import Flag, Flags, Quantity, notes
 from cogsure.estimators.estimator import Cells
 from cogsure.estimators.kinds import estimator_of
 from cogsure.results.distribution.displayed import DisplayedDistribution
@@ -223,6 +223,26 @@ class FitTables:
     @property
     def _participant(self) -> str | None:
         return self._constraints.participant if isinstance(self._constraints, Population) else None
+
+    @property
+    def _name(self) -> str:
+        return self.model.name
+
+    @property
+    def _parameters(self) -> tuple[Quantity, ...]:
+        return self.model.parameters
+
+    @property
+    def _terms(self) -> list[str]:
+        """Those of every parameter's design; none if the cells are unconstrained."""
+        designs = self._constraints.designs.values() if self._constraints else ()
+        return [term for design in designs for term in design.terms]
+
+    @property
+    def _cautions(self) -> dict[str, list[tuple[str, bool]]]:
+        """For each parameter, its concerns' names and whether they bear on the cells."""
+        about = self.verdict.about
+        return {q.name: [(c.name, c.of_cells) for c in about(q.name)] for q in self._parameters}
 
     @cached_property
     def _marks(self) -> dict[str, str]:

@@ -45,9 +45,8 @@ class Diagnosis(Printable):
     def plot(self) -> "Figure":
         """The pairs plot, titled with the findings."""
         figure = self.distribution.pairs()
-        lines = [
-            f"{one.kind}: {', '.join(one.parameters)}" for one in self.findings if one.parameters
-        ]
+        found = self.table[["kind", "parameters"]].to_numpy()
+        lines = [f"{kind}: {parameters}" for kind, parameters in found if parameters]
         figure.suptitle("\n".join([figure.get_suptitle(), "; ".join(lines)]).strip(), wrap=True)
         return figure
 

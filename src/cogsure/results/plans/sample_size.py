@@ -10,7 +10,6 @@ import pandas as pd
 from cogsure.analysis.planning.sample_size import Scenario
 from cogsure.core.errors import InputError, require_choice
 from cogsure.core.model import Model
-from cogsure.results.fit.result import Fit
 from cogsure.results.plans.words import deadline_words
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout
@@ -116,9 +115,9 @@ def assumptions(
 
 
 def read_pilot(
-    model: Model, fit: Fit, parameter: str, term: str | None, compare: str | None
+    model: Model, fit: Any, parameter: str, term: str | None, compare: str | None
 ) -> tuple[dict[str, float], dict[str, float], dict[str, Any]]:
-    """The means, the SDs, and what the pilot says of the effect."""
+    """The means, the SDs, and what the pilot says of the effect. It may be a saved fit."""
     if not hasattr(fit, "between"):
         raise InputError("A pilot must tell how people differ; fit it with a participant.")
     variances = fit.between.set_index(["parameter", "term"]).sd.pow(2).to_dict()

@@ -56,7 +56,11 @@ class ChosenStimuli(Printable):
         """Each measure, for the chosen design, a random one and the whole pool."""
         from cogsure.results.figures.plans import design_plot
 
-        return design_plot(self.table, self._aim.tests(0), self._title)
+        return design_plot(self.table, self._powers, self._title)
+
+    @property
+    def _powers(self) -> list[str]:
+        return list(self._aim.tests(0))
 
     def printout(self) -> Printout:
         errors = {"value": "se", "se": "se", "worst": "worst_se", "worst_se": "worst_se"}

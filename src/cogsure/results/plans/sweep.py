@@ -14,6 +14,7 @@ from cogsure.distribution import Flag, Flags
 from cogsure.engines.experiment import Experiment
 from cogsure.results.plans.words import listed
 from cogsure.results.text import estimates
+from cogsure.results.text.errors import shareable
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout, counted, decimals
 
@@ -113,7 +114,7 @@ def first_failure(found: Sequence[Sequence[Outcome]]) -> str | None:
 
 def warn_of_failures(found: Sequence[Sequence[Outcome]]) -> None:
     if note := first_failure(found):
-        warnings.warn(f"Some points are NaN. The first {note}", CogsureWarning, stacklevel=3)
+        warnings.warn(f"Some points are NaN. The first {note}", CogsureWarning, stacklevel=4)
 
 
 def select(table: pd.DataFrame, measure: str, parameter: str | None) -> pd.DataFrame:
@@ -136,13 +137,16 @@ def rounded(summary: pd.DataFrame) -> pd.DataFrame:
 
 def _note(outcome: Outcome) -> str:
     if outcome.error is not None:
-        return f"failed: {outcome.error}"
+        return f"failed: {shareable(outcome.error)}"
     return "; ".join(flag.name for flag in outcome.flags)
 
 
 def _flags(outcomes: Sequence[Outcome]) -> Flags:
     """By name, since a failure's advice may hold the point's own values."""
-    raised = [one.flags if one.error is None else [Flag("failed", one.error)] for one in outcomes]
+    raised = [
+        one.flags if one.error is None else [Flag("failed", shareable(one.error))]
+        for one in outcomes
+    ]
     first = {flag.name: flag for flags in reversed(raised) for flag in flags}
     return {
         flag: np.array([any(own.name == name for own in flags) for flags in raised])

@@ -34,10 +34,8 @@ def pack_distribution(d: Distribution) -> dict[str, Any]:
         "truth": d.truth and [d.truth[name] for name in d.names],
         "draws": draws,
         "weights": d.weights,
-        "flags": [
-            [{"name": flag.name, "advice": flag.advice, "fatal": flag.fatal}, np.array(mask)]
-            for flag, mask in d.flags.items()
-        ],
+        "flags": [[asdict(flag), np.array(mask)] for flag, mask in d.flags.items()],
+        "lost": d.lost,
         "method": d.method,
         "conventions": d.conventions,
         "remarks": list(d.remarks),
@@ -63,11 +61,14 @@ def unpack_distribution(content: Mapping[str, Any]) -> DisplayedDistribution:
         truth=content["truth"] and dict(zip(names, content["truth"], strict=True)),
         remarks=tuple(content["remarks"]),
         context=_context(content["context"], content["conventions"]),
+        lost=content.get("lost", 0.0),
     )
 
 
-def _flag(name: str, advice: str, fatal: bool) -> Flag:
-    """A file of version 1 records only in a flag's name which parameters are not identified."""
+def _flag(name: str, advice: str, fatal: bool, **more: Any) -> Flag:
+    if more:
+        return Flag(name, advice, fatal, tuple(more.pop("parameters")), **more)
+    # Version 1 records only in a flag's name which parameters are not identified.
     if lost := re.fullmatch("(.+) not identified", name):
         return Flag(name, advice, fatal, tuple(re.split(", | and ", lost[1])), unidentified=True)
     return Flag(name, advice, fatal)

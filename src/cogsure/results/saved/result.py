@@ -1,23 +1,42 @@
 """Any other result on disk: its printout, and whatever it has that is data."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from cogsure import __version__
-from cogsure.distribution import Distribution
+from cogsure.analysis.population.measurements import Measurements
+from cogsure.core.errors import InputError
+from cogsure.core.files import Name, note_saved
+from cogsure.distribution import Distribution, Quantity
+from cogsure.io.output.archive import damage
+from cogsure.io.output.write import write_text
+from cogsure.results.fit.result import Fit
 from cogsure.results.saved.distribution import (
     MAX_SAVED_DRAWS,
     draw_count,
     pack_distribution,
     unpack_distribution,
 )
+from cogsure.results.saved.plots import CLASSES, PLOTTED
 from cogsure.results.text.printout import MAX_ROWS, Grid, Printable, Printout
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+#: The only classes that a file can name, each nothing but its fields.
+_RECORDS: dict[str, type] = {"quantity": Quantity, "measurements": Measurements}
+
+
+class _NotSaved(AttributeError):
+    """Something that a result's file does not hold."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,13 +48,15 @@ class Saved(Printable):
     version: str
     contents: Mapping[str, Any]
     _printout: Printout
+    #: A fit's report as it is stored, or why it has none.
+    _page: Mapping[str, Any] | str | None
+    _file: Path
 
     def __getattr__(self, name: str) -> Any:
         contents = vars(self).get("contents", {})
         if name not in contents:
-            raise AttributeError(
-                f"This saved result has {', '.join(contents)}; {name} needs the analysis run again."
-            )
+            public = ", ".join(name for name in contents if not name.startswith("_"))
+            raise _NotSaved(f"This saved result has {public}; {name} needs the analysis run again.")
         return contents[name]
 
     def __dir__(self) -> list[str]:
@@ -43,6 +64,48 @@ class Saved(Printable):
 
     def printout(self) -> Printout:
         return self._printout
+
+    def plot(self, *arguments: Any, **options: Any) -> "Figure":
+        """The result's own figure, with the same arguments."""
+        if self.kind not in CLASSES:
+            raise InputError(f"A saved {self.kind} has no figure.")
+        plot = CLASSES[self.kind].plot
+        # A mistyped argument is no sign of damage.
+        signature(plot).bind(self, *arguments, **options)
+        with damage(self._file):
+            try:
+                return plot(self, *arguments, **options)
+            except _NotSaved:
+                raise self._too_old("figure") from None
+
+    def report(self, path: Name) -> None:
+        """Write a fit's report, as it was when the fit was saved."""
+        from cogsure.results.saved.page import unpack_page
+
+        if self.kind != "Fit":
+            raise InputError(f"A {self.kind} has no report; print it, or use plot().")
+        if self._page is None:
+            raise self._too_old("report")
+        if isinstance(self._page, str):
+            raise InputError(self._page)
+        with damage(self._file):
+            page = unpack_page(self._page).html()
+        write_text(page, path)
+
+    @property
+    def _title(self) -> str:
+        return self._printout.title
+
+    def _as_input(self) -> AbstractContextManager[None]:
+        """For a block in which another analysis reads it."""
+        note_saved(self._file, self.kind)
+        return damage(self._file)
+
+    def _too_old(self, wanted: str) -> InputError:
+        return InputError(
+            f"{self._file.name} was first saved in format version 1, which does not hold what its "
+            f"{wanted} would need. Its tables are whole. Run the analysis again, and save that."
+        )
 
 
 def pack_result(result: Printable) -> dict[str, Any]:
@@ -54,8 +117,13 @@ def pack_result(result: Printable) -> dict[str, Any]:
         # Public fields and properties; a fit with no formula, say, has no effects.
         members = {k: v for owner in type(result).__mro__ for k, v in vars(owner).items()}
         computed = [k for k, v in members.items() if isinstance(v, property | cached_property)]
-        names = [*vars(result), *computed]
-        contents = {name: getattr(result, name, None) for name in names if not name.startswith("_")}
+        names = [name for name in (*vars(result), *computed) if not name.startswith("_")]
+        contents = {name: getattr(result, name) for name in names if hasattr(result, name)}
+        contents |= {name: getattr(result, name) for name in PLOTTED.get(type(result), ())}
+    if "paths" in contents:
+        # A result is for sharing, and the folders above the data often name the user.
+        paths = map(Path, contents["paths"])
+        contents["paths"] = [path.name if path.is_absolute() else str(path) for path in paths]
     packed = {}
     for name, value in contents.items():
         if isinstance(value, Distribution) and draw_count(value) > MAX_SAVED_DRAWS:
@@ -67,18 +135,33 @@ def pack_result(result: Printable) -> dict[str, Any]:
         for g in printout.grids
     ]
     shown = {"title": printout.title, "grids": grids, "remarks": remarks}
-    return {"kind": kind, "version": version, "contents": packed, "printout": shown}
+    content = {"kind": kind, "version": version, "contents": packed, "printout": shown}
+    return content | {"page": _page(result)}
 
 
-def unpack_result(content: Mapping[str, Any]) -> Saved:
+def unpack_result(file: Path, content: Mapping[str, Any]) -> Saved:
     shown = content["printout"]
     grids = [
         Grid.of(g["header"], g["rows"][:MAX_ROWS], g["caption"], g["numeric"])
         for g in shown["grids"]
     ]
-    contents = {name: _unpack(entry) for name, entry in content["contents"].items()}
+    contents = {name: _unpack(file, entry) for name, entry in content["contents"].items()}
     printout = Printout(shown["title"], grids, shown["remarks"])
-    return Saved(content["kind"], content["version"], contents, printout)
+    kind, version = str(content["kind"]), str(content["version"])
+    return Saved(kind, version, contents, printout, content.get("page"), file)
+
+
+def _page(result: Printable) -> Mapping[str, Any] | str | None:
+    if not isinstance(result, Fit):
+        return result._page if isinstance(result, Saved) else None
+    from cogsure.results.fit.report import fit_page
+    from cogsure.results.saved.page import pack_page
+
+    try:
+        return pack_page(fit_page(result))
+    except InputError as error:
+        # The tables are worth saving all the same.
+        return str(error)
 
 
 def _pack(value: Any) -> list[Any] | None:
@@ -89,30 +172,36 @@ def _pack(value: Any) -> list[Any] | None:
         return ["distribution", pack_distribution(value)]
     if isinstance(value, Printable):
         return ["result", pack_result(value)]
-    if isinstance(value, str | int | float | np.number | np.bool_ | Path):
-        return ["value", str(value) if isinstance(value, Path) else value]
+    if isinstance(value, str | int | float | np.number | np.bool_ | None):
+        return ["value", value]
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         return ["value", value]
     if isinstance(value, Mapping) and all(isinstance(key, str) for key in value):
         entries = [[key, _pack(part)] for key, part in value.items()]
-        return ["dict", entries] if entries and all(entry for _, entry in entries) else None
+        return ["dict", entries] if all(entry for _, entry in entries) else None
     if isinstance(value, list | tuple):
         parts = [_pack(part) for part in value]
         return ["tuple", parts] if all(parts) else None
-    return None
+    kind = next((kind for kind, own in _RECORDS.items() if type(value) is own), None)
+    return [kind, _pack(vars(value))] if kind else None
 
 
-def _unpack(entry: list[Any]) -> Any:
+def _unpack(file: Path, entry: list[Any]) -> Any:
     kind, data = entry
-    if kind == "table":
-        return pd.DataFrame({name: _column(*column) for name, column in data})
-    if kind == "dict":
-        return {key: _unpack(part) for key, part in data}
-    if kind == "tuple":
-        return tuple(map(_unpack, data))
-    if kind == "value":
-        return data
-    return {"distribution": unpack_distribution, "result": unpack_result}[kind](data)
+    match kind:
+        case "table":
+            return pd.DataFrame({name: _column(*column) for name, column in data})
+        case "distribution":
+            return unpack_distribution(data)
+        case "result":
+            return unpack_result(file, data)
+        case "dict":
+            return {key: _unpack(file, part) for key, part in data}
+        case "tuple":
+            return tuple(_unpack(file, part) for part in data)
+        case "value":
+            return data
+    return _RECORDS[kind](**_unpack(file, data))
 
 
 def _pack_column(column: pd.Series) -> list[Any]:

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from cogsure import __version__
 from cogsure.core.works import Citation
+from cogsure.io.output.protect import SIGNATURE
 from cogsure.results.text.printout import Grid
 
 MAX_ROWS = 500
@@ -19,7 +20,7 @@ _DPI, _SCREEN_DPI = 130, 100
 
 @dataclass(frozen=True)
 class Picture:
-    png: str
+    png: bytes
     width: int
     description: str
 
@@ -30,7 +31,11 @@ class Picture:
         with rc_context({"text.parse_math": False}):
             figure.savefig(image, format="png", dpi=_DPI)
         width = round(figure.get_figwidth() * _SCREEN_DPI)
-        return cls(b64encode(image.getvalue()).decode(), width, description)
+        return cls(image.getvalue(), width, description)
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.png).decode()
 
 
 @dataclass(frozen=True)
@@ -45,26 +50,27 @@ class Section:
 Block = str | list[str] | Grid | Picture | Section
 
 
-def render(
-    title: str, verdict: str, concerns: Sequence[str], scope: str, sections: Sequence[Section]
-) -> str:
-    """`scope` says what the verdict rests on. Every string is taken as text, never as markup."""
-    environment = Environment(
-        loader=PackageLoader("cogsure.results.text", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("page.html").render(
-        title=title,
-        verdict=verdict,
-        concerns=concerns,
-        scope=scope,
-        sections=sections,
-        version=__version__,
-        max_rows=MAX_ROWS,
-    )
+@dataclass(frozen=True)
+class Page:
+    title: str
+    verdict: str
+    concerns: Sequence[str]
+    #: What the verdict rests on.
+    scope: str
+    sections: Sequence[Section]
+    version: str = __version__
+
+    def html(self) -> str:
+        """Every string is taken as text, never as markup."""
+        environment = Environment(
+            loader=PackageLoader("cogsure.results.text", "."),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        template = environment.get_template("page.html")
+        return template.render(vars(self), max_rows=MAX_ROWS, signature=SIGNATURE)
 
 
 def methods_section(paragraph: Citation) -> Section:
