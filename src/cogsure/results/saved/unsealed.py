@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cogsure.distribution import Distribution
 from cogsure.engines.ez.bootstrap import bootstrap
@@ -16,6 +17,8 @@ def examine(found: Any) -> None:
     """Raises some error unless what was loaded is sound."""
     if isinstance(found, Distribution):
         _distribution(found)
+    elif isinstance(found, pd.DataFrame):
+        found.nunique()  # Fails if a label is a list or a dict.
     elif isinstance(found, Saved | LearnedModel):
         found.printout().text(), found.printout().html()
     if isinstance(found, LearnedModel):
@@ -45,9 +48,11 @@ def _distribution(d: Distribution) -> None:
     if plan := d.context:
         cited, references = plan.get("citation") or ("", [])
         design = plan.get("design", [[]])
-        words += [plan["model"], cited, *references, *(cell for row in design for cell in row)]
-        numbers = plan["trials"], plan["stimuli"] if design[0] else plan["stimuli"] or 0
-        _require(all(isinstance(x, Real) for x in (*numbers, plan.get("deadline", 0))), "counts")
+        words += [plan["model"], plan.get("method", ""), cited, *references]
+        words += [cell for row in design for cell in row]
+        stimuli = 0 if plan["stimuli"] is None and not design[0] else plan["stimuli"]
+        numbers = plan["trials"], stimuli, plan.get("deadline", 0)
+        _require(all(isinstance(number, Real) for number in numbers), "counts")
         _require(len(set(map(len, design))) == 1, "stimuli")
     _require(all(isinstance(word, str) for word in words), "labels")
 
