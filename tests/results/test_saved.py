@@ -85,8 +85,7 @@ def test_a_loaded_result_prints_and_plots_as_it_did_and_names_no_folder(kind, tm
     content = json.loads(zipfile.ZipFile(tmp_path / "result.cogsure").read("header.json"))
     if kind == "Fit":
         assert back.paths == ("trials.csv",)
-    else:
-        assert EXAMPLES.parent.name + "/" not in str(content)
+    assert EXAMPLES.parent.name + "/" not in str(content)
 
 
 def test_a_loaded_fit_has_every_figure_and_its_report_and_is_a_pilot(tmp_path):

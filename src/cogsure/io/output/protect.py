@@ -65,7 +65,7 @@ def _sort(path: Path) -> object:
                 header = next(islice(text, _HEADER_LINES[suffix], None), "")
             return re.findall(r"\w+", header)[-2:]
         if suffix in (".json", ".parquet", ".xlsx"):
-            return open_files([path])[0][0].columns[-2:]
+            return open_files([path], ())[0][0].columns[-2:]
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             return set(_OURS.findall(data))
     except (OSError, ValueError):  # Empty, unreadable, or not a table.

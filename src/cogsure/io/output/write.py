@@ -7,7 +7,7 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ import pandas as pd
 from cogsure.core.errors import InputError
 from cogsure.core.files import Name, record
 from cogsure.io.output.protect import check_output, check_replacement
+from cogsure.io.scratch import remove, watch
 from cogsure.io.sources.fields import canonical
 from cogsure.io.sources.formats.database import Database, QueryError, literal
 
@@ -33,7 +34,7 @@ def atomic(path: Name, content: Hashable = None) -> Iterator[Path]:
     given, target = Path(path), Path(os.path.realpath(path))
     check_output(given, content)
     # Not mkstemp, whose files only their owner can read.
-    scratch = target.parent / f".cogsure-{secrets.token_hex(6)}{given.suffix}"
+    scratch = watch(target.parent / f".cogsure-{secrets.token_hex(6)}{given.suffix}")
     try:
         scratch.touch(exist_ok=False)
         if target.exists():
@@ -46,8 +47,7 @@ def atomic(path: Name, content: Hashable = None) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Cannot write {given}: {error.strerror or error}.") from None
     finally:
-        with suppress(OSError):
-            scratch.unlink()
+        remove(scratch)
 
 
 def _inert(value: Any) -> Any:
