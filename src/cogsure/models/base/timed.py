@@ -1,0 +1,110 @@
+"""Likelihood models of a choice and its response time.
+
+A model gives only its decisions. The engine adds contaminants, deadlines and cut-offs to them.
+
+There are N data sets of T trials. Trials with the same parameters are of one of K kinds, so that a
+model which is costly to solve is solved once a kind.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.columns import Column, Layout, Stimuli
+from cogsure.core.errors import InputError
+from cogsure.distribution import Quantity
+from cogsure.models.base.likelihood import Bounds, LikelihoodModel
+from cogsure.models.base.stimuli import numbers
+
+#: By name, every parameter and each of the model's `inputs`, as (N, K) or (N, 1) arrays.
+ByKind: TypeAlias = Mapping[str, Array]
+
+CONTAMINANTS = Quantity("contaminants", "share of trials that are blind guesses", "", 0, 0.5)
+#: Among the values by kind: 1 or -1 as response 1 or response 0 is the right one.
+SIGN = "sign"
+
+
+@dataclass(frozen=True)
+class Responses:
+    """(N, T) arrays."""
+
+    rt: Array
+    #: The index of the response: for two, 1 is the upper bound.
+    response: Array
+    #: An index along the last axis of the values by kind.
+    kind: Array
+
+
+def by_trial(values: Array, kind: Array) -> Array:
+    """(N, K) values as (N, T); (N, 1) values stay as they are, and broadcast."""
+    return values if values.shape[-1] == 1 else np.take_along_axis(values, kind, -1)
+
+
+class TimedModel(LikelihoodModel):
+    """A model sets `name`, `conventions`, `quantities`, `neutral` and `outcomes`, and gives
+    `log_density`, `survival`, `decide` and `starts`."""
+
+    #: Every parameter that it can have, with its default bounds. `CONTAMINANTS` is among them.
+    quantities: tuple[Quantity, ...]
+    #: For each that can be left out, the value at which it has no effect.
+    neutral: Mapping[str, float]
+    #: Those of `neutral` that are free unless the user says otherwise.
+    usual: tuple[str, ...] = ("ndt_range", "contaminants")
+    #: Those that one formula for all parameters leaves common to a person's conditions.
+    nuisance: tuple[str, ...] = ("drift_sd", "start_range", "ndt_range", "contaminants")
+    #: The column of RTs, then that of responses.
+    outcomes: tuple[Column, Column]
+    #: The columns that describe a trial, such as whether it is congruent.
+    inputs: tuple[Column, ...] = ()
+    #: How many responses there are.
+    choices = 2
+
+    def __init__(
+        self,
+        *,
+        free: Sequence[str] | None = None,
+        fixed: Mapping[str, float] | None = None,
+        bounds: Bounds | None = None,
+    ) -> None:
+        super().__init__(self.quantities, bounds, fixed)
+        needed = [name for name in self._all if name not in {**self.neutral, **self.fixed}]
+        if free is None:
+            free = [*needed, *(name for name in self.usual if name not in self.fixed)]
+        names = self._known(dict.fromkeys([free] if isinstance(free, str) else free, 0.0), "free")
+        for name in names.keys() & self.fixed.keys():
+            raise InputError(f"{name} is both free and fixed; choose one.")
+        for name in (name for name in needed if name not in names):
+            raise InputError(f"{name} has no neutral value, so it must be free or fixed.")
+        self.fixed = {k: v for k, v in self.neutral.items() if k not in names} | self.fixed
+
+    @property
+    def layouts(self) -> tuple[Layout, ...]:
+        return (Layout("trials", (*self.outcomes, *self.inputs)),)
+
+    def stimuli(self, table: Stimuli) -> dict[str, Array]:
+        return {column.name: numbers(table, column.name) for column in self.inputs}
+
+    def log_density(
+        self, trials: Responses, at: ByKind, wanted: Collection[str]
+    ) -> tuple[Array, Mapping[str, Array] | None]:
+        """Of each decision's response and RT, −∞ where it cannot happen; and its slope in each
+        `wanted` parameter, 0 where it cannot. With None for those, the engine takes differences,
+        so the density must be smooth in the parameters. All are (N, T)."""
+        raise NotImplementedError
+
+    def survival(self, time: Array, at: ByKind) -> Array:
+        """(N, K): the chance that a decision's RT is over `time`, which is (N, K) and finite."""
+        raise NotImplementedError
+
+    def decide(self, rng: np.random.Generator, kind: Array, at: ByKind) -> tuple[Array, Array]:
+        """The (N, T) RTs and responses of simulated decisions."""
+        raise NotImplementedError
+
+    def starts(self, plain: Mapping[str, Array]) -> list[dict[str, Array | float]]:
+        """A few places to search from, the likeliest first, each with every parameter. `plain` has
+        (N,) estimates of drift, boundary and ndt under the plain diffusion model, and the
+        `fastest` RT that is likely to be a decision."""
+        raise NotImplementedError
