@@ -41,7 +41,9 @@ def test_files_are_left_out_before_any_row_is_read(save, tmp_path, monkeypatch):
     save("id,rt,correct\n4,0.5,1\n", "d.csv")
     with monkeypatch.context() as patch:
         patch.delattr(Table, "load")
-        plan = plan_reading(select(tmp_path, "block > 1"), cs.DDM().layouts, Request(["id"]))
+        plan = plan_reading(
+            select(tmp_path, "block > 1"), cs.DDM().layouts, Request(["id"], participant="id")
+        )
     with read_dataset(plan) as data:
         assert left_out(data) == {"b.csv": "correct", "c.csv": "id", "d.csv": "block"}
         assert reading.filters(data.notes) == [("where block > 1", "1 of 2 rows left out")]

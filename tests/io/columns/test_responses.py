@@ -285,5 +285,5 @@ def test_public_counts(public_data):
 def test_a_point_that_may_mark_thousands_is_refused(save):
     with pytest.raises(InputError, match=r"line 3: the point in -1\.000"):
         read_design(X, save("x;p\n470;0,5\n-1.000;0,5\n"))
-    for other in ("0.470", "2", "-999", "470.500"):
+    for other in ("0.470", "0", "-999", "470.500"):
         assert 1.25 in read_design(X, save(f"x;p\n{other};1\n1.250;1\n")).stimuli["x"]

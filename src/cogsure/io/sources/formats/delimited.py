@@ -1,6 +1,7 @@
 """Columns of a delimited text file, parsed by DuckDB."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
@@ -17,7 +18,7 @@ from cogsure.core.errors import InputError
 from cogsure.core.reading import Read
 from cogsure.io.sources.fields import BLANKS, Field, Form, Labels, Numbers
 from cogsure.io.sources.formats.database import Database, QueryError, file_literal, literal
-from cogsure.io.sources.formats.dialect import SEPARATORS, Dialect, rows, sniff
+from cogsure.io.sources.formats.dialect import SAMPLE_LINES, SEPARATORS, Dialect, rows, sniff
 from cogsure.io.sources.formats.part import Part
 from cogsure.io.sources.formats.text import NOT_TEXT, Text
 
@@ -30,6 +31,7 @@ _SAMPLE_BYTES, _MOST_BYTES = 1 << 16, 1 << 26
 # How far gzip shrinks a table of trials, at the most.
 _COMPRESSION = 8
 
+_DECIMAL = re.compile(r"-?\d+,\d\d?")
 _Wanted = Sequence[tuple[int, Form]]
 
 
@@ -69,7 +71,6 @@ class Delimited(Part):
         file = frame["file"].to_numpy()
         sizes = np.bincount(file, minlength=len(run))
         ends = sizes.cumsum()
-        styles = [frame[f"style{i}"].to_numpy() for i, form in wanted if form is Numbers]
 
         def numbers(i: int) -> Numbers:
             values = frame[f"number{i}"].to_numpy(dtype=float, na_value=np.nan)
@@ -80,8 +81,7 @@ class Delimited(Part):
             # The way numbers are written is judged file by file.
             for at in np.unique(file[style != _PLAIN]):
                 own = slice(ends[at] - sizes[at], ends[at])
-                elsewhere = any((other[own] == _DECIMAL_COMMA).any() for other in styles)
-                run[at]._check_marks(i, values[own], style[own], elsewhere)
+                run[at]._check_marks(i, values[own], style[own])
             commas = bool(((style == _DECIMAL_COMMA) | (style == _EITHER_COMMA)).any())
             numbers = Numbers(values, False, commas)
             return numbers.with_text(Labels.of(text)) if text.notna().any() else numbers
@@ -195,11 +195,10 @@ class Delimited(Part):
         lines between stray quotes, without a word."""
         return size == self._lines or size == self._size
 
-    def _check_marks(self, i: int, values: Array, style: Array, elsewhere: bool) -> None:
-        """`elsewhere` says that some column of the file has decimal commas."""
+    def _check_marks(self, i: int, values: Array, style: Array) -> None:
         commas = (style == _DECIMAL_COMMA) | (style == _EITHER_COMMA)
         if (points := style == _EITHER_POINT).any():
-            self._refuse_thousands(i, values, points, commas, elsewhere)
+            self._refuse_thousands(i, values, points, commas)
         if commas.any():
             plain = values[~commas & np.isfinite(values)]
             # "1,234" is a decimal beside "0,5", or where semicolons and every number suggest so.
@@ -214,12 +213,13 @@ class Delimited(Part):
                     "file with one decimal mark and no thousands separators."
                 )
 
-    def _refuse_thousands(
-        self, i: int, values: Array, points: Array, commas: Array, elsewhere: bool
-    ) -> None:
+    def _refuse_thousands(self, i: int, values: Array, points: Array, commas: Array) -> None:
         """Among whole numbers or decimal commas, 1.000 is likelier a thousand than one."""
         plain = values[~points & ~commas & np.isfinite(values)]
-        if not (plain % 1 > 0).any() and (elsewhere or commas.any() or (plain > 0).any()):
+        if (plain % 1 > 0).any():
+            return
+        top = (field for fields in islice(self._rows(), SAMPLE_LINES) for field in fields)
+        if commas.any() or (plain > 0).any() or any(map(_DECIMAL.fullmatch, top)):
             row = int(points.argmax())
             raise InputError(
                 f"{self.where(row)}: the point in {values[row]:.3f} in column {self.columns[i]!r} "
