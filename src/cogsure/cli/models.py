@@ -44,7 +44,7 @@ def build_model(name: str, options: Mapping[str, Any]) -> Any:
 def _maker(name: str) -> Callable[..., Any]:
     if name.lower() in MODELS:
         return getattr(cs, MODELS[name.lower()])
-    if name.lower().endswith(".eqn"):
+    if name.lower().endswith((".eqn", ".model")):
         return partial(cs.MPT.from_eqn, name)
     if name.endswith(".cogsure"):
         if not isinstance(learned := cs.load(name), cs.LearnedModel):
@@ -55,8 +55,8 @@ def _maker(name: str) -> Callable[..., Any]:
     path, _, variable = name.rpartition(":")
     if not path.endswith(".py"):
         raise cs.InputError(
-            f"There is no model {name!r}; choose one of {', '.join(MODELS)}, a .eqn file, or "
-            "file.py:name."
+            f"There is no model {name!r}; choose one of {', '.join(MODELS)}, a .eqn or .model "
+            "file, or file.py:name."
         )
     try:
         # The user's own program, which they name so that it is run.

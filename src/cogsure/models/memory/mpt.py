@@ -17,22 +17,17 @@ from cogsure.distribution import Quantity
 from cogsure.models.base.families import Multinomial
 from cogsure.models.base.likelihood import Bounds
 from cogsure.models.base.table import Predictor, TableModel
-from cogsure.models.memory.eqn import (
-    Branch,
-    Equations,
-    Restrictions,
-    parse_equations,
-    parse_restrictions,
-    read_text,
-)
+from cogsure.models.memory.equations import TOLERANCE, Equations, parse_equations, probes
 from cogsure.models.memory.polynomials import Batch, Polynomial, add, derivative
-
-#: Lets 0.333333 pass for a third.
-_TOLERANCE = 2e-6
+from cogsure.models.memory.restrictions import Restrictions, parse_restrictions
+from cogsure.models.memory.text import read_text
 
 
 class MPT(TableModel):
     """A multinomial processing tree model, with a line a branch: tree, category, formula.
+
+    MPTinR's format is read too: a formula for each category, with a blank line between trees.
+    Its trees and its categories are named "1", "2" and so on, in order.
 
     `restrictions` set parameters equal or constant: a list such as ["D1 = D2", "g = 0.5"], a
     dict such as {"D2": "D1", "g": 0.5}, or a file with one a line. Both of these leave D1.
@@ -63,7 +58,7 @@ class MPT(TableModel):
         self.name = f"MPT {Path(source).stem}" if source else "MPT"
         source = source or "the equations"
         parsed = parse_equations(equations, source)
-        branches = _branches(parsed)
+        branches, title = parsed.branches, parsed.title
         names = list(dict.fromkeys(name for branch in branches for name in branch.names))
         kept, constants = parse_restrictions(restrictions, names)
         equal = {k: [n for n in names if kept[n] == k] for k in dict.fromkeys(kept.values())}
@@ -88,13 +83,13 @@ class MPT(TableModel):
             trees=tuple(t for t, _ in pooled),
         )
         self._probabilities = [add(polynomials, kept) for polynomials in pooled.values()]
-        title = "" if parsed.first in branches[:1] else parsed.heading
-        self._check(branches, source, title)
+        self._check(parsed, source)
         self.conventions = " ".join(
             [
                 "Parameters are probabilities, named as in the equations.",
                 *(f"{k} stands for {' = '.join(same)}." for k, same in equal.items() if same[1:]),
                 *[f"The first line, {title[:60]!r}, is a title."] * (len(title.split()) > 2),
+                *["Categories are numbered in the order of their lines."] * parsed.numbered,
             ]
         )
 
@@ -106,7 +101,7 @@ class MPT(TableModel):
         bounds: Bounds | None = None,
         fixed: Mapping[str, float] | None = None,
     ) -> Self:
-        """Read an .eqn file of multiTree or TreeBUGS, with or without its first line."""
+        """Read an .eqn file of multiTree or TreeBUGS, or a .model file of MPTinR."""
         return cls(read_text(path), restrictions, bounds, fixed, source=str(path))
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
@@ -131,9 +126,9 @@ class MPT(TableModel):
         """(trees, categories): whether each tree has each category."""
         return stimuli["tree"][:, None] == np.array(self.response.trees)
 
-    def _check(self, branches: Sequence[Branch], source: str, title: str) -> None:
+    def _check(self, parsed: Equations, source: str) -> None:
         """Refuse trees that do not give probabilities everywhere within the bounds."""
-        points = _points(len(self._all))
+        points = probes(len(self._all))
         for row, (name, quantity) in zip(points, self._all.items(), strict=True):
             row[:] = self.fixed.get(name, quantity.lower + row * (quantity.upper - quantity.lower))
         probabilities = Batch([self._probabilities], tuple(self._all))(points)[0]
@@ -147,17 +142,18 @@ class MPT(TableModel):
         trees = np.array(self.response.trees)
         for tree in dict.fromkeys(self.response.trees):
             sums = probabilities[:, trees == tree].sum(axis=1)
-            for point in np.flatnonzero(abs(sums - 1) > _TOLERANCE)[:1].tolist():
-                lines = [branch.line for branch in branches if branch.tree == tree]
+            for point in np.flatnonzero(abs(sums - 1) > TOLERANCE)[:1].tolist():
+                lines = [branch.line for branch in parsed.branches if branch.tree == tree]
                 span = f"lines {lines[0]} to {lines[-1]}" if lines[1:] else f"line {lines[0]}"
                 raise InputError(
                     f"Tree {tree!r} ({source}, {span}) sums to {sums[point]:.6g}{at(point, tree)}, "
                     "but must always sum to 1. Look for a branch that is missing, repeated or "
                     "mistyped, and write a third as 1/3."
-                    + f" The first line, {title[:60]!r}, was read as a title."
-                    * (len(title.split()) > 1)
+                    + f" The first line, {parsed.title[:60]!r}, was read as a title."
+                    * (len(parsed.title.split()) > 1)
+                    + " Put a blank line between trees, and none within a tree." * parsed.numbered
                 )
-        for point, category in np.argwhere(probabilities < -_TOLERANCE)[:1].tolist():
+        for point, category in np.argwhere(probabilities < -TOLERANCE)[:1].tolist():
             raise InputError(
                 f"Category {self.response.levels[category]!r} of {source} has probability "
                 f"{probabilities[point, category]:.3g}{at(point, trees[category])}. Write each "
@@ -179,27 +175,6 @@ class _Predictor:
             return self.plain(values)[0], None
         predicted, *rest = self.with_slopes(values)
         return predicted, dict(zip(self.names, rest, strict=True))
-
-
-def _points(parameters: int) -> Array:
-    """(parameters, N): the centre, then points that favour the edges, where long branches show."""
-    points = np.random.default_rng(0).beta(0.3, 0.3, (parameters, 256))
-    points[:, 0] = 0.5
-    return points
-
-
-def _branches(equations: Equations) -> tuple[Branch, ...]:
-    """The first line is a title if its tree is whole without it."""
-    first, rest = equations.first, equations.rest
-    if first is None:
-        return rest
-    total = add([b.probability for b in rest if b.tree == equations.heading.split()[0]], {})
-    names = sorted({name for product in total for name, _ in product})
-    if abs(Batch([[total]], names)(_points(len(names))) - 1).max() <= _TOLERANCE:
-        return rest
-    if isinstance(first, InputError):
-        raise first
-    return first, *rest
 
 
 def _categories(pairs: Sequence[tuple[str, str]]) -> tuple[str, ...]:

@@ -97,6 +97,11 @@ class Parser:
             self._close(")")
             return inner
         if NAME.fullmatch(token):
+            if self._tokens[-1] == "(":
+                raise InputError(
+                    f"a * is missing after {token[:30]!r}, or it is a function, which a tree "
+                    "cannot have (MultinomialModel can)"
+                )
             return {((token, False),): 1.0}
         if _NUMBER.fullmatch(token):
             return {(): float(token)}
