@@ -48,16 +48,17 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
 
     estimates = np.full((size, len(model.free)), np.nan)
     statistics = {name: np.full(size, np.nan) for name in ("loglik", "aic", "bic", "g2", "df", "p")}
-    home = np.full((size, 2), -1)
+    home, rank = np.full((size, 2), -1), np.zeros(size)
     for index, (group, found) in enumerate(zip(groups, fits, strict=True)):
         estimates[group.cells] = group.likelihood.space.natural(found.points)
         home[group.cells] = np.column_stack(np.broadcast_arrays(index, np.arange(len(group.cells))))
+        rank[group.cells] = found.rank
         for name, values in found.statistics.items():
             statistics[name][group.cells] = values
         for flag, mask in found.flags.items():
             flags.setdefault(flag, np.zeros(size, bool))[group.cells] = mask
-    statistics["aic"] = 2 * len(model.free) - 2 * statistics["loglik"]
-    statistics["bic"] = len(model.free) * np.log(trials.clip(1)) - 2 * statistics["loglik"]
+    statistics["aic"] = 2 * rank - 2 * statistics["loglik"]
+    statistics["bic"] = rank * np.log(trials.clip(1)) - 2 * statistics["loglik"]
     flags[_RESAMPLING] = np.full(size, settings.method == "resampling")
 
     normal = lattice.normal(len(model.free), draws, settings.rng)

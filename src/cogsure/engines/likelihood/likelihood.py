@@ -69,6 +69,10 @@ class Likelihood(ABC):
         n = each(n, len(points))
         return self.evaluate(points, self.expect(points, n), n)[2]
 
+    def sensitivity(self, points: Array, n: Array) -> Array:
+        """(N, P, P) matrices with the information's flat directions; zero where undefined."""
+        return self.information(points, n)
+
     def climb(
         self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
     ) -> Optima:
@@ -84,9 +88,12 @@ class Likelihood(ABC):
         return self.predict(points)
 
     def goodness(
-        self, points: Array, y: Array, n: Array, loglik: Array
+        self, points: Array, y: Array, n: Array, loglik: Array, rank: Array
     ) -> tuple[dict[str, Array], Flags]:
-        """Any test of each fit against a perfect one: its statistics, and what it flags."""
+        """Any test of each fit against a perfect one: its statistics, and what it flags.
+
+        `rank` is the number of parameters that each design determines.
+        """
         return {}, {}
 
     def exact_roots(self, n: Array) -> Array | None:
@@ -115,10 +122,3 @@ def defined(loglik: Array, score: Array, curvature: Array) -> tuple[Array, Array
 
 def gram(jacobian: Array, weight: Array) -> Array:
     return (jacobian * weight[:, None]) @ jacobian.swapaxes(1, 2)
-
-
-def unidentified(information: Array) -> Array:
-    """Which parameters of (..., P, P) information can move, with others, and change nothing."""
-    scale = np.sqrt(np.einsum("...ii->...i", information).clip(1e-200))
-    values, vectors = np.linalg.eigh(information / scale[..., None] / scale[..., None, :])
-    return ((values[..., None, :] < 1e-9) * vectors**2).sum(-1) > 1e-4

@@ -7,11 +7,13 @@ from scipy.special import ndtri
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import Flag
-from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, unidentified
+from cogsure.engines.likelihood.identification import identify, unidentified
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes
 from cogsure.engines.likelihood.profile import Profiles, profile
 from cogsure.engines.likelihood.root_law import root_at, root_law
 from cogsure.engines.likelihood.search import REGIONS, explore, highest, settle, spread_nodes
 from cogsure.engines.solver import Optima
+from cogsure.engines.space import Space
 
 _TOLERANCE = 1e-9
 
@@ -25,6 +27,8 @@ class Maxima:
     points: Array
     profiles: Profiles
     root_law: Array
+    #: How many parameters each cell's design determines.
+    rank: Array
     statistics: dict[str, Array]
     flags: dict[Flag, Array]
 
@@ -53,26 +57,31 @@ def maximize(
         optima = Optima(*(np.concatenate(pair, axis=1) for pair in zip(optima, more, strict=True)))
         profiles = profile(likelihood, y, n, optima, ends)
     best = highest(optima)
-    statistics, flags = likelihood.goodness(best.points, y, n, best.loglik)
-    flags = {**flags, **_flags(likelihood, n, best, profiles)}
-    return Maxima(best.points, profiles, law, {"loglik": best.loglik, **statistics}, flags)
+    flat = unidentified(likelihood.information(best.points, n))
+    rank, lost = identify(likelihood, best.points, n, flat.any(1))
+    statistics, flags = likelihood.goodness(best.points, y, n, best.loglik, rank)
+    flags = {**flags, **_flags(likelihood.space, best, profiles, flat, lost)}
+    return Maxima(best.points, profiles, law, rank, {"loglik": best.loglik, **statistics}, flags)
 
 
-def _flags(likelihood: Likelihood, n: Array, best: Optima, profiles: Profiles) -> dict[Flag, Array]:
-    space, flags = likelihood.space, {_UNCONVERGED: ~best.converged}
+def _flags(
+    space: Space, best: Optima, profiles: Profiles, flat: Array, lost: Array
+) -> dict[Flag, Array]:
+    """`flat` parameters can trade off at this estimate, and `lost` ones at any."""
+    flags = {_UNCONVERGED: ~best.converged}
     on_bound = (best.points <= space.lower) | (best.points >= space.upper)
-    # Not rejected at 5% anywhere in its range; or free to move with others and change nothing.
+    # Not rejected at 5% anywhere in its range.
     open_ended = (profiles.root[..., -1] < 1.96).all(2)
-    flat = open_ended | (
-        unidentified(likelihood.information(best.points, n)) & ~on_bound.any(1, keepdims=True)
-    )
+    arbitrary = lost | open_ended | (flat & ~on_bound.any(1, keepdims=True))
     for index, name in enumerate(space.names):
-        advice = "These data cannot tell its values apart. Its estimate is arbitrary."
-        flags[Flag(f"{name} not identified", advice, parameters=(name,), unidentified=True)] = flat[
-            :, index
-        ]
+        advice = (
+            "These data cannot tell its values apart, so its estimate is arbitrary. Fix or equate "
+            "parameters, or add conditions that separate them."
+        )
+        flag = Flag(f"{name} not identified", advice, parameters=(name,), unidentified=True)
+        flags[flag] = arbitrary[:, index]
         advice = "The best fit is at the limit of its range, and the interval stops there."
         flags[Flag(f"{name} on a bound", advice, parameters=(name,))] = (
-            on_bound[:, index] & ~flat[:, index]
+            on_bound[:, index] & ~arbitrary[:, index]
         )
     return flags

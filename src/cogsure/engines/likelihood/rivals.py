@@ -7,7 +7,8 @@ import numpy as np
 
 from cogsure.core.arrays import Array
 from cogsure.engines.experiment import TIED, Rivals
-from cogsure.engines.likelihood.likelihood import Likelihood, each, unidentified
+from cogsure.engines.likelihood.identification import flat_projection, unidentified
+from cogsure.engines.likelihood.likelihood import Likelihood, each
 from cogsure.engines.likelihood.search import spread_nodes
 
 _STARTS, _MOST = 128, 4
@@ -51,9 +52,7 @@ def find_rivals(likelihood: Likelihood, n: Array, truth: Array) -> Rivals:
 def _directions(
     information: Array, lost: Array, names: tuple[str, ...]
 ) -> tuple[dict[str, int], ...]:
-    scale = np.sqrt(information.diagonal().clip(1e-200))
-    values, vectors = np.linalg.eigh(information / np.outer(scale, scale))
-    projection = (vectors * (values < 1e-9)) @ vectors.T
+    projection = flat_projection(information)
     linked = np.linalg.matrix_power((abs(projection) > 1e-4) & np.outer(lost, lost), len(names))
     groups = dict.fromkeys(tuple(np.flatnonzero(row)) for row in linked[lost])
     return tuple(

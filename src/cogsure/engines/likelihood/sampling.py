@@ -10,7 +10,8 @@ from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Flag
 from cogsure.engines import lattice
 from cogsure.engines.likelihood import refit
-from cogsure.engines.likelihood.likelihood import Likelihood, each, unidentified
+from cogsure.engines.likelihood.identification import unidentified
+from cogsure.engines.likelihood.likelihood import Likelihood, each
 from cogsure.engines.likelihood.search import idle
 from cogsure.engines.solver import Optima
 

@@ -115,6 +115,13 @@ class TableLikelihood(Likelihood):
                 parts.append((loglik, np.matvec(jacobian, score), gram(jacobian, weight)))
             return defined(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def sensitivity(self, points: Array, n: Array) -> Array:
+        # Every stimulus that was shown counts alike, however certain its response is.
+        with np.errstate(all="ignore"):
+            blocks = self.blocks(len(points))
+            found = np.concatenate([gram(self.jacobian(points[b])[1], n[b] > 0) for b in blocks])
+        return np.where(np.isfinite(found).all((1, 2), keepdims=True), found, 0)
+
     def expect(self, points: Array, n: Array) -> Array:
         """The mean of y."""
         eta = self.predict(points)
@@ -139,10 +146,10 @@ class TableLikelihood(Likelihood):
         return Nodes(points, loglik)
 
     def goodness(
-        self, points: Array, y: Array, n: Array, loglik: Array
+        self, points: Array, y: Array, n: Array, loglik: Array, rank: Array
     ) -> tuple[dict[str, Array], Flags]:
         perfect, cells = self.family.saturated(y, n)
-        g2, df = np.maximum(2 * (perfect - loglik), 0), cells - len(self.space.names)
+        g2, df = np.maximum(2 * (perfect - loglik), 0), np.maximum(cells - rank, 0)
         testable = (df > 0) & (n.sum(1) >= _ENOUGH_FOR_G2 * (n > 0).sum(1))
         p = np.where(testable, chdtrc(np.maximum(df, 1), g2), np.nan)
         pure, residual = abs(g2 + 2 * loglik) < 1e-9, abs(y - self.expect(points, n))

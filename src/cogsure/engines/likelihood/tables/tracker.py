@@ -10,7 +10,7 @@ from cogsure.core.arrays import Array, generator
 from cogsure.core.columns import STIMULUS, Column
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Flag, Flags, weighted
-from cogsure.engines.likelihood.likelihood import unidentified
+from cogsure.engines.likelihood.identification import unidentified
 from cogsure.engines.likelihood.tables.candidates import Candidates
 from cogsure.engines.likelihood.tables.cloud import ROUGH, Cloud, Points
 from cogsure.engines.space import Space
