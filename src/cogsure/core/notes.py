@@ -64,5 +64,7 @@ class Fault(Enum):
     DEPARTURE = auto()
     #: A formula misses the cells (`widened` says whether that was allowed for), or the conditions.
     CELLS_MISFIT, CONDITIONS_MISFIT = auto(), auto()
+    #: The noise was `given`, but each cell's residuals have an `sd`, and together one `pooled`.
+    NOISE = auto()
     #: These `terms` have no estimate.
     NO_EFFECT = auto()

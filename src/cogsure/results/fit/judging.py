@@ -7,6 +7,7 @@ import numpy as np
 from cogsure.core.arrays import Array
 from cogsure.core.notes import Compared, Fault, Note, Unchecked, only
 from cogsure.distribution import Flags
+from cogsure.engines.likelihood.tables.noise import MISSTATED
 from cogsure.estimators.estimator import Cells
 from cogsure.results.fit import checks
 from cogsure.results.fit.account import without_folders
@@ -82,6 +83,14 @@ def concern(note: Note) -> Concern:
                 "constrained values miss them. Add the terms that are missing."
             )
             return Concern(lack, text, bent, of_cells=False)
+        case Fault.NOISE:
+            text = (
+                f"The noise was given as {note['given']:g}, but the residuals have an SD of "
+                f"{note['pooled']:.3g}. Either the intervals have the wrong width or the model "
+                "misses something. Leave out noise (--noise) to have it estimated."
+            )
+            where = "" if np.all(note.cells) else counted(note.count, "cell")
+            return Concern(MISSTATED.name, text, bent, where, note.cells)
         case Fault.NO_EFFECT:
             advice = "It rests on cells that have no estimate, or on a single person."
             return Concern(f"no estimate of {', '.join(note['terms'])}", advice)
