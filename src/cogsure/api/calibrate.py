@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.planning import calibration
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError
@@ -21,6 +22,7 @@ from cogsure.results.plans.words import deadline_words
 from cogsure.results.text.progress import progress
 
 
+@assuming
 def calibrate(
     model: Model,
     design: Any,

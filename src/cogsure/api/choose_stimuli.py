@@ -12,6 +12,7 @@ import pandas as pd
 from cogsure.analysis.planning import design_search
 from cogsure.analysis.planning.design_search import Aim
 from cogsure.analysis.planning.power import Sampler
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_cells, read_hypothesis, read_names
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, require_choice
@@ -26,6 +27,7 @@ MAX_PEOPLE = 50
 _RANGE_POINTS = 8
 
 
+@assuming
 def choose_stimuli(
     model: Model,
     pool: Any,

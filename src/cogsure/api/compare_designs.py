@@ -5,6 +5,7 @@ from typing import Any
 
 from cogsure.analysis.planning import sweep as analysis
 from cogsure.analysis.planning.power import Sampler
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_designs, read_points
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError
@@ -14,6 +15,7 @@ from cogsure.results.plans.sweep import first_failure, sweep_result, warn_of_fai
 from cogsure.results.text.progress import progress
 
 
+@assuming
 def compare_designs(
     model: Model,
     designs: Any,

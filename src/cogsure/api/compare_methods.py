@@ -6,12 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment
 from cogsure.api.sampling_distribution import sampling_distribution
 from cogsure.core.model import Model
 from cogsure.results.plans.methods import Comparison
 
 
+@assuming
 def compare_methods(
     model: Model,
     design: Any,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cogsure.analysis.checks.diagnosis import examine_design, examine_draws
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError
@@ -13,6 +14,7 @@ from cogsure.results.plans.diagnosis import Diagnosis
 from cogsure.results.text.progress import progress
 
 
+@assuming
 def diagnose(
     model: Model | Distribution,
     design: Any = None,

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_grid, read_point
 from cogsure.core.arrays import Values
 from cogsure.core.model import Model
@@ -13,6 +14,7 @@ from cogsure.results.plans.methods import KLSurface
 MAX_GRID_NODES = 5_000_000
 
 
+@assuming
 def kl_surface(
     model: Model,
     design: Any,

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cogsure.analysis.planning.power import PowerStudy, Sampler
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_grid, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError
@@ -16,6 +17,7 @@ from cogsure.results.text.progress import progress
 MAX_SETTINGS = 100_000
 
 
+@assuming
 def power(
     model: Model,
     design: Any,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cogsure.analysis.planning.shift import expected_means
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import InputError, require_choice
@@ -15,6 +16,7 @@ from cogsure.results.plans.bayes import PriorShift
 MAX_RUNS = 10_000
 
 
+@assuming
 def prior_shift(
     model: Model,
     design: Any,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_names, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.model import Model
@@ -11,6 +12,7 @@ from cogsure.results.plans.bayes import Rope
 from cogsure.results.text.progress import progress
 
 
+@assuming
 def rope(
     model: Model,
     design: Any,

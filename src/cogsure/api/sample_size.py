@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.planning.sample_size import COMPARISONS, Scenario, measure, predict
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Array, Seed
 from cogsure.core.errors import InputError, require_choice
@@ -21,6 +22,7 @@ _PARTICIPANTS = np.r_[4:200, 200:500:10, 500:2001:50]
 _SCALES = 2 ** np.arange(-2, 2.1, 2 / 3)
 
 
+@assuming
 def sample_size(
     model: Model,
     design: Any,

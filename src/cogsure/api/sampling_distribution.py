@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.model import Model
@@ -11,6 +12,7 @@ from cogsure.results.distribution.summary import plan_context
 from cogsure.results.text.progress import progress
 
 
+@assuming
 def sampling_distribution(
     model: Model,
     design: Any,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import InputError
@@ -13,6 +14,7 @@ from cogsure.core.model import Model
 from cogsure.engines.simulation import read_trial_count
 
 
+@assuming
 def simulate(
     model: Model,
     design: int,

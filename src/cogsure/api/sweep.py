@@ -7,6 +7,7 @@ import numpy as np
 
 from cogsure.analysis.planning import sweep as analysis
 from cogsure.analysis.planning.power import MAX_TRIALS, Sampler
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_designs, read_hypothesis, read_points
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError
@@ -16,6 +17,7 @@ from cogsure.results.plans.sweep import Sweep, sweep_result, warn_of_failures
 from cogsure.results.text.progress import progress
 
 
+@assuming
 def sweep(
     model: Model,
     design: Any,

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from cogsure.analysis.planning.power import Sampler
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.model import Model
@@ -12,6 +13,7 @@ from cogsure.results.plans.power import TestResult
 from cogsure.results.text.progress import progress
 
 
+@assuming
 def test(
     model: Model,
     design: Any,

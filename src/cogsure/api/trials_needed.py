@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cogsure.analysis.planning.power import MAX_TRIALS, Goals, Sampler, fewest_repetitions
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, require_choice
@@ -14,6 +15,7 @@ from cogsure.results.plans.power import TrialsNeeded
 from cogsure.results.plans.words import listed
 
 
+@assuming
 def trials_needed(
     model: Model,
     design: Any,

@@ -16,7 +16,10 @@ READING, SCREENING, MODEL, TEST, INTERVALS, OUTPUT = map(
 )
 
 ModelName = Annotated[
-    str, Parameter(help=f"{', '.join(MODELS)}, a .eqn or learned .cogsure file, or file.py:name.")
+    str,
+    Parameter(
+        help=f"{', '.join(MODELS)}, a .eqn, .model or learned .cogsure file, or file.py:name."
+    ),
 ]
 DesignName = Annotated[str, Parameter(help="A file with a row a stimulus, or a number of trials.")]
 Columns = Annotated[
@@ -46,7 +49,7 @@ FigurePath = Annotated[Path | None, Parameter(help="Write the figure here: .png,
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions:
     noise: float | None = None
-    """ddm, linear: the noise SD, 1 unless given."""
+    """The noise SD. Unless given, it is 1 for ddm, and a fit of linear estimates it."""
     rt_moments: Literal["all", "correct"] | None = None
     """ddm: whose RTs to summarise."""
     robust: bool | None = None
@@ -58,7 +61,7 @@ class ModelOptions:
     features: list[str] | None = None
     """gcm: the columns that hold the features."""
     restrictions: list[str] | None = None
-    """.eqn: constraints, such as D1=D2,g=0.5, or a file of them."""
+    """.eqn, .model: constraints, such as D1=D2,g=0.5, or a file of them."""
     bounds: list[str] | None = None
     """Ranges for a likelihood model's parameters, such as alpha=0.05:2."""
     fixed: list[str] | None = None

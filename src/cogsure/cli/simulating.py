@@ -46,7 +46,8 @@ def simulate(
 
     given = (build_model(model, keywords(options)), design_of(design), numbers("--at", at))
     trials = cs.simulate(*given, deadline=deadline, columns=pairs("--column", column), rng=rng)
-    deliver(f"Simulated {len(trials):,} rows.", tables=[(out, trials)], inputs=[model, design])
+    said = [f"Simulated {len(trials):,} rows.", *trials.attrs.get("assumed", ())]
+    deliver("\n".join(said), tables=[(out, trials)], inputs=[model, design])
 
 
 def calibrate(

@@ -107,8 +107,8 @@ def _introduction(options: dict[str, Any]) -> tuple[list[Row], dict[str, Any], d
     utilities = [{"alpha": a, "sensitivity": e} for a in (0.3, 1) for e in (0.2, 1)]
     utility = PowerUtility(bounds={"sensitivity": (1e-3, 5)})
     models: dict[str, Any] = {
-        "linear": (Linear(), partial(points, 0.5), weights),
-        "product": (LinearProduct(), partial(points, 0), weights),
+        "linear": (Linear(noise=1), partial(points, 0.5), weights),
+        "product": (LinearProduct(noise=1), partial(points, 0), weights),
         "power utility": (utility, lotteries, utilities),
     }
     first = {

@@ -1,7 +1,7 @@
 """The `Distribution` that the verbs return: it also prints, plots and shows progress."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from math import prod
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class DisplayedDistribution(Printable, Distribution):
     @classmethod
     def of(cls, plain: Distribution, **changes: Any) -> Self:
-        return cls(**vars(plain) | changes)
+        return cls(**{own.name: getattr(plain, own.name) for own in fields(plain)} | changes)
 
     def reduce(self, statistics: Callable[[Array], Array]) -> Values:
         if not self.shape:

@@ -15,7 +15,8 @@ from cogsure.engines.experiment import Experiment
 from cogsure.results.plans.words import listed
 from cogsure.results.text import estimates
 from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.printout import Printable, Printout, counted, decimals
+from cogsure.results.text.printout import Printable, Printout, counted
+from cogsure.results.text.rounding import decimals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -113,7 +114,7 @@ def first_failure(found: Sequence[Sequence[Outcome]]) -> str | None:
 
 def warn_of_failures(found: Sequence[Sequence[Outcome]]) -> None:
     if note := first_failure(found):
-        warnings.warn(f"Some points are NaN. The first {note}", CogsureWarning, stacklevel=3)
+        warnings.warn(f"Some points are NaN. The first {note}", CogsureWarning, stacklevel=4)
 
 
 def select(table: pd.DataFrame, measure: str, parameter: str | None) -> pd.DataFrame:

@@ -46,7 +46,7 @@ class Saved(Printable):
 
 
 def pack_result(result: Printable) -> dict[str, Any]:
-    printout, kind, version = result.printout(), type(result).__name__, __version__
+    printout, kind, version = result.shown(), type(result).__name__, __version__
     remarks = {heading: list(lines) for heading, lines in printout.remarks.items()}
     if isinstance(result, Saved):
         kind, version, contents = result.kind, result.version, dict(result.contents)

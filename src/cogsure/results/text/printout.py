@@ -1,14 +1,12 @@
 """A result as titled tables and remarks, rendered for a terminal or a notebook."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from textwrap import fill
 from typing import Self
 
 import numpy as np
-
-from cogsure.core.arrays import Values
 
 MAX_ROWS = 60
 
@@ -113,22 +111,21 @@ class Printable:
     def printout(self) -> Printout:
         raise NotImplementedError
 
+    def state(self, assumed: Sequence[str]) -> None:
+        """Record what was taken for granted in making this result."""
+        if assumed:
+            object.__setattr__(self, "_assumed", assumed)
+
+    def shown(self) -> Printout:
+        """The printout, with anything that was stated."""
+        own, assumed = self.printout(), getattr(self, "_assumed", ())
+        return replace(own, remarks={**own.remarks, "Assumed": assumed}) if assumed else own
+
     def __repr__(self) -> str:
-        return self.printout().text()
+        return self.shown().text()
 
     def _repr_html_(self) -> str:
-        return self.printout().html()
-
-
-def decimals(errors: Values) -> int:
-    """The decimals that show a typical one of these standard errors to two digits."""
-    errors = np.ravel(errors)
-    errors = errors[np.isfinite(errors) & (errors > 0)]
-    return int(np.clip(1 - np.floor(np.log10(np.median(errors))), 0, 8)) if errors.size else 3
-
-
-def number(value: float, places: int) -> str:
-    return "-" if np.isnan(value) else f"{value:z.{places}f}"
+        return self.shown().html()
 
 
 def counted(count: float | np.integer, noun: str) -> str:

@@ -1,0 +1,51 @@
+"""Values that a plan takes as known when its user leaves them out, such as `Linear`'s noise."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
+from typing import Any, ParamSpec, TypeVar
+
+from cogsure.estimators.kinds import estimator_of
+from cogsure.results.text.printout import Printable
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# The arguments of any verb that give true values.
+_TRUTHS = ("at", "over", "null", "estimate")
+
+
+def assuming(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """The planning verb with such values fixed in its model, and stated in its result."""
+    form = signature(verb)
+
+    @wraps(verb)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        call = form.bind(*args, **kwargs)
+        model, truths = call.arguments["model"], [call.arguments.get(key) for key in _TRUTHS]
+        if not hasattr(model, "assumed"):
+            return verb(*args, **kwargs)
+        named = [name for truth in truths for name in _names(truth, model.free)]
+        call.arguments["model"], values = estimator_of(model).assuming(named)
+        result: Any = verb(*call.args, **call.kwargs)
+        lines = tuple(
+            f"{name} is taken as known to be {value:g}, since no value was given. To have it "
+            "estimated, as fit does, give it among the true values."
+            for name, value in values.items()
+        )
+        if isinstance(result, Printable):
+            result.state(lines)
+        elif lines:
+            result.attrs["assumed"] = lines
+        return result
+
+    return run
+
+
+def _names(truth: Any, every: tuple[str, ...]) -> Any:
+    if truth is None:
+        return ()
+    if hasattr(truth, "keys"):
+        return truth.keys()
+    # A pilot's fit stands for every parameter.
+    return getattr(truth, "columns", every)
