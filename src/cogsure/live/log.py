@@ -18,13 +18,25 @@ _VERSION = "cogsure_log=1"
 
 
 class TrialLog:
-    """Opens the log at `path`, new or begun with the same `settings`. `rows` are its trials."""
+    """Opens the log at `path`, new or begun with the same `settings`. `rows` are its trials.
+
+    `released` are the same settings as an earlier version recorded them.
+    """
 
     def __init__(
-        self, path: str | PathLike[str], columns: Sequence[str], settings: Mapping[str, object]
+        self,
+        path: str | PathLike[str],
+        columns: Sequence[str],
+        settings: Mapping[str, object],
+        released: Mapping[str, object],
     ) -> None:
-        marks = {name: f"{name}={_digest(value)}" for name, value in settings.items()}
-        header = _line([*columns, " ".join([_VERSION, *marks.values()])])
+        marks, before = (
+            {name: f"{name}={_digest(value)}" for name, value in own.items()}
+            for own in (settings, released)
+        )
+        header, older = (
+            _line([*columns, " ".join([_VERSION, *m.values()])]) for m in (marks, before)
+        )
         try:
             self._file = open(path, "a+b", buffering=0)  # noqa: SIM115  Open for the whole run.
         except OSError as error:
@@ -32,7 +44,7 @@ class TrialLog:
         weakref.finalize(self, self._file.close)
         self._file.seek(0)
         content = self._file.read()
-        if not (content.startswith(header) or header.startswith(content)):
+        if not (content.startswith((header, older)) or header.startswith(content)):
             found = content.partition(b"\n")[0].decode(errors="replace")
             changed = [name for name, mark in marks.items() if mark not in found]
             cause = "is not a trial log of this version of cogsure"

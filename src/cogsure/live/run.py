@@ -94,7 +94,15 @@ class Live:
                 "rules": self._rules,
                 "options": (self._parameters, self._screening, seed),
             } | ({} if deadline is None else {"deadline": self._screening.deadline})
-            self._log = TrialLog(log, ["trial", "condition", *self._names, "problem"], settings)
+            # Version 0.1 took as known what a plan assumes. Its trials serve as well without that.
+            known = estimator.assuming()[0]
+            fewer = [quantity.name for quantity in known.parameters]
+            released = settings | {
+                "model": (model.name, estimator_of(known).description, fewer),
+                "options": (list(chosen or fewer), self._screening, seed),
+            }
+            header = ["trial", "condition", *self._names, "problem"]
+            self._log = TrialLog(log, header, settings, released)
             for _, key, *cells, problem in self._log.rows:
                 values, damage = self._read(dict(zip(self._names, cells, strict=True)))
                 self._take(key, values, problem or damage)
