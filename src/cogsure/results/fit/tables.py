@@ -118,20 +118,23 @@ class FitTables:
 
     def compare(self, nested: "FitTables") -> pd.DataFrame:
         """Each cell's likelihood-ratio test of a model that is nested in this one."""
-        df = len(self.model.free) - len(nested.model.free)
         if not (self._keys.equals(nested._keys) and (self._cells.n == nested._cells.n).all()):
             raise InputError("The two fits must be of the same data and cells.")
         difference = (
             nested.statistics[["loglik", "aic", "bic"]] - self.statistics[["loglik", "aic", "bic"]]
         )
-        if df < 1 or (difference.loglik > 0.01).any():
+        if len(self.model.free) <= len(nested.model.free) or (difference.loglik > 0.01).any():
             raise InputError(
                 "The other model is not nested in this one: it must have fewer parameters, within "
                 "this one's bounds, and so never fit better. Compare their aic or bic instead."
             )
         chi2 = (-2 * difference.loglik).clip(lower=0)
+        # AIC counts only the parameters that are identified, and so must the test.
+        df = (-difference.aic / 2 - difference.loglik).round().clip(lower=0)
+        df = df.fillna(len(self.model.free) - len(nested.model.free)).astype(int)
+        p = chdtrc(df.where(df > 0), chi2)
         return self._keys.assign(
-            chi2=chi2, df=df, p=chdtrc(df, chi2), delta_aic=difference.aic, delta_bic=difference.bic
+            chi2=chi2, df=df, p=p, delta_aic=difference.aic, delta_bic=difference.bic
         )
 
     @cached_property
