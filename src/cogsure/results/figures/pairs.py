@@ -17,7 +17,7 @@ from cogsure.distribution import Distribution, Quantity
 from cogsure.results.figures.marginals import Extent
 from cogsure.results.figures.style import COLOURS, canvas
 from cogsure.results.text.estimates import share
-from cogsure.results.text.printout import number
+from cogsure.results.text.rounding import number
 
 MAX_PARAMETERS = 16
 # The shade of each region, by the mass that it holds.

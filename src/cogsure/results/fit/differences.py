@@ -18,7 +18,8 @@ from cogsure.io.sources.fields import listing
 from cogsure.results.fit.people import People
 from cogsure.results.fit.verdict import Verdict
 from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.printout import Printable, Printout, number
+from cogsure.results.text.printout import Printable, Printout
+from cogsure.results.text.rounding import number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
