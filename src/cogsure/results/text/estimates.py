@@ -7,10 +7,12 @@ import numpy as np
 
 from cogsure.core.arrays import Array, Values
 from cogsure.distribution import Flags, Quantity
-from cogsure.results.text.printout import Grid, counted, decimals, number
+from cogsure.results.text.printout import Grid, counted
+from cogsure.results.text.rounding import Rounding, decimals, number
 
 #: "estimate", "se", "lower" and "upper", each by parameter.
 Summary = Mapping[str, Mapping[str, Values]]
+_PARTS = ("estimate", "se", "lower", "upper")
 
 
 def cell_grid(labels: Mapping[str, Array], summary: Summary, notes: Array) -> Grid:
@@ -19,9 +21,9 @@ def cell_grid(labels: Mapping[str, Array], summary: Summary, notes: Array) -> Gr
     noted = ["notes"] if any(notes) else []
 
     def entry(name: str, cell: int) -> str:
-        estimate, lower, upper = (
-            number(np.ravel(summary[part][name])[cell], places[name])
-            for part in ("estimate", "lower", "upper")
+        value, se, *ends = (np.ravel(summary[part][name])[cell] for part in _PARTS)
+        estimate, lower, upper = map(
+            Rounding.of(value, se, *ends, usual=places[name]), (value, *ends)
         )
         return "-" if estimate == lower == "-" else f"{estimate} [{lower}, {upper}]"
 
@@ -39,8 +41,8 @@ def parameter_grid(summary: Summary) -> Grid:
 
     def row(index: int) -> list[str]:
         name = names[index]
-        places = decimals(summary["se"][name])
-        return [name, *(number(column[name], places) for column in summary.values())]
+        rounded = Rounding.of(*(summary[part][name] for part in _PARTS))
+        return [name, *(rounded(column[name]) for column in summary.values())]
 
     return Grid(["parameter", *summary], len(names), row, numeric=range(1, len(summary) + 1))
 
@@ -53,14 +55,13 @@ def sampling_grid(columns: Mapping[str, Array]) -> Grid:
     header = [name for name in columns if name not in hidden]
 
     def entry(name: str, index: int) -> str:
-        value, sd = columns[name][index], columns["sd"][index]
+        value = columns[name][index]
         if name in piles:
             return share(value)
         if columns[name].dtype.kind != "f":
             return str(value)
-        # A long tail inflates the SD, and would round the truth and the lower end away.
-        gaps = [abs(columns[end][index] - columns["truth"][index]) for end in ("lower", "upper")]
-        return number(value, decimals(min([sd, *(gap for gap in gaps if gap > sd / 1e4)])))
+        rounded = Rounding.of(*(columns[part][index] for part in ("truth", "sd", "lower", "upper")))
+        return number(value, rounded.places) if name == "bias" else rounded(value)
 
     def row(index: int) -> list[str]:
         return [entry(name, index) for name in header]
