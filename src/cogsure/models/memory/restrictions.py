@@ -61,6 +61,8 @@ def _statements(restrictions: Restrictions | None) -> Iterator[tuple[str, str]]:
         texts = [restrictions]
     elif isinstance(restrictions, str | os.PathLike):
         path, texts = restrictions, [read_text(restrictions)]
+        if not any(content_lines(texts[0])):
+            raise InputError(f"{path} holds no restrictions. Write one a line, such as 'D1 = D2'.")
     elif restrictions is None or isinstance(restrictions, Sequence):
         texts = list(map(str, restrictions or ()))
     else:
