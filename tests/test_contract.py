@@ -94,8 +94,10 @@ LIKELIHOOD = {
     "discounting": Case(
         cs.Discounting(), DELAYS, {"k": 0.02, "sensitivity": 0.1}, ("discounting",)
     ),
-    "linear": Case(cs.Linear(noise=None), POINTS, {"b1": 100, "b2": -3, "noise": 2}),
-    "linear product": Case(cs.LinearProduct(), POINTS, {"b1": 3, "b2": 1}, ("linear-product",)),
+    "linear": Case(cs.Linear(), POINTS, {"b1": 100, "b2": -3, "noise": 2}, ("linear",)),
+    "linear product": Case(
+        cs.LinearProduct(noise=1), POINTS, {"b1": 3, "b2": 1}, ("linear-product", "--noise", 1)
+    ),
     "tree": Case(
         cs.MPT.from_eqn(EXAMPLES / "recognition.eqn"),
         200,

@@ -84,7 +84,7 @@ def test_trees_get_the_neyman_allocation():
 
 
 def test_independence_lowers_dependence_and_keeps_precision():
-    pool, at = {"x1": [1, 1, 0.9, 0], "x2": [1, 0.9, 0, 0.9]}, dict.fromkeys(cs.Linear().free, 0.5)
+    pool, at = {"x1": [1, 1, 0.9, 0], "x2": [1, 0.9, 0, 0.9]}, {"b1": 0.5, "b2": 0.5}
     names = list(at)[-2:]
     found = values(
         cs.choose_stimuli(

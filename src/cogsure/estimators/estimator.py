@@ -1,7 +1,7 @@
 """`Estimator`: what the verbs need of any model. `Cells`: what it gives for a data set."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -93,6 +93,10 @@ class Estimator(ABC):
     def named_stimuli(self) -> Sequence[str]:
         """Those that the model itself lists, as a tree model its trees."""
         return ()
+
+    def assuming(self, named: Collection[str] = ()) -> tuple[Model, Mapping[str, float]]:
+        """The model for a plan that names only these parameters, and what it takes as known."""
+        return self.model, {}
 
     def check(self, screening: Screening, options: Mapping[str, object]) -> None:
         """Before any reading, refuse cut-offs or `options` for RTs that cannot be honoured."""

@@ -1,7 +1,8 @@
 """The estimators of models that have a likelihood."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -11,7 +12,8 @@ from cogsure.core.arrays import Array
 from cogsure.core.columns import COUNT, Column, Layout
 from cogsure.core.dataset import Dataset, Design
 from cogsure.core.errors import InputError
-from cogsure.core.notes import Compared, Note, Unchecked
+from cogsure.core.model import Model
+from cogsure.core.notes import Compared, Fault, Note, Unchecked
 from cogsure.core.trials import Trials
 from cogsure.core.works import KL_SAMPLING, Citation
 from cogsure.engines.estimates import Settings
@@ -21,6 +23,7 @@ from cogsure.engines.likelihood.groups import Group, Grouped
 from cogsure.engines.likelihood.tables.experiment import TableExperiment
 from cogsure.engines.likelihood.tables.groups import group_responses
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
+from cogsure.engines.likelihood.tables.noise import Residuals
 from cogsure.engines.likelihood.tables.tracker import TableTracker
 from cogsure.engines.likelihood.trials.experiment import TrialExperiment
 from cogsure.engines.likelihood.trials.groups import group_trials
@@ -72,16 +75,49 @@ class LikelihoodCells(Cells):
 
 
 class TableCells(LikelihoodCells):
+    model: TableModel
+
+    def judge(self) -> list[Note]:
+        return [*self._misstated_noise, *super().judge()]
+
+    @cached_property
+    def _misstated_noise(self) -> list[Note]:
+        """A note if the residuals of some cells, or of all together, contradict the given SD."""
+        if not (noise := self.model.given_noise):
+            return []
+        estimate, sums = self.estimates.distribution.estimate, np.zeros((2, len(self.n)))
+        for group in self.grouped.groups:
+            table = cast(TableLikelihood, group.likelihood)
+            points = table.space.points({name: estimate[name][group.cells] for name in estimate})
+            sums[:, group.cells] = table.residuals(points, group.y, group.n)
+        residuals = Residuals(*sums)
+        cells = residuals.contradict(noise)
+        # Small cells can show it only together.
+        if residuals.pooled(~cells).contradict(noise)[0]:
+            cells = residuals.df > 0
+        if not cells.any():
+            return []
+        values = {
+            "given": noise,
+            "sd": residuals.sd[cells],
+            "pooled": residuals.pooled(cells).sd[0],
+        }
+        return [Note(Fault.NOISE, cells.sum(), values, cells, self.model.free)]
+
     def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
         if not len(cells := predictions.choose_cells(values, self.n > 0)):
             return [predictions.unchecked(Unchecked.NO_ESTIMATES, Compared.RESPONSES)]
         parts = []
-        for group, row, point in self._points(values, cells):
+        # A misstated noise must not pass for a curve that misses.
+        scatter = np.ones(len(self.n))
+        for wrong in self._misstated_noise:
+            scatter[wrong.cells] = (wrong["sd"] / wrong["given"]) ** 2
+        for cell, (group, row, point) in zip(cells, self._points(values, cells), strict=True):
             table = cast(TableLikelihood, group.likelihood)
             unit, n = table.family.categories(len(group.seen)), group.n[row]
             label = group.seen[:, None] * unit.shape[1] + np.arange(unit.shape[1])
             mean = table.expect(point, n[None])[0]
-            variance = table.family.variance(table.predict(point)[0], mean, n)
+            variance = scatter[cell] * table.family.variance(table.predict(point)[0], mean, n)
             shown = (unit >= 0) & (n[unit] > 0)
             parts.append(
                 [label[shown], *(x[unit[shown]] for x in (n, group.y[row], mean, variance))]
@@ -117,6 +153,11 @@ class LikelihoodEstimator(Estimator):
     @property
     def description(self) -> str:
         return self.model.description
+
+    def assuming(self, named: Collection[str] = ()) -> tuple[Model, Mapping[str, float]]:
+        model = self.model
+        values = {k: v for k, v in model.assumed.items() if k in model.free and k not in named}
+        return model.fix(**values), values
 
     def _refuse_screening(self, screening: Screening) -> None:
         if replace(screening, deadline=screening.deadline or None) != Screening():

@@ -116,7 +116,7 @@ def test_the_next_term_on_a_circle_is_that_of_the_projected_normal():
     ("model", "design", "at"),
     [
         (cs.CPT(), EXAMPLES / "gambles.csv", CPT_AT),
-        (cs.Linear(noise=None), POINTS, {"b1": 1, "b2": 1, "noise": 1}),
+        (cs.Linear(), POINTS, {"b1": 1, "b2": 1, "noise": 1}),
     ],
 )
 def test_the_next_term_accounts_for_the_excess_of_the_integral(model, design, at):
@@ -189,7 +189,7 @@ def test_the_kl_surface_of_a_linear_model():
 
 def test_a_linear_fit_gives_least_squares_and_t_intervals():
     y = X @ [50, -2] + RNG.normal(size=30)
-    fit = cs.fit(cs.Linear(noise=None), POINTS | {"response": y})
+    fit = cs.fit(cs.Linear(), POINTS | {"response": y})
     weights, (squares,), *_ = np.linalg.lstsq(X, y)
     margin = stats.t.ppf(0.975, 28) * np.sqrt(squares / 28 * np.diag(np.linalg.inv(X.T @ X)))
     assert list(fit.table.estimate) == pytest.approx([*weights, (squares / 30) ** 0.5], 1e-6)

@@ -143,7 +143,7 @@ def test_aiming_at_a_parameter_picks_the_stimulus_that_reveals_it():
 def test_unbounded_regression_gives_the_t_interval(b1, b2, noise):
     rng = np.random.default_rng(2)
     x = rng.normal(size=(30, 2))
-    tracker = TableTracker(cs.Linear(noise=None), {"x1": x[:, 0], "x2": x[:, 1]})
+    tracker = TableTracker(cs.Linear(), {"x1": x[:, 0], "x2": x[:, 1]})
     log = pd.DataFrame(run(tracker, lambda row: rng.normal(x[row] @ [b1, b2], noise), 40))
     shown = x[log.stimulus]
     slopes, squares, *_ = np.linalg.lstsq(shown, log.response)
@@ -173,7 +173,7 @@ def test_the_points_follow_a_person_who_never_errs():
 
 
 def test_constant_numbers_raise_nothing():
-    tracker = TableTracker(cs.Linear(noise=None), {"x1": [1, 0, 1], "x2": [0, 1, 1]})
+    tracker = TableTracker(cs.Linear(), {"x1": [1, 0, 1], "x2": [0, 1, 1]})
     run(tracker, lambda row: 0.0, 30)
     assert tracker.distribution().estimate["b1"] == pytest.approx(0, abs=1e-6)
 

@@ -171,7 +171,7 @@ def test_gaussian_noise_is_the_last_unit():
 
 def test_linear_models():
     table = {"x1": X, "x2": X[::-1]}
-    assert_allclose(predict(Linear(), table, b1=2, b2=-3), [[-21, -7, 3, 14, 1]])
+    assert_allclose(predict(Linear(noise=1), table, b1=2, b2=-3), [[-21, -7, 3, 14, 1]])
     assert_allclose(predict(LinearProduct(noise=4), table, b1=2, b2=-3), [[-42, -16, 0, 14, 4]])
     assert Linear(noise=None, fixed={"b2": 0}).free == ("b1", "noise")
     assert LinearProduct(bounds={"b1": (0, 5)}).parameters[0].upper == 5

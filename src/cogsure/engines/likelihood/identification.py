@@ -33,15 +33,15 @@ def unidentified(information: Array) -> Array:
     return np.einsum("...ii->...i", flat_projection(information)) > 1e-4
 
 
-def identify(likelihood: Likelihood, points: Array, n: Array, singular: Array) -> Identification:
-    """For N designs, of which some have `singular` information at their estimates, `points`.
+def identify(likelihood: Likelihood, points: Array, n: Array, flat: Array) -> Identification:
+    """For N designs, with the (N, P) parameters that are `flat` at their estimates, `points`.
 
     That alone proves nothing: on a bound, or where choices are certain, a sound design's
     information is singular too. So the rank is taken at points well within the range.
     """
     space, size = likelihood.space, points.shape[1]
     found = Identification(np.full(len(points), size), np.zeros(points.shape, bool))
-    if not len(rows := np.flatnonzero(singular)):
+    if not len(rows := np.flatnonzero(flat.any(1))):
         return found
     inner = space.fill(0.1 + 0.8 * lattice.uniform(size, _PROBES).T)
     # Some stay near the estimate, where the model is known to be defined.

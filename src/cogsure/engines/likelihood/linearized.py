@@ -113,7 +113,15 @@ def measure(
     stated = errors[known].sum(0)
     floor = 1e-9 * np.diag(stated.diagonal())
     turn = np.linalg.cholesky(total + floor) @ np.linalg.inv(np.linalg.cholesky(stated + floor))
-    return values, turn @ errors @ turn.T
+    errors = turn @ errors @ turn.T
+    for group, mode in zip(groups, modes, strict=True):
+        cells = group.cells
+        points = space.points(dict(zip(space.names, estimates[cells].T, strict=True)))
+        exact = group.likelihood.exact_measures(points, group.y, group.n, mode, logged)
+        for place, (value, variance) in exact.items():
+            errors[cells, place] = errors[cells, :, place] = 0
+            values[cells, place], errors[cells, place, place] = value, variance
+    return values, errors
 
 
 def _fit_population(

@@ -58,7 +58,7 @@ def maximize(
         profiles = profile(likelihood, y, n, optima, ends)
     best = highest(optima)
     flat = unidentified(likelihood.information(best.points, n))
-    rank, lost = identify(likelihood, best.points, n, flat.any(1))
+    rank, lost = identify(likelihood, best.points, n, flat)
     statistics, flags = likelihood.goodness(best.points, y, n, best.loglik, rank)
     flags = {**flags, **_flags(likelihood.space, best, profiles, flat, lost)}
     return Maxima(best.points, profiles, law, rank, {"loglik": best.loglik, **statistics}, flags)

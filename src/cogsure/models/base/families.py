@@ -230,11 +230,16 @@ class Gaussian:
         return _join(n[..., :-1] * eta[..., :-1], (n * eta**2).sum(-1, keepdims=True))
 
     def slopes(self, eta: Array, cumulant: Array, y: Array, n: Array) -> tuple[Array, Array]:
-        mean, sd = eta[..., :-1], eta[..., -1:]
-        residual = y[..., :-1] - n[..., :-1] * mean
-        squares = y[..., -1:] - ((y[..., :-1] + residual) * mean).sum(-1, keepdims=True)
+        (residual, squares), sd = self.residuals(eta, y, n), eta[..., -1:]
         score = _join(residual, squares / sd - n[..., -1:] * sd)
         return score / sd**2, _join(n[..., :-1], 2 * n[..., -1:]) / sd**2
+
+    @staticmethod
+    def residuals(eta: Array, y: Array, n: Array) -> tuple[Array, Array]:
+        """Their sum for each stimulus, and the (..., 1) sum of all their squares."""
+        mean = eta[..., :-1]
+        sums = y[..., :-1] - n[..., :-1] * mean
+        return sums, y[..., -1:] - ((y[..., :-1] + sums) * mean).sum(-1, keepdims=True)
 
     def exposure(self, trials: Array) -> Array:
         return _join(trials, trials.sum(-1, keepdims=True))

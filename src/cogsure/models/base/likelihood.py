@@ -25,6 +25,8 @@ class LikelihoodModel:
     #: What a reader must know to compare these parameters with others.
     conventions: str
     citation: Citation | None = None
+    #: The parameters that a plan may leave out, and the values that it then takes as known.
+    assumed: Mapping[str, float] = {}
 
     def __init__(
         self,

@@ -29,6 +29,15 @@ class TableModel(LikelihoodModel):
     def layouts(self) -> tuple[Layout, ...]:
         return (Layout("trials", (self.response,), self.stimuli),)
 
+    @property
+    def estimates_noise(self) -> bool:
+        return self.response.kind == "number" and "noise" not in self.fixed
+
+    @property
+    def given_noise(self) -> float | None:
+        """The SD of a continuous response, if the user gave it."""
+        return self.fixed.get("noise") if self.response.kind == "number" else None
+
     def bind(self, stimuli: Stimuli) -> Predictor:
         """Predictions for these distinct stimuli. Work that needs no parameters is done here."""
         raise NotImplementedError

@@ -12,7 +12,11 @@ from cogsure.models.custom.likelihood import GaussianModel
 
 
 class Linear(GaussianModel):
-    """response = b1·x1 + b2·x2 + normal noise, whose SD is `noise`, or estimated if None."""
+    """response = b1·x1 + b2·x2 + normal noise, whose SD is estimated unless `noise` gives it.
+
+    A plan has no data to estimate it from. If its true values leave out `noise`, it takes the SD as
+    known to be 1, as the paper does, and says so.
+    """
 
     name = "Linear"
     _equation = "b1·x1 + b2·x2"
@@ -20,7 +24,7 @@ class Linear(GaussianModel):
     def __init__(
         self,
         *,
-        noise: float | None = 1.0,
+        noise: float | None = None,
         bounds: Bounds | None = None,
         fixed: Mapping[str, float] | None = None,
     ) -> None:
@@ -33,6 +37,8 @@ class Linear(GaussianModel):
             self._mean, {**ends, **(bounds or {})}, noise=noise, fixed=fixed, name=self.name
         )
         self.conventions = f"response = {self._equation} + normal noise, with no intercept"
+        # Bounds on the noise ask for it to be estimated.
+        self.assumed = {} if "noise" in (bounds or ()) else {"noise": 1.0}
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
         return {name: numbers(table, name) for name in ("x1", "x2")}

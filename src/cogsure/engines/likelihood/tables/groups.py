@@ -11,6 +11,7 @@ from cogsure.distribution import Flag
 from cogsure.engines.likelihood.groups import Group, Grouped, piece_size
 from cogsure.engines.likelihood.mle import search_nodes
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
+from cogsure.engines.likelihood.tables.noise import TOO_FEW
 from cogsure.models.base.table import TableModel
 
 
@@ -21,7 +22,8 @@ def group_responses(
     """Group the cells by their stimuli. A model can depend on the whole set, as the GCM does on
     its exemplars, so cells cannot simply share the union. `whole` is the union's, if at hand."""
     trials = rows.total(rows[COUNT] * ~np.isnan(rows["response"]))
-    active, count = trials.ravel() > 0, int(rows[STIMULUS].max()) + 1
+    least = len(model.free) if model.estimates_noise else 1
+    active, count = trials.ravel() >= least, int(rows[STIMULUS].max()) + 1
     cell = np.arange(active.size).repeat(rows.counts.ravel())
     shown = (rows[STIMULUS] >= 0) & active[cell]
     # Sorted by response too, so that sums do not depend on the order of the rows.
@@ -55,7 +57,7 @@ def group_responses(
     if errors and not groups:
         raise errors[0]
     flags = {Flag("unusable stimuli", str(error), True): unusable for error in errors[:1]}
-    return Grouped(model, groups, trials, flags)
+    return Grouped(model, groups, trials, flags | {TOO_FEW: ~active & (trials.ravel() > 0)})
 
 
 def _tally(

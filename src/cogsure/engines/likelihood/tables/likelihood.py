@@ -7,12 +7,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from cogsure.core import parallel
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Stimuli
 from cogsure.core.errors import InputError
 from cogsure.distribution import Flag, Flags
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, gram
 from cogsure.engines.likelihood.root_law import gaussian_roots
+from cogsure.engines.likelihood.tables.noise import NO_NOISE, Residuals
+from cogsure.engines.solver import Optima
 from cogsure.models.base.prediction_checks import explain_nan
 from cogsure.models.base.table import TableModel
 
@@ -46,6 +48,11 @@ class TableLikelihood(Likelihood):
         return self._call(self.space.fill(np.full((1, len(self.space.names)), 0.5)), False)[
             0
         ].shape[1]
+
+    def residuals(self, points: Array, y: Array, n: Array) -> Residuals:
+        """Of continuous responses, at their estimates."""
+        means = len(self.space.names) - self.model.estimates_noise
+        return Residuals.of(self.predict(points), y, n, means)
 
     def pruned(self, trials: Array) -> tuple["TableLikelihood", Array]:
         """Without the stimuli that have no trials, unless the others' predictions need them."""
@@ -122,6 +129,19 @@ class TableLikelihood(Likelihood):
             found = np.concatenate([gram(self.jacobian(points[b])[1], n[b] > 0) for b in blocks])
         return np.where(np.isfinite(found).all((1, 2), keepdims=True), found, 0)
 
+    def climb(
+        self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
+    ) -> Optima:
+        if self.model.estimates_noise:
+            # From a noise that is far too small or large for its means, a climb takes hundreds of
+            # steps. The best noise for any means is known.
+            with np.errstate(all="ignore"):
+                best = np.sqrt(self.residuals(start, y, n).squares / n[:, -1])
+            moved = self.space.points(self.space.named(start) | {"noise": best})
+            free = np.equal(self.space.names, "noise") & (best > 0)[:, None]
+            start = np.where(free if held is None else free & ~held, moved, start)
+        return super().climb(y, n, start, tolerance, held)
+
     def expect(self, points: Array, n: Array) -> Array:
         """The mean of y."""
         eta = self.predict(points)
@@ -148,6 +168,10 @@ class TableLikelihood(Likelihood):
     def goodness(
         self, points: Array, y: Array, n: Array, loglik: Array, rank: Array
     ) -> tuple[dict[str, Array], Flags]:
+        if self.model.estimates_noise:
+            # With no residuals the likelihood has no maximum.
+            exact = self.residuals(points, y, n).squares == 0
+            return {"loglik": np.where(exact, np.nan, loglik)}, {NO_NOISE: exact}
         perfect, cells = self.family.saturated(y, n)
         g2, df = np.maximum(2 * (perfect - loglik), 0), np.maximum(cells - rank, 0)
         testable = (df > 0) & (n.sum(1) >= _ENOUGH_FOR_G2 * (n > 0).sum(1))
@@ -158,10 +182,19 @@ class TableLikelihood(Likelihood):
 
     def exact_roots(self, n: Array) -> Array | None:
         names = self.space.names
-        if not (self.family.continuous and "noise" in names):
+        if not self.model.estimates_noise:
             return None
         laws = np.array([gaussian_roots(trials, len(names) - 1) for trials in n[:, -1].tolist()])
         return laws[:, [int(name == "noise") for name in names]]
+
+    def exact_measures(
+        self, points: Array, y: Array, n: Array, truth: Array, logged: Values
+    ) -> dict[int, tuple[Array, Array]]:
+        if not self.model.estimates_noise:
+            return {}
+        place, noise = self.space.names.index("noise"), self.space.named(truth)["noise"]
+        log = np.broadcast_to(logged, len(self.space.names))[place]
+        return {place: self.residuals(points, y, n).unbiased(noise, log)}
 
     def _call(self, points: Array, slopes: bool) -> tuple[Array, Mapping[str, Array] | None]:
         named = self.space.named(points[:, None])

@@ -171,6 +171,6 @@ class TableCase(Case):
             term -= (np.matvec(bends**2, variance).sum(1) - ((bends @ along) ** 2).sum((1, 2))) / 2
         offset -= np.vecmat(np.vecmat(offset, along), slopes)
         term += np.vecdot(offset, variance * offset + third * leverage) / 2
-        if family.continuous and "noise" in self.space.names:
+        if table.model.estimates_noise:
             term -= (3 * count**2 - 1) / (12 * n[0, -1])  # Stirling's error in the law of χ².
         return term

@@ -13,6 +13,7 @@ from cogsure.distribution import Distribution, Flag, Flags, weighted
 from cogsure.engines.likelihood.identification import unidentified
 from cogsure.engines.likelihood.tables.candidates import Candidates
 from cogsure.engines.likelihood.tables.cloud import ROUGH, Cloud, Points
+from cogsure.engines.likelihood.tables.noise import MISSTATED
 from cogsure.engines.space import Space
 from cogsure.engines.tracker import NOT_YET, Tracker
 from cogsure.models.base.table import TableModel
@@ -103,13 +104,22 @@ class TableTracker(Tracker):
             )
         kept = cloud.weights > 1e-8
         points, weights = cloud.points[kept], cloud.weights[kept] / cloud.weights[kept].sum()
+        y, n = cloud.y[None], cloud.n[None]
+
+        def check() -> Flags:
+            found = {**flags, **_near_bounds(space, points, weights)}
+            if noise := model.given_noise:
+                residuals = self._table.residuals((weights @ points)[None], y, n)
+                found[MISSTATED] = residuals.contradict(noise)[0]
+            return found
+
         return Distribution.from_draws(
             space.named(points),
             weights=weights,
             parameters=model.parameters,
             estimate=space.named(weights @ points),
             method=_METHOD,
-            check=lambda: {**flags, **_near_bounds(space, points, weights)},
+            check=check,
             conventions=f"{model.name}: {model.description}",
         )
 
