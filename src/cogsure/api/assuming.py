@@ -6,6 +6,7 @@ from inspect import signature
 from typing import Any, ParamSpec, TypeVar
 
 from cogsure.estimators.kinds import estimator_of
+from cogsure.results.fit.result import Fit
 from cogsure.results.text.printout import Printable
 
 Arguments = ParamSpec("Arguments")
@@ -25,7 +26,7 @@ def assuming(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         model, truths = call.arguments["model"], [call.arguments.get(key) for key in _TRUTHS]
         if not hasattr(model, "assumed"):
             return verb(*args, **kwargs)
-        named = [name for truth in truths for name in _names(truth, model.free)]
+        named = [name for truth in truths for name in _names(truth)]
         call.arguments["model"], values = estimator_of(model).assuming(named)
         result: Any = verb(*call.args, **call.kwargs)
         lines = tuple(
@@ -42,10 +43,8 @@ def assuming(verb: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     return run
 
 
-def _names(truth: Any, every: tuple[str, ...]) -> Any:
-    if truth is None:
-        return ()
-    if hasattr(truth, "keys"):
-        return truth.keys()
-    # A pilot's fit stands for every parameter.
-    return getattr(truth, "columns", every)
+def _names(truth: Any) -> Any:
+    """The parameters in a table, a dict or a pilot's fit. A lone number names none."""
+    if isinstance(truth, Fit):
+        return [*truth.model.free, *getattr(truth.model, "fixed", ())]
+    return truth.keys() if hasattr(truth, "keys") else getattr(truth, "columns", ())
