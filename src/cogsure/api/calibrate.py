@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.planning import calibration
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, enough_memory
@@ -26,6 +27,7 @@ MAX_FITTED_CELLS = 10_000_000
 
 
 @enough_memory
+@assuming
 def calibrate(
     model: Model,
     design: Any,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cogsure.analysis.checks.diagnosis import examine_design, examine_draws
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, enough_memory
@@ -14,6 +15,7 @@ from cogsure.results.text.progress import progress
 
 
 @enough_memory
+@assuming
 def diagnose(
     model: Model | Distribution,
     design: Any = None,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cogsure.analysis.planning.shift import expected_means
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import InputError, enough_memory, require_choice
@@ -16,6 +17,7 @@ MAX_RUNS = 10_000
 
 
 @enough_memory
+@assuming
 def prior_shift(
     model: Model,
     design: Any,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import enough_memory
@@ -13,6 +14,7 @@ from cogsure.results.text.progress import progress
 
 
 @enough_memory
+@assuming
 def sampling_distribution(
     model: Model,
     design: Any,
