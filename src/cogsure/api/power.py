@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cogsure.analysis.planning.power import PowerStudy, Sampler
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_grid, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, enough_memory
@@ -17,6 +18,7 @@ MAX_SETTINGS = 100_000
 
 
 @enough_memory
+@assuming
 def power(
     model: Model,
     design: Any,

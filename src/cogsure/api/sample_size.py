@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.planning.sample_size import COMPARISONS, Scenario, measure, predict
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Array, Seed
 from cogsure.core.errors import InputError, enough_memory, require_choice
@@ -24,6 +25,7 @@ _SCALES = 2 ** np.arange(-2, 2.1, 2 / 3)
 
 
 @enough_memory
+@assuming
 def sample_size(
     model: Model,
     design: Any,

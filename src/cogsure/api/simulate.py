@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import InputError, enough_memory
@@ -14,6 +15,7 @@ from cogsure.engines.simulation import read_trial_count
 
 
 @enough_memory
+@assuming
 def simulate(
     model: Model,
     design: int,
