@@ -14,7 +14,7 @@ from cogsure.distribution.core import tails
 from cogsure.engines.estimates import N_RESAMPLES, Settings
 from cogsure.engines.screening import Screening
 from cogsure.estimators.kinds import estimator_of
-from cogsure.io.columns.formulas import Formulas, build_designs, variables
+from cogsure.io.columns.formulas import Formulas, build_designs, check_designs, variables
 from cogsure.io.columns.request import Request
 from cogsure.io.dataset import plan_reading, read_dataset
 from cogsure.io.people import of_studies
@@ -80,14 +80,17 @@ def meta_analysis(
     estimator.check(settings.screening, {"rt_unit": rt_unit})
     plan = plan_reading(select(summaries), model.layouts, request)
     plan = of_studies(plan, participants, percent)
+    names = [quantity.name for quantity in model.parameters]
+    if isinstance(formula, Mapping):
+        formula = dict.fromkeys(names, "~ 1") | dict(formula)
     with progress("Cells"), read_dataset(plan) as read:
+        # A moderator describes a row, whatever its size, so `scale` counts each row once.
+        designs = build_designs(names, read.keys, "~ 1" if formula is None else formula, None)
+        check_designs(designs, read.keys, by[0], N_RESAMPLES)
         studies = Fit.of(estimator.fit(read, settings))
     keys, measured = studies.summaries[by], studies.measurements
     if (count := keys[by[0]][np.isfinite(measured.values).all(1)].nunique()) < 2:
         raise InputError(f"Pooling needs two studies with estimates, and {by[0]!r} has {count}.")
-    if isinstance(formula, Mapping):
-        formula = dict.fromkeys(measured.names, "~ 1") | dict(formula)
-    designs = build_designs(measured.names, keys, formula or "~ 1", None)
     population = Population.of(measured, designs, keys, by[0], confidence_level)
     result = MetaAnalysis.of(studies, population, terms, averaged=bool(plan.request.headcount))
     if message := result._warning():

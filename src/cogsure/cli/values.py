@@ -1,6 +1,7 @@
 """The text of a flag as numbers, lists, ranges, designs and formulas."""
 
 import os
+import re
 from collections.abc import Sequence
 from math import isfinite
 from typing import Any, Literal
@@ -8,6 +9,7 @@ from typing import Any, Literal
 import cogsure as cs
 
 MAX_STEPS = 100_000
+_LEFT_SIDE = re.compile(r"""([^~`'"]*)~""")
 
 
 def items(tokens: Sequence[str] | None) -> list[str]:
@@ -94,18 +96,22 @@ def series(flag: str, text: str) -> list[float]:
 
 def formulas(tokens: Sequence[str] | None) -> str | dict[str, str] | None:
     """One "~ terms" for every parameter, or "parameter ~ terms" for each."""
-    sides = [token.rpartition("~") for token in tokens or ()]
-    if len(sides) > 1 and not all(items([left]) for left, *_ in sides):
+    # A later ~, or one in a header or in quotes, is the formula's own.
+    sides = [
+        (left[1], token[left.end() :]) if (left := _LEFT_SIDE.match(token)) else ("", token)
+        for token in tokens or ()
+    ]
+    if len(sides) > 1 and not all(items([names]) for names, _ in sides):
         raise cs.InputError(
             "With several --formula, name each one's parameter: 'drift ~ condition'."
         )
     named: dict[str, str] = {}
-    for left, _, terms in sides:
-        for name in items([left]):
+    for names, terms in sides:
+        for name in items([names]):
             if name in named:
                 raise cs.InputError(f"--formula gives {name} twice; join its terms with +.")
             named[name] = terms
-    return named or (sides[0][2] if sides else None)
+    return named or (sides[0][1] if sides else None)
 
 
 def seconds_or_column(text: str | Literal[False] | None) -> float | str | Literal[False] | None:

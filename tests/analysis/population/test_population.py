@@ -1,8 +1,11 @@
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 import cogsure as cs
@@ -208,3 +211,60 @@ def test_people_who_hardly_learn_do_not_swamp_the_errors_of_the_rest():
         fit = cs.fit(DeltaRule(), cs.simulate(DeltaRule(), design, at, rng=seed), by="person")
         # The errors are about 1. One wild repeat would make the typical SE 3 to 9.
         assert np.median(fit.measurements.covariance[:, 1, 1]) ** 0.5 < 2.5
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 999), st.integers(1, 7))
+def test_shrinkage_is_that_of_the_full_covariance_matrix(seed, slots):
+    rng = np.random.default_rng(seed)
+    person = np.repeat(range(12), slots)
+    x = np.column_stack([np.ones(len(person)), rng.normal(size=len(person))])
+    y = np.vecdot(x, rng.normal(size=(12, 2))[person]) + rng.normal(size=len(person))
+    y[1], n = np.nan, rng.integers(20, 80, len(y))
+    found, known = fit_mixed(Panel.of(x, person), y, 9 / n, n), np.isfinite(y)
+    z = x[:, : len(found.between)]
+    prior = z @ found.between @ z.T * (person[:, None] == person) + found.residual * np.eye(len(y))
+    precision = np.linalg.inv((prior + np.diag(9 / n))[known][:, known])
+    covariance = np.linalg.inv(x[known].T @ precision @ x[known])
+    gain = prior[:, known] @ precision
+    rest = x - gain @ x[known]
+    expected = (gain + rest @ covariance @ x[known].T @ precision) @ y[known]
+    error = prior - gain @ prior[known] + rest @ covariance @ rest.T
+    assert found.shrunken == pytest.approx(expected, abs=1e-6)
+    assert found.shrunken_se == pytest.approx(error.diagonal() ** 0.5, abs=1e-6)
+
+
+def test_thousands_of_cells_a_person_take_little_memory():
+    rng = np.random.default_rng(0)
+    person, x = np.repeat(range(8), 3000), np.tile(np.linspace(-1, 1, 3000), 8)
+    slopes = rng.normal(size=8)
+    y = slopes[person] * x + rng.normal(size=len(x))
+    tracemalloc.start()
+    found = fit_mixed(Panel.of(np.column_stack([x**0, x]), person), y, x**0, x**0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1000 * len(x)
+    own = np.polyfit(x[:3000], y.reshape(8, -1).T, 1)[0]
+    p = found.linear(np.eye(2), 0.95)["p"][1]
+    assert p == pytest.approx(stats.ttest_1samp(own, 0).pvalue)
+
+
+def test_a_factor_of_many_items_gives_paired_t_tests():
+    at = pd.DataFrame({"subject": np.repeat(range(6), 90), "cue": np.tile(["a", "b"], 270)})
+    at = at.assign(item=np.arange(540) // 2 % 45, drift=1, boundary=1.2, ndt=0.3)
+    fit = cs.fit(cs.DDM(), cs.simulate(cs.DDM(), 40, at, rng=0), formula={"ndt": "C(item) + cue"})
+    assert list(fit.between.term[:2]) == ["Intercept", "cue[T.b]"]
+    assert "C(item) has too many coefficients" in str(fit)
+    ndt = fit.measurements.values[:, 2].reshape(6, 45, 2).mean(2)
+    paired = stats.ttest_rel(ndt[:, 1:], ndt[:, :1])
+    assert list(fit.effects.p[1:45]) == pytest.approx(list(paired.pvalue), abs=0.02)
+
+
+def test_a_condition_in_which_nobody_has_an_estimate_costs_only_its_own_values():
+    person, slot = np.divmod(np.arange(30), 3)
+    y = np.where(slot == 1, np.nan, np.random.default_rng(0).normal(size=30))
+    x = np.column_stack([slot >= 0, slot == 1, slot == 2]) * 1.0
+    found = fit_mixed(Panel.of(x, person), y, np.full(30, 0.1), np.full(30, 50))
+    paired = stats.ttest_rel(y[2::3], y[::3]).pvalue
+    assert found.linear(np.eye(3), 0.95)["p"][1:] == pytest.approx([np.nan, paired], nan_ok=True)
+    assert list(np.isnan(found.shrunken)) == list(slot == 1)

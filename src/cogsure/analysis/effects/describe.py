@@ -11,16 +11,16 @@ from cogsure.distribution.weighted import quantiles
 def describe(estimate: Array, draws: Array, confidence_level: float) -> dict[str, Array]:
     """From (effects,) estimates and their (effects, draws) draws, which get sorted."""
     lower, upper = quantiles(draws, tails(confidence_level)).T
-    p = np.array([_p_value(row) for row in draws])
+    scores = ndtri((np.arange(draws.shape[1]) + 0.5) / draws.shape[1])
+    p = np.array([_p_value(row, scores) for row in draws])
     return {"estimate": estimate, "se": draws.std(1), "lower": lower, "upper": upper, "p": p}
 
 
-def _p_value(ordered: Array) -> float:
+def _p_value(ordered: Array, scores: Array) -> float:
     """Two-sided, against zero: the level at which the interval just reaches it."""
     if not ordered[-1] > ordered[0]:
         return np.nan
     size = len(ordered)
-    scores = ndtri((np.arange(size) + 0.5) / size)
     # Past the last few draws, carry on along the tail's own slope.
     edge = min(20, size // 10)
     if ordered[edge] <= 0 <= ordered[-1 - edge]:

@@ -1,6 +1,8 @@
 """Design matrices: their checks, and weighted least squares on them."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,66 +10,125 @@ from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.distribution import Quantity
 
+# Least squares takes time as rows × columns², and holds several copies of the matrix.
+MAX_COLUMNS, MAX_ENTRIES = 1_500, 25_000_000
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How a factor's levels became columns."""
+
+    factor: str
+    contrast: str
+    levels: tuple[str, ...]
+    reference: int
+    #: Nobody gave the levels an order.
+    alphabetical: bool
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """`variable` is a column less `centre`, over `unit`."""
+
+    variable: str
+    centre: float
+    unit: float
+
 
 @dataclass(frozen=True)
 class ModelMatrix:
-    """A (cells, terms) matrix of full rank."""
+    """A (cells, terms) matrix."""
 
     matrix: Array
     terms: tuple[str, ...]
+    #: For each column, the part of the formula that it comes from, such as "group:cue".
+    sources: tuple[str, ...] = ()
+    legend: tuple[Coding | Scaling, ...] = ()
 
-    @classmethod
-    def checked(cls, matrix: Array, terms: tuple[str, ...], owner: str) -> "ModelMatrix":
-        if not terms:
+    def checked(self, owner: str) -> "ModelMatrix":
+        """Itself, if it is within the limits, finite and of full rank."""
+        if not self.terms:
             raise InputError(
                 f"The design for {owner} has no terms; write '~ 1' for a common value."
             )
-        for column in np.flatnonzero(~np.isfinite(matrix).all(0))[:1]:
+        try:
+            check_size(*self.matrix.shape)
+        except InputError as error:
+            raise InputError(f"Cannot use the design for {owner}: {error}") from None
+        for term, count in Counter(self.terms).most_common(1):
+            if count > 1:
+                raise InputError(f"Two terms of {owner} are called {term!r}; rename a column.")
+        # Squares must be finite too.
+        for column in np.flatnonzero(~(abs(self.matrix) < 1e150).all(0))[:1]:
             raise InputError(
-                f"Term {terms[column]!r} of {owner} is not a finite number in every cell."
+                f"Term {self.terms[column]!r} of {owner} is not a finite number in every cell."
             )
-        if aliased := _aliased(matrix, terms):
-            more = f"; and {len(aliased) - 5} more" if len(aliased) > 5 else ""
+        if aliased := _aliased(self._qr[1], self.terms):
+            more = "; and more" * (len(aliased) > _NAMED)
             raise InputError(
-                f"The design for {owner} is rank deficient: {'; '.join(aliased[:5])}{more}. Drop "
-                "those terms, or add the cells that would tell them apart."
+                f"The design for {owner} is rank deficient: {'; '.join(aliased[:_NAMED])}{more}. "
+                "Drop those terms, or add the cells that would tell them apart."
             )
-        return cls(matrix, terms)
+        return self
+
+    def projector(self, weights: Array) -> tuple[Array, Array]:
+        """For (studies, cells) weights: the (studies, terms, cells) map from cell values to the
+        least-squares weights, and each cell's leverage. Terms that only cells of no weight could
+        settle are NaN."""
+        basis = self._qr[0]
+        weighted = basis.T * (weights / np.maximum(weights.max(1, keepdims=True), 1e-300))[:, None]
+        # The ridge only keeps a study that lost cells solvable.
+        solved = np.linalg.inv(weighted @ basis + 1e-13 * np.eye(len(self.terms))) @ weighted
+        leverage = np.einsum("tc,stc->sc", basis.T, solved)
+        operator = self._inverse @ solved
+        if not weights.all():
+            scale = np.linalg.norm(self.matrix, axis=0)
+            recovered = operator @ self.matrix * scale[:, None] / scale
+            operator[abs(recovered - np.eye(len(scale))).max(2) > 1e-2] = np.nan
+        return operator, leverage
+
+    @cached_property
+    def _qr(self) -> tuple[Array, Array]:
+        return np.linalg.qr(self.matrix)
+
+    @cached_property
+    def _inverse(self) -> Array:
+        return np.linalg.inv(self._qr[1])
 
 
-def _aliased(matrix: Array, terms: tuple[str, ...]) -> list[str]:
-    """For each column that earlier ones make up, which they are."""
-    scaled = matrix / np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
-    if np.linalg.matrix_rank(scaled, tol=1e-9) == len(terms):
-        return []
-    kept: list[int] = []
-    found = []
-    for index, column in enumerate(scaled.T):
-        shares = np.linalg.lstsq(scaled[:, kept], column)[0]
-        if np.linalg.norm(column - scaled[:, kept] @ shares) > 1e-7:
-            kept.append(index)
-            continue
-        others = [repr(terms[kept[at]]) for at in np.flatnonzero(abs(shares) > 1e-7)]
-        cause = f"is aliased with {', '.join(others)}" if others else "is zero in every cell"
-        found.append(f"{terms[index]!r} {cause}")
+def check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"it has {columns:,} coefficients or more; the limit is {MAX_COLUMNS:,}.")
+    if rows * columns > MAX_ENTRIES:
+        raise InputError(
+            f"{rows:,} cells × {columns:,} coefficients is over the limit of {MAX_ENTRIES:,}."
+        )
+
+
+def _aliased(triangle: Array, terms: tuple[str, ...]) -> list[str]:
+    """For the first few columns that earlier ones make up, which they are.
+
+    `triangle` is the R of the matrix's QR. Its diagonal is what each column adds to those before.
+    """
+    triangle = triangle / np.maximum(np.linalg.norm(triangle, axis=0), 1e-300)
+    names, found = list(terms), list[str]()
+    while len(found) <= _NAMED:
+        at = int(np.append(abs(triangle.diagonal()) < 1e-9, True).argmax())
+        if at == len(names):
+            break
+        shares = np.linalg.solve(triangle[:at, :at], triangle[:at, at])
+        others = [repr(names[other]) for other in np.flatnonzero(abs(shares) > 1e-7)]
+        listed = ", ".join(others[:_NAMED]) + f" and {len(others) - _NAMED:,} more" * (
+            len(others) > _NAMED
+        )
+        cause = f"is aliased with {listed}" if others else "is zero in every cell"
+        found.append(f"{names.pop(at)!r} {cause}")
+        triangle = np.delete(triangle, at, axis=1)
+        rest = np.linalg.qr(triangle[at:, at:], "r")
+        triangle = triangle[: at + len(rest)]
+        triangle[at:, at:] = rest
     return found
-
-
-def projector(matrix: Array, weights: Array) -> tuple[Array, Array]:
-    """For (studies, cells) weights: the (studies, terms, cells) map from cell values to the
-    least-squares weights, and each cell's leverage. Terms that only cells of no weight could
-    settle are NaN."""
-    basis, triangle = np.linalg.qr(matrix)
-    weighted = basis.T * (weights / np.maximum(weights.max(1, keepdims=True), 1e-300))[:, None]
-    # The ridge only keeps a study that lost cells solvable.
-    solved = np.linalg.inv(weighted @ basis + 1e-13 * np.eye(len(triangle))) @ weighted
-    leverage = (basis.T * solved).sum(1)
-    operator = np.linalg.inv(triangle) @ solved
-    if not weights.all():
-        scale = np.linalg.norm(matrix, axis=0)
-        recovered = operator @ matrix * scale[:, None] / scale
-        operator[abs(recovered - np.eye(len(scale))).max(2) > 1e-2] = np.nan
-    return operator, leverage
 
 
 def unwrap(design: ModelMatrix, angles: Array, quantity: Quantity) -> Array:
@@ -75,7 +136,7 @@ def unwrap(design: ModelMatrix, angles: Array, quantity: Quantity) -> Array:
     if quantity.period is None:
         return angles
     known = np.isfinite(angles)
-    operator = np.nan_to_num(projector(design.matrix, known * 1.0)[0])
+    operator = np.nan_to_num(design.projector(known * 1.0)[0])
 
     def fitted(values: Array) -> Array:
         return np.matvec(operator, np.where(known, values, 0)) @ design.matrix.T

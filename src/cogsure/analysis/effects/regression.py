@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from cogsure.analysis.effects.matrices import ModelMatrix, projector, unwrap
+from cogsure.analysis.effects.matrices import ModelMatrix, unwrap
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
@@ -27,6 +27,14 @@ class Regression:
     misfit: dict[str, tuple[Values, Values]]
 
 
+def check_draws(cells: int, n_draws: int) -> None:
+    if cells * n_draws > MAX_CELL_DRAWS:
+        raise InputError(
+            f"{cells:,} cells × {n_draws:,} draws is over the limit of {MAX_CELL_DRAWS:,} for one "
+            "regression. Use fewer cells, or a lower n_resamples."
+        )
+
+
 def regress(fitted: Estimates, designs: Mapping[str, ModelMatrix], rounds: int = 1) -> Regression:
     """Regress the cells along the last axis of their shape; other axes are separate studies.
 
@@ -36,11 +44,7 @@ def regress(fitted: Estimates, designs: Mapping[str, ModelMatrix], rounds: int =
     """
     cells = fitted.distribution
     *studies, width = cells.shape
-    if width * cells.n_draws * rounds > MAX_CELL_DRAWS:
-        raise InputError(
-            f"{width:,} cells × {cells.n_draws * rounds:,} draws is over the limit of "
-            f"{MAX_CELL_DRAWS:,} for one regression. Use fewer cells, or a lower n_resamples."
-        )
+    check_draws(width, cells.n_draws * rounds)
     quantities = {quantity.name: quantity for quantity in cells.parameters}
     raw = {name: np.reshape(values, (-1, width)) for name, values in cells.estimate.items()}
     estimates = raw | {
@@ -56,7 +60,7 @@ def regress(fitted: Estimates, designs: Mapping[str, ModelMatrix], rounds: int =
 
     operators, offsets, values, misfit, terms, labels = {}, {}, [], {}, [], []
     for name, design in designs.items():
-        operator, leverage = projector(design.matrix, weights[name])
+        operator, leverage = design.projector(weights[name])
         # Bias does not average out over cells. Removing the share that is pooled leaves as much as
         # one cell with all the trials would have, and leaves a lone cell's answer as it was.
         pooled = (1 - leverage) * (fitted.sampling is not None)
@@ -145,7 +149,7 @@ def _precision(
         for quantity in cells.parameters:
             if (name := quantity.name) in designs:
                 matrix = designs[name].matrix
-                operator, leverage = projector(matrix, weights[name])
+                operator, leverage = designs[name].projector(weights[name])
                 corrected = np.nan_to_num(estimates[name] - (1 - leverage) * bias[name])
                 fitted = np.nan_to_num(np.matvec(operator, corrected)) @ matrix.T
                 inside = (quantity.lower < fitted) & (fitted < quantity.upper)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.effects.matrices import ModelMatrix
+from cogsure.analysis.effects.matrices import Coding, ModelMatrix, Scaling
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
@@ -39,18 +39,10 @@ class Constraints:
 
     @property
     def legend(self) -> list[str]:
-        """How to read the terms: each factor's reference level, and what an interaction changes."""
+        """How to read the terms: what each stands for, and what an interaction changes."""
         terms = {term for design in self.designs.values() for term in design.terms}
-        lines = []
-        for name, column in self.keys.items():
-            factors = [
-                f for f in (name, f"C({name})") if any(t.startswith(f"{f}[T.") for t in terms)
-            ]
-            for factor in factors:
-                rest = [level for level in column.unique() if f"{factor}[T.{level}]" not in terms]
-                lines += (
-                    [f"{factor}[T.level] is that level less {rest[0]}."] if len(rest) == 1 else []
-                )
+        entries = dict.fromkeys(one for design in self.designs.values() for one in design.legend)
+        lines = list(filter(None, map(_meaning, entries)))
         if any(":" in term and "[T." in term for term in terms):
             lines.append(
                 "Beside an interaction, a lone term is not a main effect: it is the effect where "
@@ -75,9 +67,12 @@ class Constraints:
     def cells(self) -> pd.DataFrame:
         found = {}
         for name, design in self.designs.items():
-            distinct, row = np.unique(design.matrix, axis=0, return_inverse=True)
-            part = self._linear(name, distinct, True)
-            found[name] = {column: part[column][row.ravel()] for column in _COLUMNS[:-1]}
+            # As bytes, rows compare in one step however many columns they have.
+            matrix = np.ascontiguousarray(design.matrix + 0.0)
+            rows = matrix.view(f"V{matrix[0].nbytes}").ravel()
+            _, first, row = np.unique(rows, return_index=True, return_inverse=True)
+            part = self._linear(name, matrix[first], True)
+            found[name] = {column: part[column][row] for column in _COLUMNS[:-1]}
         return self.by_cell(found)
 
     def reported(self, estimate: Mapping[str, Array]) -> dict[str, Array]:
@@ -130,3 +125,19 @@ class Constraints:
             column: found[column] + turns * (column in ("estimate", "lower", "upper"))
             for column in _COLUMNS
         }
+
+
+def _meaning(entry: Coding | Scaling) -> str:
+    if isinstance(entry, Scaling):
+        steps = f", and counts in steps of {entry.unit:.6g}" * (entry.unit != 1)
+        return f"{entry.variable} is 0 at {entry.centre:z.6g}{steps}."
+    name, levels = entry.factor, entry.levels
+    order = ", ".join(levels if len(levels) <= 12 else [*levels[:10], "...", levels[-1]])
+    order += " (alphabetical; give levels= for another order)" * entry.alphabetical
+    return {
+        "treatment": f"{name}[T.level] is that level less {levels[entry.reference]}.",
+        "sum": f"{name}[S.level] is that level less the mean of all levels.",
+        "poly": f"{name}[.L] is the linear trend over {order}.",
+        "diff": f"{name}[D.level] is that level less the one before it, in the order {order}.",
+        "helmert": f"{name}[H.level] sets that level against those before, in the order {order}.",
+    }.get(entry.contrast, "")

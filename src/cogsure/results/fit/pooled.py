@@ -11,6 +11,7 @@ from scipy.special import chdtrc
 from cogsure.analysis.effects.describe import describe
 from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.effects.regression import Regression, regress
+from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.core.notes import Fault, Note
 from cogsure.engines.estimates import Estimates
@@ -19,6 +20,7 @@ from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Grid
 
 _MISFIT_LEVEL = 0.01
+_HELD_DRAWS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -71,12 +73,19 @@ class Pooled(Constraints):
     def describe(self, name: str, matrix: Array) -> dict[str, Array]:
         own = [parameter == name for parameter, _ in self.regression.terms]
         estimates = np.array(list(self.regression.effects.estimate.values()))[own]
-        values = matrix @ np.nan_to_num(np.column_stack([estimates, self._draws[own]]))
-        values[(matrix[:, np.isnan(estimates)] != 0).any(1)] = np.nan
-        draws = values[:, 1:]
+        draws = self._draws[own]
+        draws[np.isnan(draws)] = 0
         if self.widen and name in self._excess:
-            draws = values[:, :1] + self._excess[name] ** 0.5 * (draws - values[:, :1])
-        return describe(values[:, 0], draws, self.confidence_level)
+            centre = np.nan_to_num(estimates)[:, None]
+            draws = centre + self._excess[name] ** 0.5 * (draws - centre)
+        parts = []
+        for span in parallel.spans(len(matrix), max(_HELD_DRAWS // draws.shape[1], 1)):
+            rows = matrix[span]
+            estimate, values = rows @ np.nan_to_num(estimates), rows @ draws
+            lost = (rows[:, np.isnan(estimates)] != 0).any(1)
+            estimate[lost] = values[lost] = np.nan
+            parts.append(describe(estimate, values, self.confidence_level))
+        return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
 
     @cached_property
     def _excess(self) -> dict[str, float]:

@@ -51,12 +51,21 @@ class Population(Constraints):
         for name, design in designs.items():
             at = measured.names.index(name)
             same = (panels[other] for other in panels if designs[other].matrix is design.matrix)
-            panels[name] = next(same, None) or Panel.of(design.matrix, person)
+            panels[name] = next(same, None) or Panel.of(design.matrix, person, design.sources)
             values = unwrap(design, measured.values[None, :, at], parameters[name])[0]
             models[name] = fit_mixed(
                 panels[name], values, measured.covariance[:, at, at], measured.n
             )
         return cls(designs, parameters, keys, confidence_level, participant, panels, models)
+
+    @property
+    def legend(self) -> list[str]:
+        wide = dict.fromkeys(name for panel in self.panels.values() for name in panel.unsloped)
+        return super().legend + [
+            f"{name} has too many coefficients for an SD between people of each. They share the "
+            "one of 'each cell'."
+            for name in wide
+        ]
 
     def describe(self, name: str, matrix: Array) -> dict[str, Array]:
         return self.models[name].linear(matrix, self.confidence_level)
