@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.core.arrays import Array
+from cogsure.io.sources.categories import merged
 
 #: Spellings that mean "no value" even where any word could be a label, hence case-sensitive.
 NO_LABEL = frozenset({"", ".", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL"})
@@ -32,6 +33,8 @@ class Labels:
     values: tuple[Any, ...]
     #: The values come from a text file, which cannot tell the number 7 from the label "7".
     untyped: bool = False
+    #: The levels and their order, if the user made the column categorical.
+    categories: pd.CategoricalDtype | None = None
 
     @classmethod
     def of(cls, series: pd.Series, *, untyped: bool = False) -> "Labels":
@@ -48,14 +51,16 @@ class Labels:
             piece.spread([index.setdefault(value, len(index)) for value in piece.values], -1)
             for piece in pieces
         ]
-        return cls(np.concatenate(codes), tuple(index), any(piece.untyped for piece in pieces))
+        untyped = any(piece.untyped for piece in pieces)
+        categories = merged(piece.categories for piece in pieces)
+        return cls(np.concatenate(codes), tuple(index), untyped, categories)
 
     def take(self, rows: Array) -> "Labels":
         """These rows, empty where one is -1, with the values that no longer occur forgotten."""
         codes = np.append(self.codes, -1)[rows]
         occurs = np.bincount(codes + 1, minlength=len(self.values) + 1)[1:] > 0
         values = tuple(self.values[i] for i in np.flatnonzero(occurs))
-        return Labels(np.append(occurs.cumsum() - 1, -1)[codes], values, self.untyped)
+        return replace(self, codes=np.append(occurs.cumsum() - 1, -1)[codes], values=values)
 
     def spread(self, results: Iterable[Any], empty: Any) -> Array:
         """Turn a result for each distinct value into a result for each row."""

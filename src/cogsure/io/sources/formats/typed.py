@@ -1,9 +1,11 @@
 """Columns of sources that know their types: data frames, dicts of arrays and Parquet files."""
 
+from base64 import b64decode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +14,8 @@ import pandas as pd
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
-from cogsure.io.sources.fields import Field, Form
+from cogsure.io.sources.categories import merged
+from cogsure.io.sources.fields import Field, Form, Labels
 from cogsure.io.sources.formats.database import Database, QueryError, file_literal
 from cogsure.io.sources.formats.part import Part
 
@@ -24,11 +27,19 @@ class Typed(Part):
     column: Callable[[int], pd.Series]
     #: Its labels are to be read as a text file's are.
     untyped: bool = False
+    #: The columns of plain text that come as categories only to save memory.
+    packed: frozenset[int] = frozenset()
 
     def load(
         self, run: Sequence[Self], wanted: Sequence[tuple[int, Form]], keep: Array | None
     ) -> tuple[list[Field], list[int]]:
-        return _fields(self, wanted, [self.column(i) for i, _ in wanted], self.untyped)
+        series = {i: _unwrapped(self.column(i)) for i, _ in wanted}
+
+        def categories(i: int) -> pd.CategoricalDtype | None:
+            declared = series[i].dtype == "category" and i not in self.packed
+            return series[i].dtype if declared else None
+
+        return _fields(self, wanted, [series[i] for i, _ in wanted], categories, self.untyped)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -37,6 +48,8 @@ class Parquet(Part):
 
     path: Path
     database: Database
+    #: A column's levels, by its position. Pieces of a file share what this has read.
+    categories: Callable[[int], pd.CategoricalDtype | None]
     #: For a piece, the most rows that it has.
     limit: int | None = None
 
@@ -49,7 +62,9 @@ class Parquet(Part):
             span = f"file_row_number BETWEEN {self.start} AND {self.start + self.limit - 1}"
         with _parquet(self.path) as source:
             frame = self.database.fetch(f"SELECT {selected} FROM {source} WHERE {span}")
-        return _fields(self, wanted, [column for _, column in frame.items()], untyped=False)
+        return _fields(
+            self, wanted, [column for _, column in frame.items()], self.categories, False
+        )
 
     def estimated_rows(self) -> int:
         with _parquet(self.path) as source:
@@ -62,7 +77,37 @@ class Parquet(Part):
 def from_parquet(path: Path, database: Database) -> Parquet:
     with _parquet(path) as source, database.session() as connection:
         columns = tuple(connection.sql(f"FROM {source}").columns)
-    return Parquet(columns=columns, path=path, database=database)
+    categories = cache(partial(_stored_categories, path))
+    return Parquet(columns=columns, path=path, database=database, categories=categories)
+
+
+def _stored_categories(path: Path, i: int) -> pd.CategoricalDtype | None:
+    """DuckDB gives a categorical column as plain values, and only PyArrow can give its levels."""
+    try:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+    except ImportError:
+        return None
+    try:
+        with path.open("rb") as stream:
+            file = pq.ParquetFile(stream)
+            if not (written := (file.metadata.metadata or {}).get(b"ARROW:schema")):
+                return None
+            field = pa.ipc.read_schema(pa.py_buffer(b64decode(written))).field(i)
+            if not pa.types.is_dictionary(field.type):
+                return None
+            # Only text keeps its order in the file. Polars' Categorical, unlike Enum, has none.
+            of_polars = any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ())
+            if of_polars or not pa.types.is_dictionary(file.schema_arrow.field(i).type):
+                return pd.CategoricalDtype([], field.type.ordered)
+            groups = (file.read_row_group(at, [field.name]) for at in range(file.num_row_groups))
+            return merged(
+                pd.CategoricalDtype(chunk.dictionary.to_pylist(), field.type.ordered)
+                for group in groups
+                for chunk in group.column(0).chunks
+            )
+    except (pa.ArrowException, OSError, ValueError, IndexError):
+        raise _damaged(path) from None
 
 
 @contextmanager
@@ -70,22 +115,39 @@ def _parquet(path: Path) -> Iterator[str]:
     try:
         yield f"read_parquet({file_literal(path)}, hive_partitioning = false)"
     except QueryError:
-        raise InputError(
-            f"{path} cannot be read as Parquet: it is damaged or another format."
-        ) from None
+        raise _damaged(path) from None
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} cannot be read as Parquet: it is damaged or another format.")
 
 
 def _fields(
-    part: Part, wanted: Sequence[tuple[int, Form]], series: Sequence[pd.Series], untyped: bool
+    part: Part,
+    wanted: Sequence[tuple[int, Form]],
+    series: Sequence[pd.Series],
+    categories: Callable[[int], pd.CategoricalDtype | None],
+    untyped: bool,
 ) -> tuple[list[Field], list[int]]:
+    def read(i: int, form: Form, column: pd.Series) -> Field:
+        field = form.of(column, untyped=untyped)
+        return replace(field, categories=categories(i)) if isinstance(field, Labels) else field
+
     try:
         pairs = zip(wanted, series, strict=True)
-        return [form.of(column, untyped=untyped) for (_, form), column in pairs], [len(series[0])]
+        return [read(i, form, column) for (i, form), column in pairs], [len(series[0])]
     except TypeError:
         names = ", ".join(repr(part.columns[i]) for i, _ in wanted)
         raise InputError(
             f"One of the columns {names} holds lists or other nested values. Give one value a row."
         ) from None
+
+
+def _unwrapped(series: pd.Series) -> pd.Series:
+    """An Arrow dictionary inside pandas as pandas' own categorical."""
+    if hasattr(getattr(series.dtype, "pyarrow_dtype", None), "index_type"):
+        return series.array.__arrow_array__().to_pandas()
+    return series
 
 
 def from_memory(source: Any) -> Typed:
@@ -128,15 +190,23 @@ def _from_narwhals(source: Any) -> Typed:
 
     def convert(i: int) -> pd.Series:
         column = frame[frame.columns[i]]
+        if column.dtype == nw.Categorical and not frame.implementation.is_polars():
+            return column.to_frame().to_pandas().iloc[:, 0]
         if column.dtype in (nw.String, nw.Categorical, nw.Enum):
-            text = column.cast(nw.String)
+            text, ordered = column.cast(nw.String), isinstance(column.dtype, nw.Enum)
             values = text.drop_nulls().unique().to_list()
+            if isinstance(column.dtype, nw.Enum):
+                values = list(column.dtype.categories)
+            elif column.dtype == nw.Categorical:
+                values.sort()  # As Polars sorts them; its codes depend on what else it has read.
             if not values:
                 return pd.Series(np.full(len(text), np.nan))
             codes = text.replace_strict(values, list(range(len(values))), return_dtype=nw.Int64)
-            return pd.Series(pd.Categorical.from_codes(codes.fill_null(-1).to_numpy(), values))
+            filled = codes.fill_null(-1).to_numpy()
+            return pd.Series(pd.Categorical.from_codes(filled, values, ordered))
         series = pd.Series(column.to_numpy(), copy=False)
         # NumPy has no missing integer, and an ID must not come back as 7.0.
         return series.astype("Int64") if column.dtype.is_integer() and series.hasnans else series
 
-    return Typed(columns=tuple(frame.columns), column=convert)
+    packed = frozenset(i for i, kind in enumerate(frame.schema.dtypes()) if kind == nw.String)
+    return Typed(columns=tuple(frame.columns), column=convert, packed=packed)

@@ -17,8 +17,11 @@ from cogsure.io.sources.fields import NO_LABEL, Labels, as_typed, listing
 from cogsure.io.sources.table import Table
 
 # No leading zeros, which mark an ID, and no more digits than a float keeps.
-_INTEGER = re.compile(r"(0|-?[1-9]\d{0,14})([.,]0+)?")
-_DECIMAL = re.compile(r"-?(0|[1-9]\d{0,14})([.,]\d+)?")
+_INTEGER = re.compile(r"(0|[-+]?[1-9]\d{0,14})([.,]0+)?")
+# Programs write 1e-05 and 1.2E5, but 1e3 may be an ID.
+_DECIMAL = re.compile(
+    r"[-+]?((0|[1-9]\d{0,14})([eE][-+]\d{1,3})?|(0|[1-9]\d{0,14})?[.,]\d+([eE][-+]?\d{1,3})?)"
+)
 #: More cells than this mean that `by` has a column that changes from trial to trial.
 MAX_CELLS = 1_000_000
 
@@ -96,14 +99,19 @@ def _compact(codes: Array, size: int) -> tuple[Array, Array]:
 
 
 def _ranked(labels: Labels) -> tuple[Array, pd.Series]:
-    """Each row's rank, and the sorted values, with NA last if any row lacks one."""
+    """Each row's rank, and the values in order, with NA last if any row lacks one."""
     values = _from_text(labels.values) if labels.untyped else labels.values
     distinct = set(values) - {None}
     numeric = all(type(value) in (int, float) for value in distinct)
     ordered: list[Any] = sorted(distinct) if numeric else sorted(distinct, key=_natural)
+    if (kind := labels.categories) is not None:
+        given = _from_text(list(kind.categories)) if labels.untyped else kind.categories
+        place = {value: at for at, value in enumerate(given)}
+        ordered.sort(key=lambda value: place.get(value, len(place)))
+        kind = pd.CategoricalDtype(ordered, kind.ordered)
     ranks = {value: rank for rank, value in enumerate([*ordered, None])}
     rank = labels.spread((ranks[value] for value in values), len(ordered))
-    levels = pd.Series(ordered, dtype=None if ordered else object)
+    levels = pd.Series(ordered, dtype=kind if ordered else object)
     if (rank == len(ordered)).any():
         nullable = levels.convert_dtypes() if levels.dtype.kind in "iub" else levels
         levels = nullable.reindex(range(len(ordered) + 1))
