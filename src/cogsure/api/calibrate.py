@@ -71,7 +71,7 @@ def calibrate(
     True
     """
     parameters, keys = read_cells(model, at)
-    designs = build_designs([q.name for q in model.parameters], keys, formula, matrices)
+    names = [quantity.name for quantity in model.parameters]
     departures = calibration.Departures(contaminants, contaminant_rt, variability or {})
     settings = Settings(method, n_resamples, None, 1, Screening(screen), confidence_level)
     options: dict[str, Any] = {"n_replicates": n_replicates, "rng": rng, "workers": workers}
@@ -79,6 +79,8 @@ def calibrate(
     for each in design if isinstance(design, list | tuple | range | np.ndarray) else [design]:
         experiment = read_experiment(model, each, columns, deadline)
         read_trial_count(experiment.trials, len(keys))
+        trials = np.full(len(keys), experiment.trials)
+        designs = build_designs(names, keys, formula, matrices, trials)
         fit = partial(departures.fit, experiment, settings)
         with progress("Replications"):
             found = calibration.calibrate(

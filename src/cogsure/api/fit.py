@@ -17,7 +17,7 @@ from cogsure.distribution.core import tails
 from cogsure.engines.estimates import N_RESAMPLES, Estimates, Settings
 from cogsure.engines.screening import Screening
 from cogsure.estimators.kinds import estimator_of
-from cogsure.io.columns.formulas import Formulas, build_designs, variables
+from cogsure.io.columns.formulas import Formulas, build_designs, check_designs, variables
 from cogsure.io.columns.request import Request
 from cogsure.io.dataset import plan_reading, read_dataset
 from cogsure.io.people import with_people
@@ -140,7 +140,9 @@ def fit(
             # A formula that cannot be used must not cost the user a long fit first.
             stated = formula is not None or design is not None
             formula = "~ 1" if read.participant and not stated else formula
-            designs = build_designs([q.name for q in model.parameters], read.keys, formula, design)
+            names = [quantity.name for quantity in model.parameters]
+            designs = build_designs(names, read.keys, formula, design, read.trials)
+            check_designs(designs, read.keys, read.participant, n_resamples)
             cells = estimator.fit(read, settings)
     constraints = _constrain(cells.estimates, designs, read, confidence_level)
     result = Fit.of(cells, constraints, stated)

@@ -30,6 +30,8 @@ class Dataset:
     layout: Layout
     #: A row a cell with the `by` columns, sorted.
     keys: "pd.DataFrame"
+    #: (cells,): the trials that each has or is summarised from, before any are screened out.
+    trials: Array
     conditions: Conditions
     #: The rows, as successive runs of whole cells.
     batches: Callable[[], Iterator[Trials]]

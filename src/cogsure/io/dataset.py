@@ -64,6 +64,7 @@ def _dataset(plan: Plan, store: Held | Spill) -> Dataset:
     return Dataset(
         layout=plan.layout,
         keys=(kept := keys[labelled].reset_index(drop=True)),
+        trials=store.trials()[labelled],
         conditions=_conditions(kept),
         batches=store.batches(labelled),
         unlabelled=keys.assign(n=store.trials().astype(int))[~labelled],

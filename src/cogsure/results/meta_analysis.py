@@ -131,7 +131,7 @@ class MetaAnalysis(Printable):
             *([estimate_grid(self.effects, "Effects")] if self._moderators else []),
             frame_grid(self.heterogeneity, "Heterogeneity"),
         ]
-        remarks = {**own.remarks, "Assumes": self._assumptions}
+        remarks = {**own.remarks, "Terms": self._population.legend, "Assumes": self._assumptions}
         if lost := [
             f"{one.name}: It rests on rows that have no estimate, or on a single study."
             for one in map(concern, self._population.notes)
