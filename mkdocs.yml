@@ -33,6 +33,7 @@ nav:
       - verdict.md
       - likelihood-fits.md
       - effects.md
+      - formulas.md
       - population.md
       - individual-differences.md
       - meta-analysis.md

@@ -117,7 +117,7 @@ def test_a_cell_with_no_estimate_costs_only_the_terms_that_need_it(trials):
         ({"formula": "~ group +* 2"}, "Cannot use the formula"),
         ({"formula": "drift ~ group"}, "right-hand side"),
         ({"formula": {"speed": "~ group"}}, "the parameters are"),
-        ({"formula": "~ trial"}, "bin one that varies"),
+        ({"formula": "~ trial"}, "'trial' has 1,200 different values: bin it"),
         ({"by": "group", "design": np.eye(3)}, "each of the 2 cells"),
     ],
 )
