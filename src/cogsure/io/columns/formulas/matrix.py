@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.effects.matrices import Coding, ModelMatrix, check_size
+from cogsure.analysis.effects.matrices import Coding, ModelMatrix, Scaling, check_size
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.io.columns.formulas.expressions import Evaluator, columns_of
