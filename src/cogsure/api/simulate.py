@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cogsure.api.assuming import assuming
@@ -56,5 +55,5 @@ def simulate(
     if clash := set(keys) & set(trials):
         raise InputError(f"`at` has a column {min(clash)!r}, which the trials need; rename it.")
     rows = next(iter(trials.values())).shape[-1]
-    labels = {name: np.repeat(values.to_numpy(), rows) for name, values in keys.items()}
+    labels = {name: values.array.repeat(rows) for name, values in keys.items()}
     return pd.DataFrame(labels | {name: values.ravel() for name, values in trials.items()})

@@ -209,7 +209,8 @@ def _pack_column(column: pd.Series) -> list[Any]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufmM":
         return [None, column.to_numpy(), None]
     if isinstance(column.dtype, pd.CategoricalDtype):
-        kind, codes, levels = "category", column.cat.codes.to_numpy(), column.cat.categories
+        kind = "ordered" if column.cat.ordered else "category"
+        codes, levels = column.cat.codes.to_numpy(), column.cat.categories
     else:
         kind, (codes, levels) = str(column.dtype), pd.factorize(column)
     plain = [
@@ -222,8 +223,8 @@ def _pack_column(column: pd.Series) -> list[Any]:
 def _column(kind: str | None, values: Any, levels: list[Any]) -> Any:
     if kind is None:
         return values
-    if kind == "category":
-        return pd.Categorical.from_codes(values, levels)
+    if kind in ("category", "ordered"):
+        return pd.Categorical.from_codes(values, levels, kind == "ordered")
     column = pd.Series(np.array([*levels, None], dtype=object)[values], dtype=object)
     # Text takes the reading pandas' own type for it.
     return column.infer_objects() if kind in ("str", "object") else column.astype(kind)
