@@ -9,7 +9,6 @@ import pytest
 from scipy.special import expit
 
 import cogsure as cs
-from cogsure.models.diffusion.wiener import Wiener
 from cogsure.models.learning.delta_rule import DeltaRule
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
@@ -119,7 +118,12 @@ LIKELIHOOD = {
 }
 REVERSALS = pd.DataFrame({"chance_0": [0.8, 0.2] * 3, "chance_1": [0.2, 0.8] * 3, "trials": 24})
 BY_TRIAL = {
-    "wiener": Case(Wiener(), 80, DIFFUSION),
+    "diffusion": Case(
+        cs.Diffusion(free=list(DIFFUSION)),
+        80,
+        DIFFUSION,
+        ("diffusion", "--free", "drift,boundary,ndt"),
+    ),
     "delta rule": Case(DeltaRule(), REVERSALS, {"learning_rate": 0.35, "sensitivity": 4}),
 }
 CASES = EZ | LIKELIHOOD | BY_TRIAL

@@ -4,30 +4,23 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-import numpy as np
-
-from cogsure.analysis.effects.matrices import ModelMatrix
-from cogsure.analysis.population.measurements import Measurements
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed
-from cogsure.core.dataset import Dataset
 from cogsure.core.errors import CogsureWarning, InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.distribution.core import tails
-from cogsure.engines.estimates import N_RESAMPLES, Estimates, Settings
+from cogsure.engines.estimates import N_RESAMPLES, Settings
 from cogsure.engines.screening import Screening
 from cogsure.estimators.kinds import estimator_of
-from cogsure.io.columns.formulas import Formulas, build_designs, check_designs, variables
+from cogsure.io.columns.formulas import Formulas, variables
 from cogsure.io.columns.request import Request
 from cogsure.io.dataset import plan_reading, read_dataset
 from cogsure.io.people import with_people
 from cogsure.io.sources.rows.selection import select
 from cogsure.io.sources.rows.where import Where
 from cogsure.io.sources.table import read_table
-from cogsure.results.fit.effects import Constraints
-from cogsure.results.fit.pooled import Pooled
-from cogsure.results.fit.population import Population
 from cogsure.results.fit.result import Fit
+from cogsure.results.fit.study import fit_study
 from cogsure.results.text.progress import progress
 
 _RESULT_COLUMNS = {"parameter", "estimate", "se", "lower", "upper", "n", "notes", "reason"}
@@ -140,15 +133,8 @@ def fit(
     with progress("Cells"):
         plan = plan_reading(select(table, where, join), model.layouts, request)
         with read_dataset(plan) as read:
-            # A formula that cannot be used must not cost the user a long fit first.
-            stated = formula is not None or design is not None
-            formula = "~ 1" if read.participant and not stated else formula
-            names = [quantity.name for quantity in model.parameters]
-            designs = build_designs(names, read.keys, formula, design, read.trials)
-            check_designs(designs, read.keys, read.participant, n_resamples)
-            cells = estimator.fit(read, settings)
-    constraints = _constrain(cells.estimates, designs, read, confidence_level)
-    result = Fit.of(cells, constraints, stated)
+            estimator = estimator.adapted(read)
+            result = fit_study(estimator, read, formula, design, by, settings)
     if not result.verdict.passed:
         warnings.warn(result.verdict.warning(), CogsureWarning, stacklevel=3)
     return result
@@ -161,20 +147,3 @@ def _names(header: Any) -> Sequence[str]:
             f'header is {header!r:.60}; give a list of names, such as ["rt", "correct"].'
         )
     return names
-
-
-def _constrain(
-    fitted: Estimates, designs: Mapping[str, ModelMatrix], data: Dataset, confidence_level: float
-) -> Constraints | None:
-    if not designs:
-        return None
-    cells, keys, participant = fitted.distribution, data.keys, data.participant
-    if np.isnan(list(cells.estimate.values())).all():
-        reasons = ", ".join(flag.name for flag in cells.flags if flag.fatal)
-        raise InputError(
-            f"None of the {len(keys):,} cells has an estimate ({reasons}). Each column in the "
-            "formula splits the cells; bin one that varies from trial to trial."
-        )
-    if participant:
-        return Population.of(Measurements.of(fitted), designs, keys, participant, confidence_level)
-    return Pooled.of(fitted, designs, keys, confidence_level)

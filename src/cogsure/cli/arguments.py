@@ -64,6 +64,8 @@ class ModelOptions:
     """.eqn, .model: constraints, such as D1=D2,g=0.5, or a file of them."""
     bounds: list[str] | None = None
     """Ranges for a likelihood model's parameters, such as alpha=0.05:2."""
+    free: list[str] | None = None
+    """diffusion and its rivals: exactly the parameters to estimate, such as drift,boundary,ndt."""
     fixed: list[str] | None = None
     """Parameters to hold, such as gamma=1."""
 

@@ -14,6 +14,7 @@ from cogsure.core.files import note_read
 
 MODELS = {
     "ddm": "DDM",
+    "diffusion": "Diffusion",
     "cdm": "CDM",
     "sdt": "SDT",
     "source": "SourceMonitoring",
@@ -82,6 +83,7 @@ def _restrictions(tokens: Sequence[str]) -> list[str] | Path:
 _OPTION_READERS: dict[str, Callable[[Any], Any]] = {
     "period": lambda text: {"pi": pi, "2pi": 2 * pi}.get(text.lower()) or number("--period", text),
     "features": items,
+    "free": items,
     "fixed": partial(numbers, "--fixed"),
     "bounds": partial(ranges, "--bounds"),
     "restrictions": _restrictions,

@@ -28,6 +28,9 @@ DEADLINE, SIDE = "deadline", "response side"
 #: A trial's place in its cell's sequence; its index among the stimuli; the trials in a row.
 ORDER, STIMULUS, COUNT = "trial", "stimulus", "count"
 
+#: Under a formula with a covariate, which row of its design a trial has.
+ROW = "design row"
+
 #: Columns by name, each 1-D with a row a stimulus: floats, or strings for labels.
 Stimuli: TypeAlias = Mapping[str, Array]
 
@@ -78,6 +81,8 @@ class Column:
     shown: str = ""
     #: For a binary column that is not accuracy, the field's words for 1 and for 0.
     words: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    #: For accuracy, whether the model can also use which of two responses was given.
+    sided: bool = False
     #: For RT, how many times as far as an exponential's the model's tail can reach. Infinity
     #: turns automatic screening off.
     tail: float = 1.0

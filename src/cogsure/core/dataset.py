@@ -51,9 +51,12 @@ class Dataset:
 
     @property
     def rows(self) -> Trials:
-        """All of them, of a data set that is not on disk."""
-        (rows,) = self.batches()
-        return rows
+        """All of them at once. If they are on disk, that is only during the fit."""
+        first, *rest = parts = list(self.batches())
+        if not rest:
+            return first
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in first.columns}
+        return Trials(columns, np.concatenate([part.counts for part in parts]))
 
     @property
     def holds_trials(self) -> bool:

@@ -85,6 +85,8 @@ class Flag:
     harmless: bool = False
     #: Whether it says that its `parameters` are not identified.
     unidentified: bool = False
+    #: Whether a harmless one is no fault even in most cells.
+    usual: bool = False
 
 
 #: For each flag, which cells have it.

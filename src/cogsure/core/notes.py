@@ -53,6 +53,7 @@ class Unchecked(Enum):
 
     NO_TRIALS, NO_ESTIMATES, FEW_TRIALS, FEW_ERRORS = auto(), auto(), auto(), auto()
     UNEQUAL_BY_DESIGN, SATURATED, NOTHING_TO_SEE, SUMMARIES = auto(), auto(), auto(), auto()
+    COVARIATES = auto()
 
 
 class Fault(Enum):
@@ -60,6 +61,8 @@ class Fault(Enum):
 
     #: The RTs stop `at` a time before the `stated` deadline; or with none stated.
     ENDS_EARLY, ENDS_ABRUPTLY = auto(), auto()
+    #: The fits `expected` so many trials a cell past its slowest RT.
+    UNSTATED_END = auto()
     #: A diffusion's `finding`, with its cells' `typical` estimates and the `drift_unit`.
     DEPARTURE = auto()
     #: A formula misses the cells (`widened` says whether that was allowed for), or the conditions.

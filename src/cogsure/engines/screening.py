@@ -47,6 +47,8 @@ class Screened(NamedTuple):
     deadline: Values = np.nan
     #: The trials under `min_rt`, if that was given.
     early: Trials | None = None
+    #: Those that `unanswered` counts, if a deadline was looked for.
+    missed: Trials | None = None
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,14 @@ def _in_time(trials: Trials, missing: Array, logged: Array, stated: float) -> Sc
         unanswered |= missing & ~(rt <= trials.spread(slowest))
     excluded |= {MISSING: trials.total((missing | logged) & ~late), LATE: trials.total(late)}
     logged = trials.total(logged & ~missing & ~late)
-    return Screened(answered, excluded, trials.total(unanswered), logged, deadline)
+    return Screened(
+        answered,
+        excluded,
+        trials.total(unanswered),
+        logged,
+        deadline,
+        missed=trials.where(unanswered),
+    )
 
 
 def _common_deadline(trials: Trials) -> Array:

@@ -24,6 +24,7 @@ def climb(
     start: Array,
     tolerance: float,
     held: Array | None = None,
+    steps: int = MAX_ITERATIONS,
 ) -> Optima:
     """Maximise each row's log-likelihood from its start, leaving the (N, P) `held` as they are.
 
@@ -40,7 +41,7 @@ def climb(
     width = space.width
     gradient, curvature = gradient * width, curvature * np.outer(width, width)
 
-    for _ in range(MAX_ITERATIONS):
+    for _ in range(steps):
         below, above = (space.lower - points) / width, (space.upper - points) / width
         stuck = held | _blocked(gradient, below, above)
         pull = np.linalg.norm(np.where(stuck, 0, gradient), axis=1)

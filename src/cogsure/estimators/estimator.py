@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from cogsure.core.works import Citation
 from cogsure.distribution import Flags
 from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.experiment import Experiment
+from cogsure.engines.likelihood.joint.fit import Joint
+from cogsure.engines.likelihood.joint.sharing import Person, Sharing
 from cogsure.engines.likelihood.tables.experiment import TableExperiment
 from cogsure.engines.screening import MANY, THINNED, Screening
 from cogsure.engines.tracker import Tracker
@@ -54,6 +56,20 @@ class Cells:
     flags: Flags
     #: What was done about deadlines and cut-offs, and any `Fault` that this found.
     notes: Sequence[Note]
+    #: If formulas acted inside a likelihood, what they left free in each person; and the fit, if
+    #: that linked any cells.
+    people: Sequence[Person] = field(default=(), kw_only=True)
+    joint: Joint | None = field(default=None, kw_only=True)
+
+    @property
+    def apart(self) -> Estimates:
+        """Each cell's estimates from its own trials alone."""
+        return self.estimates
+
+    def pulls(self) -> tuple[Array, Array]:
+        """For a `joint` fit, how far each cell's own trials would move its (cells, P) estimates,
+        and the variances of that."""
+        raise NotImplementedError
 
     @property
     def screened(self) -> bool:
@@ -71,13 +87,20 @@ class Cells:
         """The tests of the model that decide the verdict."""
         return self.compare(self.estimates.distribution.estimate, {})
 
-    def rescreen(self) -> tuple[Rescreened, Rescreened]:
-        """If `screened`, with no screening and with a stricter rule."""
-        raise NotImplementedError
+    def rescreen(self) -> tuple[Rescreened, Rescreened] | None:
+        """With no screening and with a stricter rule, if the estimates are sensitive to that."""
+        return None
 
 
 class Estimator(ABC):
     model: Model
+    #: Whether formulas can act on each trial, and not only on the cells' estimates.
+    shares: ClassVar[bool] = False
+
+    @property
+    def nuisance(self) -> Collection[str]:
+        """The parameters that one formula for all leaves common to a person's conditions."""
+        return ()
 
     @property
     def description(self) -> str:
@@ -107,6 +130,14 @@ class Estimator(ABC):
             if not timed or name not in ("rt_unit", "signed_rt"):
                 lacks = "allows for no cut-off" if timed else "reads no response times"
                 raise InputError(f"{name} does not apply to {self.model.name}, which {lacks}.")
+
+    def adapted(self, data: Dataset) -> Self:
+        """With any parameters that only these data call for."""
+        return self
+
+    def fit_shared(self, data: Dataset, sharing: Sharing, settings: Settings) -> Cells:
+        """As `fit`, for an estimator that `shares`."""
+        raise NotImplementedError
 
     @abstractmethod
     def fit(self, data: Dataset, settings: Settings) -> Cells: ...

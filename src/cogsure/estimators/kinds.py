@@ -10,7 +10,9 @@ from cogsure.estimators.diffusion import DiffusionEstimator, TwoChoiceEstimator
 from cogsure.estimators.estimator import Estimator
 from cogsure.estimators.ez import EZEstimator, LearnedEstimator
 from cogsure.estimators.likelihood import TableEstimator, TrialEstimator
+from cogsure.estimators.timed import TimedEstimator
 from cogsure.models.base.table import TableModel
+from cogsure.models.base.timed import TimedModel
 from cogsure.models.base.trials import TrialModel
 from cogsure.models.diffusion.cdm import CDM
 from cogsure.models.diffusion.ddm import DDM
@@ -20,6 +22,7 @@ _ESTIMATORS: dict[type, Callable[[Any], Estimator]] = {
     CDM: DiffusionEstimator,
     Learned: LearnedEstimator,
     TableModel: TableEstimator,
+    TimedModel: TimedEstimator,
     TrialModel: TrialEstimator,
 }
 

@@ -2,24 +2,26 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self, cast
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from cogsure.analysis.checks import predictions, replicas
-from cogsure.core.arrays import Array
-from cogsure.core.columns import COUNT, Column, Layout
+from cogsure.core.arrays import Array, Values
+from cogsure.core.columns import COUNT, ROW, Column, Layout
 from cogsure.core.dataset import Dataset, Design
 from cogsure.core.errors import InputError
 from cogsure.core.model import Model
 from cogsure.core.notes import Compared, Fault, Note, Unchecked
-from cogsure.core.trials import Trials
 from cogsure.core.works import KL_SAMPLING, Citation
-from cogsure.engines.estimates import Settings
+from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.experiment import Experiment
 from cogsure.engines.likelihood.fit import fit_groups
 from cogsure.engines.likelihood.groups import Group, Grouped
+from cogsure.engines.likelihood.joint.fit import Grouper, fit_jointly
+from cogsure.engines.likelihood.joint.sharing import Person, Sharing
+from cogsure.engines.likelihood.joint.tables import group_mapped
 from cogsure.engines.likelihood.tables.experiment import TableExperiment
 from cogsure.engines.likelihood.tables.groups import group_responses
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
@@ -50,20 +52,84 @@ _INTERVALS = {
 }
 
 
+class Shared(NamedTuple):
+    """What a joint fit needs: the formulas, each design row's trials, and how to group them."""
+
+    sharing: Sharing
+    trials: Array
+    group: Grouper
+
+
 @dataclass(frozen=True)
 class LikelihoodCells(Cells):
     grouped: Grouped
 
     @classmethod
-    def of(cls, grouped: Grouped, data: Dataset, total: Array, settings: Settings) -> Self:
-        """`total` is each cell's trials, usable or not."""
-        estimates, n = fit_groups(grouped, settings), grouped.trials
-        method, excluded = (
-            Method("by maximum likelihood", _INTERVALS[settings.method]),
-            {MISSING: total - n},
+    def of(
+        cls,
+        grouped: Grouped,
+        data: Dataset,
+        settings: Settings,
+        n: Array,
+        excluded: Mapping[str, Array],
+        allowed_for: Values = 0,
+        shared: Shared | None = None,
+        **own: Any,
+    ) -> Self:
+        """`grouped` has each cell as a data set of its own."""
+        model, people, joint = grouped.model, list[Person](), None
+        if shared:
+            people = shared.sharing.people(model.free, shared.trials)
+            joint = (
+                fit_jointly(model, shared.sharing, people, shared.group, settings)
+                if people
+                else None
+            )
+        estimates = joint.estimates(n) if joint else fit_groups(grouped, settings)
+        method = Method("by maximum likelihood", _INTERVALS[settings.method])
+        account = {"n": 1.0 * n}, n.astype(int), excluded, thinned(n, excluded, allowed_for), ()
+        return cls(
+            model,
+            data,
+            settings,
+            estimates,
+            method,
+            *account,
+            grouped,
+            people=people,
+            joint=joint,
+            **own,
         )
-        account = {"n": 1.0 * n}, n.astype(int), excluded, thinned(n, excluded), ()
-        return cls(grouped.model, data, settings, estimates, method, *account, grouped)
+
+    @cached_property
+    def apart(self) -> Estimates:
+        return fit_groups(self.grouped, self.settings) if self.joint else self.estimates
+
+    @cached_property
+    def optima(self) -> list[tuple[Group, Array]]:
+        """The data sets that were fitted, with their estimates as points."""
+        fits = (
+            [(part.grouped, part.fitted) for part in self.joint.parts]
+            if self.joint
+            else [(self.grouped, self.estimates)]
+        )
+        return [
+            (group, _at(group, fitted.distribution.estimate))
+            for grouped, fitted in fits
+            for group in grouped.groups
+        ]
+
+    def pulls(self) -> tuple[Array, Array]:
+        gaps, variances = np.full((2, len(self.n), len(self.model.free)), np.nan)
+        for group in self.grouped.groups:
+            likelihood, points = group.likelihood, _at(group, self.estimates.distribution.estimate)
+            covariance = likelihood.space.covariance(likelihood.information(points, group.n))
+            step = np.matvec(covariance, likelihood.evaluate(points, group.y, group.n)[1])
+            # On a bound the slope need not be 0, even if the formula is right.
+            inside = (points > likelihood.space.lower) & (points < likelihood.space.upper)
+            gaps[group.cells] = np.where(inside, step, np.nan)
+            variances[group.cells] = covariance.diagonal(0, 1, 2)
+        return gaps, variances
 
     def _points(self, values: Named, cells: Array) -> Iterator[tuple[Group, int, Array]]:
         """For each of these cells in order: its group, its row there, and its (1, P) point."""
@@ -72,6 +138,11 @@ class LikelihoodCells(Cells):
             group, row = homes[cell]
             at = {name: values[name][cell] for name in self.model.free}
             yield group, row, group.likelihood.space.points(at)[None]
+
+
+def _at(group: Group, values: Named) -> Array:
+    space = group.likelihood.space
+    return space.points({name: values[name][group.cells] for name in space.names})
 
 
 class TableCells(LikelihoodCells):
@@ -83,7 +154,7 @@ class TableCells(LikelihoodCells):
     @cached_property
     def _misstated_noise(self) -> list[Note]:
         """A note if the residuals of some cells, or of all together, contradict the given SD."""
-        if not (noise := self.model.given_noise):
+        if not (noise := self.model.given_noise) or (self.joint and self.joint.sharing.covariates):
             return []
         estimate, sums = self.estimates.distribution.estimate, np.zeros((2, len(self.n)))
         for group in self.grouped.groups:
@@ -105,6 +176,8 @@ class TableCells(LikelihoodCells):
         return [Note(Fault.NOISE, cells.sum(), values, cells, self.model.free)]
 
     def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
+        if self.joint and self.joint.sharing.covariates:
+            return [predictions.unchecked(Unchecked.COVARIATES, Compared.RESPONSES)]
         if not len(cells := predictions.choose_cells(values, self.n > 0)):
             return [predictions.unchecked(Unchecked.NO_ESTIMATES, Compared.RESPONSES)]
         parts = []
@@ -170,15 +243,29 @@ class LikelihoodEstimator(Estimator):
 @dataclass(frozen=True)
 class TableEstimator(LikelihoodEstimator):
     model: TableModel
+    shares = True
 
     @property
     def named_stimuli(self) -> Sequence[str]:
         return self.model.response.trees
 
-    def fit(self, data: Dataset, settings: Settings) -> Cells:
-        rows = data.rows
+    def fit(self, data: Dataset, settings: Settings, sharing: Sharing | None = None) -> Cells:
+        rows, shared = data.rows, None
         grouped = group_responses(self.model, data.stimuli, rows)
-        return TableCells.of(grouped, data, rows.total(rows[COUNT]), settings)
+        n = grouped.trials
+        if sharing:
+            usable = np.isin(
+                np.arange(len(n)), [c for group in grouped.groups for c in group.cells]
+            )
+            answered = rows[COUNT] * ~np.isnan(rows["response"]) * rows.spread(usable)
+            trials = np.bincount(rows[ROW].astype(np.intp), answered, len(sharing.cell))
+            shared = Shared(sharing, trials, partial(group_mapped, rows, grouped))
+        return TableCells.of(
+            grouped, data, settings, n, {MISSING: rows.total(rows[COUNT]) - n}, 0, shared
+        )
+
+    def fit_shared(self, data: Dataset, sharing: Sharing, settings: Settings) -> Cells:
+        return self.fit(data, settings, sharing)
 
     def experiment(self, design: Design, deadline: float | None, fitted: bool) -> Experiment:
         return self.pool(lambda: design)
@@ -205,13 +292,9 @@ class TrialEstimator(LikelihoodEstimator):
         return Layout("trials", (Column("response", "number"),), self.model.stimuli)
 
     def fit(self, data: Dataset, settings: Settings) -> Cells:
-        parts = list(data.batches())
-        columns = {
-            name: np.concatenate([part[name] for part in parts]) for name in parts[0].columns
-        }
-        rows = Trials(columns, np.concatenate([part.counts for part in parts]))
+        grouped = group_trials(TrialLikelihood(self.model), rows := data.rows)
         return TrialCells.of(
-            group_trials(TrialLikelihood(self.model), rows), data, rows.counts, settings
+            grouped, data, settings, grouped.trials, {MISSING: rows.counts - grouped.trials}
         )
 
     def experiment(self, design: Design, deadline: float | None, fitted: bool) -> Experiment:

@@ -84,7 +84,7 @@ def _dataset(plan: Plan, store: Held | Spill) -> Dataset:
         layout=plan.layout,
         keys=(kept := keys[labelled].reset_index(drop=True)),
         trials=store.trials()[labelled],
-        conditions=_conditions(kept),
+        conditions=conditions_of(kept),
         batches=store.batches(labelled),
         unlabelled=keys.assign(n=store.trials().astype(int))[~labelled],
         notes=notes,
@@ -147,7 +147,7 @@ def _first_row(piece: Piece, cells: Array, at: int) -> str:
     return piece.table.where(int((piece.cell == cells[at]).argmax()))
 
 
-def _conditions(keys: pd.DataFrame) -> Conditions:
+def conditions_of(keys: pd.DataFrame) -> Conditions:
     found = {}
     for name, column in keys.items():
         codes, values = pd.factorize(column)

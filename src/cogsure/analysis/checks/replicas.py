@@ -34,8 +34,10 @@ def compare(
     values: Named,
     n: Array,
     groups: Mapping[str, Array],
+    modelled: bool = False,
 ) -> list[Note]:
-    """Whichever checks these columns allow. `replicate` takes cells, if the trials are at hand."""
+    """Whichever checks these columns allow. `replicate` takes cells, if the trials are at hand.
+    `modelled` says that the model was fitted to the errors' RTs too, and so must predict them."""
     names = {column.name for column in layout.columns}
     angles = [column for column in layout.columns if column.kind == "angle"]
     timed, scored = "rt" in names, {"rt", "correct"} <= names
@@ -47,7 +49,7 @@ def compare(
         return [unchecked(Unchecked.FEW_TRIALS if replicate else Unchecked.NO_TRIALS, *checks)]
     replicas = list(replicate(cells))
     found = [_quantiles(replicas, {k: mask[cells] for k, mask in groups.items()})] if timed else []
-    found += [_errors(replicas)] if scored else []
+    found += [_errors(replicas, modelled)] if scored else []
     return found + [_angles(replicas, column) for column in angles]
 
 
@@ -84,11 +86,12 @@ def _quantiles(replicas: Sequence[Replica], groups: Mapping[str, Array]) -> Note
     return Note(Compared.RT_QUANTILES, len(replicas), values)
 
 
-def _errors(replicas: Sequence[Replica]) -> Note:
-    cells, weights = error_times([one.observed for one in replicas])
+def _errors(replicas: Sequence[Replica], modelled: bool) -> Note:
+    lags = [_lag(one.simulated) if modelled else 0.0 for one in replicas]
+    cells, weights = error_times([one.observed for one in replicas], lags)
     if not len(weights):
         return unchecked(Unchecked.FEW_ERRORS, Compared.ERROR_RTS)
-    simulated, shares = error_times([one.simulated for one in replicas])
+    simulated, shares = error_times([one.simulated for one in replicas], lags)
     if len(shares) and (simulated.mean(shares).beyond(5) or simulated.beyond(5).any()):
         return unchecked(Unchecked.UNEQUAL_BY_DESIGN, Compared.ERROR_RTS)
     mean, apart = cells.mean(weights), cells.beyond(1.96)
@@ -97,6 +100,7 @@ def _errors(replicas: Sequence[Replica]) -> Note:
     scattered = bdtrc(slow + fast - 1, len(weights), 0.05) < 0.001
     off = scattered or mean.beyond(CLEAR, _MEAN * mean.predicted)
     values = {"off": off, "cells": cells, "mean": mean, "slow": slow, "fast": fast}
+    values["modelled"] = modelled
     return Note(Compared.ERROR_RTS, len(weights), values)
 
 
@@ -127,14 +131,23 @@ def rt_quantiles(replicas: Sequence[Replica]) -> Gaps:
     return Gaps(*np.moveaxis(np.array(rows), 1, 0))
 
 
-def error_times(cells: Sequence[Named]) -> tuple[Gaps, Array]:
-    """Errors' mean RT against correct trials', and a weight, for each cell with enough of both."""
+def _lag(trials: Named) -> float:
+    """How much longer errors take than correct responses."""
+    wrong, right = (trials["rt"][trials["correct"] == code] for code in (0, 1))
+    return float(wrong.mean() - right.mean()) if min(len(wrong), len(right)) >= MIN_ERRORS else 0.0
+
+
+def error_times(cells: Sequence[Named], lags: Sequence[float]) -> tuple[Gaps, Array]:
+    """Errors' mean RT against correct trials' plus a lag, and a weight, for each cell with enough
+    of both."""
     rows = []
-    for cell in cells:
+    for cell, lag in zip(cells, lags, strict=True):
         wrong, right = (cell["rt"][cell["correct"] == code] for code in (0, 1))
         if min(len(wrong), len(right)) >= MIN_ERRORS:
             weight = 1 / (1 / len(wrong) + 1 / len(right))
-            rows.append([wrong.mean(), right.mean(), cell["rt"].std(ddof=1) / weight**0.5, weight])
+            rows.append(
+                [wrong.mean(), right.mean() + lag, cell["rt"].std(ddof=1) / weight**0.5, weight]
+            )
     *parts, weights = np.reshape(rows, (-1, 4)).T
     return Gaps(*parts), weights
 

@@ -25,7 +25,7 @@ METHODS = ("calibrated", "resampling")
 # Refits a cell for a bias and a variance.
 _MOMENT_DRAWS = 100
 
-_NO_TRIALS = Flag("no responses", "There is nothing to fit.", True)
+NO_TRIALS = Flag("no responses", "There is nothing to fit.", True)
 _RESAMPLING = Flag(
     "resampling interval",
     "It shows how estimates would vary if this one were true, and may not cover the truth.",
@@ -37,7 +37,7 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
     require_choice("method", settings.method, METHODS)
     model, groups, shape = grouped.model, grouped.groups, grouped.trials.shape
     trials, size, draws = grouped.trials.ravel(), prod(shape), read_resamples(settings.n_resamples)
-    flags = {_NO_TRIALS: trials == 0, **grouped.flags}
+    flags = {NO_TRIALS: trials == 0, **grouped.flags}
     fits = parallel.run(
         lambda group: maximize(
             group.likelihood, group.nodes, group.y, group.n, settings.confidence_level

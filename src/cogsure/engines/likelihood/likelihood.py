@@ -39,11 +39,15 @@ class Nodes:
 class Likelihood(ABC):
     #: How many times as much a node costs as it does in a table. A search takes that many fewer.
     node_cost = 1
+    #: The gain in log-likelihood at which a fit to data stops.
+    tolerance = 1e-9
+    #: Whether a climb from the true values is enough to fit data that were simulated from them.
+    one_peak = False
 
     def __init__(self, model: LikelihoodModel) -> None:
         if not model.free:
             raise InputError(f"Every parameter of {model.name} is fixed; leave one to estimate.")
-        self.model, self.space = model, Space(model.parameters)
+        self.model, self.space = model, Space(model.parameters, model.squared)
 
     @abstractmethod
     def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
@@ -64,6 +68,18 @@ class Likelihood(ABC):
     def expect(self, points: Array, n: Array) -> Array:
         """A y whose log-likelihood is, at any point, the mean of those that `sample` would give."""
 
+    def starts(self, y: Array, n: Array) -> Array | None:
+        """(N, K, P) points to search from, if the data suggest better ones than nodes do."""
+        return None
+
+    def width(self, n: Array) -> int:
+        """How many numbers the y of an n of one row has, roughly."""
+        return n.size
+
+    def is_large(self, n: Array) -> bool:
+        """Whether all these data sets have so many trials that their errors are as theory says."""
+        return False
+
     def information(self, points: Array, n: Array) -> Array:
         """The (N, P, P) Fisher information. `n` has a row a point, or one."""
         n = each(n, len(points))
@@ -76,10 +92,10 @@ class Likelihood(ABC):
     def climb(
         self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
     ) -> Optima:
-        start = self.feasible(start, y, held)
+        start = self.feasible(start, y, n, held)
         return climb(self.evaluate, self.space, (y, n), start, tolerance, held)
 
-    def feasible(self, points: Array, y: Array, held: Array | None = None) -> Array:
+    def feasible(self, points: Array, y: Array, n: Array, held: Array | None = None) -> Array:
         """The points, moved in all but the `held` values to where the data could have arisen."""
         return points
 

@@ -47,7 +47,7 @@ class _Population:
             penalty = np.vecdot(pull, points - self.centre) / 2
             return loglik - penalty, score - pull, curvature + self.precision
 
-        start = likelihood.feasible(start, y)
+        start = likelihood.feasible(start, y, n)
         return climb(posterior, likelihood.space, (y, n), start, _SETTLED).points
 
     def refitted(self, space: Space, modes: Array, score: Array, curvature: Array) -> "_Population":
@@ -154,10 +154,17 @@ def _step(
     likelihood: Likelihood, y: Array, n: Array, points: Array, logged: Values
 ) -> tuple[Array, Array]:
     """One scoring step, taken on the scale to be reported, and its covariance."""
-    value, slope = _on_scale(likelihood.space, logged, points)
-    covariance = likelihood.space.covariance(likelihood.information(points, n), _SHORTFALL)
+    value, slope = _on_scale(space := likelihood.space, logged, points)
+    covariance = space.covariance(likelihood.information(points, n), _SHORTFALL)
     step = np.matvec(covariance, likelihood.evaluate(points, y, n)[1])
-    return value + slope * step, covariance * slope[..., None] * slope[:, None]
+    stepped = value + slope * step
+    if (squared := space.squared & ~np.asarray(logged)).any():
+        # A square root is too curved near 0 to follow along its slope, so the chord is taken.
+        sd = np.sqrt(covariance.diagonal(0, 1, 2))
+        ends = (space.natural(np.maximum(points + way * sd, 0)) for way in (1, -1))
+        slope = np.where(squared, np.subtract(*ends) / (2 * sd), slope)
+        stepped = np.where(squared, space.natural(points + step), stepped)
+    return stepped, covariance * slope[..., None] * slope[:, None]
 
 
 def _on_scale(space: Space, logged: Values, points: Array) -> tuple[Array, Array]:

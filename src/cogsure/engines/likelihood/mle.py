@@ -13,9 +13,6 @@ from cogsure.engines.likelihood.profile import Profiles, profile
 from cogsure.engines.likelihood.root_law import root_at, root_law
 from cogsure.engines.likelihood.search import REGIONS, explore, highest, settle, spread_nodes
 from cogsure.engines.solver import Optima
-from cogsure.engines.space import Space
-
-_TOLERANCE = 1e-9
 
 _UNCONVERGED = Flag("no convergence", "The fit stopped early. Look for jumps in the model.")
 
@@ -43,9 +40,10 @@ def maximize(
     likelihood: Likelihood, nodes: Nodes, y: Array, n: Array, confidence_level: float
 ) -> Maxima:
     """Climb from the best node of every region of the parameter space."""
-    starts, _ = nodes.best(y, n, REGIONS)
-    optima = explore(likelihood, y, n, starts, np.ones(starts.shape[:2], bool), _TOLERANCE)
-    settle(likelihood, optima.points.reshape(-1, starts.shape[-1]), n.repeat(REGIONS, 0))
+    starts, tolerance = likelihood.starts(y, n), likelihood.tolerance
+    starts = nodes.best(y, n, REGIONS)[0] if starts is None else starts
+    optima = explore(likelihood, y, n, starts, np.ones(starts.shape[:2], bool), tolerance)
+    settle(likelihood, optima.points.reshape(-1, starts.shape[-1]), n.repeat(starts.shape[1], 0))
     law = root_law(likelihood, highest(optima).points, n)
     score = float(ndtri((1 + confidence_level) / 2))
     ends = np.stack([-root_at(law, -score), root_at(law, score)], axis=-1)
@@ -53,27 +51,40 @@ def maximize(
     # Profiling walks far from the estimate, and so is a second search.
     missed = profiles.best.loglik > optima.loglik.max(1) + 1e-3
     if missed.any():
-        more = explore(likelihood, y, n, profiles.best.points[:, None], missed[:, None], _TOLERANCE)
+        more = explore(likelihood, y, n, profiles.best.points[:, None], missed[:, None], tolerance)
         optima = Optima(*(np.concatenate(pair, axis=1) for pair in zip(optima, more, strict=True)))
         profiles = profile(likelihood, y, n, optima, ends)
     best = highest(optima)
     flat = unidentified(likelihood.information(best.points, n))
     rank, lost = identify(likelihood, best.points, n, flat)
     statistics, flags = likelihood.goodness(best.points, y, n, best.loglik, rank)
-    flags = {**flags, **_flags(likelihood.space, best, profiles, flat, lost)}
+    flags = {**flags, **_flags(likelihood, best, profiles, flat, lost)}
     return Maxima(best.points, profiles, law, rank, {"loglik": best.loglik, **statistics}, flags)
 
 
 def _flags(
-    space: Space, best: Optima, profiles: Profiles, flat: Array, lost: Array
+    likelihood: Likelihood, best: Optima, profiles: Profiles, flat: Array, lost: Array
 ) -> dict[Flag, Array]:
     """`flat` parameters can trade off at this estimate, and `lost` ones at any."""
+    space, vague = likelihood.space, likelihood.model.vague
     flags = {_UNCONVERGED: ~best.converged}
     on_bound = (best.points <= space.lower) | (best.points >= space.upper)
     # Not rejected at 5% anywhere in its range.
     open_ended = (profiles.root[..., -1] < 1.96).all(2)
     arbitrary = lost | open_ended | (flat & ~on_bound.any(1, keepdims=True))
+    if vague:
+        roots = np.tile([-1.96, 1.96], (len(space.names), 1))
+        ends = [profiles.points(cell, roots) for cell in range(len(flat))]
+        widths = np.ptp(space.natural(np.array(ends)), axis=1)
     for index, name in enumerate(space.names):
+        if name in vague:
+            advice = "Its interval spans most plausible values. The other intervals allow for that."
+            flag = Flag(
+                f"{name} barely identified", advice, parameters=(name,), harmless=True, usual=True
+            )
+            flags[flag] = (widths[:, index] > vague[name]) & ~arbitrary[:, index]
+            # To be 0 is nothing odd.
+            on_bound[:, index] &= best.points[:, index] > 0
         advice = (
             "These data cannot tell its values apart, so its estimate is arbitrary. Fix or equate "
             "parameters, or add conditions that separate them."

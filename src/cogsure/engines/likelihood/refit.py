@@ -36,9 +36,12 @@ def refit(
     def simulate_and_fit(count: int, rng: np.random.Generator, near: Nodes) -> Optima:
         trials = each(n, count)
         y = likelihood.sample(rng, predicted, trials)
-        return fit_near(likelihood, y, trials, near.best(y, trials)[0][:, 0], everywhere)
+        start = each(truth[None], count) if likelihood.one_peak else near.best(y, trials)[0][:, 0]
+        return fit_near(likelihood, y, trials, start, everywhere)
 
-    pieces = parallel.spans(size, int(np.clip(PIECE_VALUES // n.size, 1, _PIECE_ROWS)), PILOT)
+    pieces = parallel.spans(
+        size, int(np.clip(PIECE_VALUES // likelihood.width(n), 1, _PIECE_ROWS)), PILOT
+    )
     first, *streams = generator(rng, 0).spawn(1 + len(pieces))
     pilot = simulate_and_fit(min(size, PILOT), first, likelihood.nodes(truth[None]))
     # The first estimates lie just where later ones will, ridges and bounds included.
@@ -54,6 +57,8 @@ def refit(
 def fit_near(likelihood: Likelihood, y: Array, n: Array, start: Array, everywhere: Nodes) -> Optima:
     """Climb from a good start, and then from the best far-off node if that rivals the result."""
     found = likelihood.climb(y, n, start, _TOLERANCE)
+    if likelihood.one_peak:
+        return found
     starts, loglik = everywhere.best(y, n, REGIONS)
     distance = (abs(starts - found.points[:, None]) / likelihood.space.width).max(2)
     loglik[(distance < 0.2) & (loglik < found.loglik[:, None])] = -np.inf

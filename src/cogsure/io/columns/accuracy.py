@@ -24,10 +24,16 @@ _MOST_LEVELS = 12
 
 
 def from_response(
-    selection: Selection, column: Column, response: str, time: str | None, taken: Collection[str]
+    selection: Selection,
+    column: Column,
+    response: str,
+    time: str | None,
+    taken: Collection[str],
+    coded: bool,
 ) -> Match | None:
     """HDDM and others take the response for the bound that was reached. That is right only if no
-    unused column holds the accuracy or the right answer. `taken` are the headers in use."""
+    unused column holds the accuracy or the right answer. `taken` are the headers in use, and
+    `coded` says that the user named the upper bound."""
     table = selection.having([response]).head
     unused = [n for n in table.besides([*taken, time or "", response]) if not names_people(n)]
     with suppress(InputError):  # One pass is quicker; a fault that matters is met again.
@@ -36,7 +42,7 @@ def from_response(
     answers = held_values(labels.values)
     # hBayesDM numbers the lower bound 1 and the upper 2.
     numbered = answers == {1.0, 2.0} and header_key(response) == "choice" and table.find("subjID")
-    bound = bool(numbered) or names_bounds(labels.values)
+    bound = coded or bool(numbered) or names_bounds(labels.values)
     chosen = _codes(labels, sorted(answers, key=str))
     if time:  # A program may log a time-out as either response.
         rt = table.parsed(time).values

@@ -8,9 +8,12 @@ import numpy as np
 from cogsure.core.arrays import Array
 from cogsure.core.columns import DEADLINE, SIDE, Column, Layout
 from cogsure.core.errors import InputError
+from cogsure.core.notes import Note
+from cogsure.core.reading import Read
 from cogsure.io.columns.match import ANSWERS, siblings
 from cogsure.io.columns.request import Match
-from cogsure.io.sources.fields import canonical, is_missing
+from cogsure.io.columns.values.categories import coding_note
+from cogsure.io.sources.fields import canonical, is_missing, listing
 from cogsure.io.sources.rows.selection import Selection
 from cogsure.io.sources.table import Table
 from cogsure.models.timing.window import SUMMARIES
@@ -115,16 +118,26 @@ def read_timed_out(table: Table, match: Match, correct: Array | None) -> Array:
     return found
 
 
-def read_side(table: Table, match: Match, correct: Array) -> Array:
+def read_side(
+    table: Table, match: Match, correct: Array, upper: object
+) -> tuple[Array, list[Note]]:
     """1 or 0 for which of two responses was given; NaN if the column does not tell. With the rule
-    "equal" it holds the right answer."""
+    "equal" it holds the right answer. 1 is the `upper` one, or else the later in the alphabet."""
     labels = table.labels(match.headers[0])
     used = labels.codes[correct == 1]
     seen = np.flatnonzero(np.bincount(used[used >= 0], minlength=len(labels.values)))
     two = [labels.values[at] for at in seen]
     two = sorted({canonical(value) for value in two if not is_missing(value)}, key=str)
     if len(two) != 2:
-        return np.full(len(correct), np.nan)
+        return np.full(len(correct), np.nan), []
+    if upper is not None:
+        if canonical(upper) not in two:
+            raise InputError(f"The responses are {listing(two)}, but their coding names {upper!r}.")
+        two.sort(key=lambda key: key == canonical(upper))
     keys = map(canonical, labels.values)
     side = labels.spread((two.index(key) if key in two else np.nan for key in keys), np.nan)
-    return np.where(correct == 1, side, 1 - side) if match.rule == "equal" else side
+    how = [
+        Read.COLUMN.note(header=match.headers[0]),
+        coding_note([(two[1:], "upper bound"), (two[:1], "lower bound")]),
+    ]
+    return np.where(correct == 1, side, 1 - side) if match.rule == "equal" else side, how

@@ -6,7 +6,7 @@ from cogsure.core.columns import Column, Layout
 from cogsure.core.errors import InputError
 from cogsure.io.columns.accuracy import from_response, refuse_rivals
 from cogsure.io.columns.request import Match, Request, named_headers
-from cogsure.io.columns.values.binary import has_values, is_flag
+from cogsure.io.columns.values.binary import has_values, held_values, is_flag
 from cogsure.io.columns.values.times import looks_signed
 from cogsure.io.sources.fields import canonical, column_option, is_missing, listing
 from cogsure.io.sources.rows.selection import Selection
@@ -47,7 +47,7 @@ def match_layout(
         having, matches = selection, list[Match]()
         for column in layout.columns:
             time = next((m.headers[0] for m in matches if m.column.kind == "time"), None)
-            if match := _match(having, column, named, by_sign, time, request.by):
+            if match := _match(having, column, named, by_sign, time, request):
                 # A file that has been left out has no say in the columns that follow.
                 having = having.having(match.headers)
                 matches.append(match)
@@ -63,7 +63,7 @@ def _match(
     named: Mapping[str, str],
     signed: bool,
     time: str | None,
-    by: Sequence[str],
+    request: Request,
 ) -> Match | None:
     """`time` is the header of the layout's times, whose component may hold this column too."""
 
@@ -92,6 +92,10 @@ def _match(
     if derived is None:
         return None
     sources = [header(role, _RESPONSES if role == "response" else ()) for role in derived.sources]
+    if column.sided and all(sources) and "stimulus" not in named:
+        # Beside a response that stands alone, `stimulus` may be the name of a picture.
+        answers, shown = (held_values(_peek(selection, str(header))) for header in sources)
+        sources[1] = sources[1] if answers & shown else None
     if all(sources):
         return Match(column, derived.rule, tuple(filter(None, sources)))
     if (
@@ -101,8 +105,9 @@ def _match(
     ):
         return Match(column, "error", (errors,))
     if derived.rule == "equal" and sources[0]:
-        taken = [*filter(None, map(selection.headers.find, by)), *named.values()]
-        return from_response(selection, column, sources[0], time, taken)
+        taken = [*filter(None, map(selection.headers.find, request.by)), *named.values()]
+        coded = column.sided and not request.coding.keys().isdisjoint(["response", sources[0]])
+        return from_response(selection, column, sources[0], time, taken, coded)
     return None
 
 

@@ -82,7 +82,8 @@ def read_columns(plan: Plan, piece: Piece) -> Rows:
                 note = Read.TIMED_OUT.note(marked[: piece.own].sum())
                 read["rt"] = np.where(marked, np.nan, rt), [*how, note]
         elif match.column.kind == "side" and correct is not None:
-            read[SIDE] = read_side(table, match, correct), []
+            sides, how = read_side(table, match, correct, context.coding.get(SIDE))
+            read[SIDE] = sides, how if any(column.sided for column in layout.columns) else []
     read = {column.name: read[column.name] for column in layout.columns} | read
     notes = [note for role, (_, how) in read.items() for note in about(role, how)]
     values = {role: values for role, (values, _) in read.items()}
@@ -108,6 +109,12 @@ def _coding_by_role(plan: Plan) -> dict[str, object]:
         if match.column.kind in ("binary", "category") and match.rule in ("direct", "bound")
         for name in (match.column.name, *match.headers)
     }
+    # For a model with a start point, the coding of the response says which is the upper bound.
+    for match in matches if any(column.sided for column in plan.layout.columns) else ():
+        if match.rule == "bound":
+            roles["response"] = match.column.name
+        elif match.column.kind == "side":
+            roles |= dict.fromkeys(("response", *match.headers), SIDE)
     for name in coding.keys() - roles.keys():
         takers = f"it applies to {listing(roles)}" if roles else "no column is read that way here"
         raise InputError(f"coding (--coding) names {name!r}, but {takers}.")

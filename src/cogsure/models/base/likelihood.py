@@ -27,6 +27,11 @@ class LikelihoodModel:
     citation: Citation | None = None
     #: The parameters that a plan may leave out, and the values that it then takes as known.
     assumed: Mapping[str, float] = {}
+    #: Those that act through their squares, as an SD does. At 0 only the square has a slope.
+    squared: tuple[str, ...] = ()
+    #: For those that are often 0 and hard to estimate, the width of an interval that rules out few
+    #: of the values that experiments find.
+    vague: Mapping[str, float] = {}
 
     def __init__(
         self,

@@ -1,53 +1,88 @@
-"""`ParameterMap`: from the coefficients that are estimated to each trial's parameters."""
+"""`ParameterMap`: from the coefficients that are estimated to each trial's parameters.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+A formula's own weights have no bounds and no natural size. So the coefficients are instead the
+parameter's values at a few *anchor* trials, which have the parameter's own range. Every other
+trial's value is a weighted sum of those, on the parameter's scale.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from cogsure.core.arrays import Array
-from cogsure.core.labels import Quantity
+from cogsure.distribution import Quantity
+from cogsure.models.base.likelihood import LikelihoodModel
+
+# On a log or logit scale, an anchor keeps this share of its range from 0 and 1.
+_MARGIN = 1e-3
 
 
-@dataclass(frozen=True)
-class ParameterMap:
-    """A parameter is its own coefficient, plus a slope for each of its covariates.
+class Scale(NamedTuple):
+    name: str
+    link: Callable[[Any], Array]
+    back: Callable[[Any], Array]
+    #: Of a value in its linked value.
+    slope: Callable[[Any], Array]
 
-    Slopes act on its natural scale, so that no trial's value is impossible: the log odds of a
-    proportion, the logarithm of anything else that cannot be negative, and otherwise itself.
-    """
 
-    parameters: Sequence[Quantity]
-    #: By parameter, the columns that it varies with.
-    covariates: Mapping[str, Sequence[str]]
+IDENTITY = Scale("identity", np.asarray, np.asarray, np.ones_like)
+LOG = Scale("log", np.log, np.exp, np.asarray)
+LOGIT = Scale("logit", logit, expit, lambda value: value * (1 - value))
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for own in self.covariates.values() for name in own))
 
-    @property
-    def slopes(self) -> tuple[Quantity, ...]:
-        return tuple(
-            Quantity(f"{name}:{column}", f"the slope of {name} in {column}")
-            for name, own in self.covariates.items()
-            for column in own
-        )
+def natural_scale(quantity: Quantity) -> Scale:
+    """The one on which any number is a possible value."""
+    if quantity.lower < 0:
+        return IDENTITY
+    return LOGIT if quantity.upper <= 1 else LOG
+
+
+class ParameterMap(LikelihoodModel):
+    """`model` with coefficients for parameters. `widths` says how many each mapped parameter has,
+    and the others are their own."""
+
+    def __init__(
+        self, model: LikelihoodModel, widths: Mapping[str, int], scales: Mapping[str, Scale]
+    ) -> None:
+        self.model, self.widths, self.scales = model, widths, scales
+        self.name, self.conventions = model.name, model.conventions
+        quantities: list[Quantity] = []
+        #: Each parameter's coefficients among all.
+        self.places: dict[str, slice] = {}
+        for q in model.parameters:
+            if (scale := scales.get(q.name, IDENTITY)) is not IDENTITY:
+                upper = min(q.upper, 1 - _MARGIN) if scale is LOGIT else q.upper
+                q = replace(q, lower=q.lower or _MARGIN * min(q.upper, 1), upper=upper)
+            own = [replace(q, name=f"{q.name}#{i}") for i in range(widths.get(q.name, 0))] or [q]
+            self.places[q.name] = slice(len(quantities), len(quantities) + len(own))
+            quantities += own
+        super().__init__(quantities)
+        owners = {name: self.owner(name) for name in self.free}
+        self.squared = tuple(n for n, o in owners.items() if o in model.squared and o not in scales)
+        self.vague = {name: model.vague[own] for name, own in owners.items() if own in model.vague}
+
+    @staticmethod
+    def owner(coefficient: str) -> str:
+        return coefficient.partition("#")[0]
 
     def values(
-        self, coefficients: Mapping[str, Array], trials: Mapping[str, Array]
-    ) -> dict[str, Array]:
-        """From (..., 1) coefficients, fixed ones too, and (..., T) columns."""
-        found = {}
-        for quantity in self.parameters:
-            name, value = quantity.name, coefficients[quantity.name]
-            if own := self.covariates.get(name):
-                shift = sum(coefficients[f"{name}:{column}"] * trials[column] for column in own)
-                if quantity.lower < 0:
-                    value = value + shift
-                elif quantity.upper == 1:
-                    value = expit(logit(value) + shift)
-                else:
-                    value = value * np.exp(shift)
-            found[name] = value
-        return found
+        self, coefficients: Array, weights: Array
+    ) -> tuple[dict[str, Array], dict[str, Array]]:
+        """From (N, P) coefficients and the mapped ones' (N, mapped, K) weights: each parameter as
+        (N, K) or (N, 1), and each mapped one's (N, width, K) slopes in its coefficients."""
+        values, slopes, first = {}, {}, 0
+        for q in self.model.parameters:
+            own = coefficients[:, self.places[q.name]]
+            if q.name not in self.widths:
+                values[q.name] = own
+                continue
+            scale, last = self.scales.get(q.name, IDENTITY), first + self.widths[q.name]
+            weight, first = weights[:, first:last], last
+            free = scale.back(np.vecmat(scale.link(own), weight))
+            values[q.name] = value = free.clip(q.lower, q.upper)
+            inside = (value == free) * scale.slope(value)
+            slopes[q.name] = weight * inside[:, None] / scale.slope(own)[..., None]
+        return values, slopes

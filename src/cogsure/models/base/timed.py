@@ -7,8 +7,9 @@ model which is costly to solve is solved once a kind.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from cogsure.core.columns import Column, Layout, Stimuli
 from cogsure.core.errors import InputError
 from cogsure.distribution import Quantity
 from cogsure.models.base.likelihood import Bounds, LikelihoodModel
-from cogsure.models.base.stimuli import numbers
+from cogsure.models.base.stimuli import numbers, refuse
 
 #: By name, every parameter and each of the model's `inputs`, as (N, K) or (N, 1) arrays.
 ByKind: TypeAlias = Mapping[str, Array]
@@ -59,8 +60,16 @@ class TimedModel(LikelihoodModel):
     outcomes: tuple[Column, Column]
     #: The columns that describe a trial, such as whether it is congruent.
     inputs: tuple[Column, ...] = ()
-    #: How many responses there are.
-    choices = 2
+    #: For each response, in the order of their indices, the chance that a blind guess gives it.
+    chances: tuple[float, ...] = (0.5, 0.5)
+    vague: Mapping[str, float] = {
+        "drift_sd": 1.5,
+        "start_range": 0.5,
+        "ndt_range": 0.4,
+        "contaminants": 0.25,
+        "collapse": 2.0,
+    }
+    squared = ("drift_sd", "start_range", "ndt_range")
 
     def __init__(
         self,
@@ -71,7 +80,10 @@ class TimedModel(LikelihoodModel):
     ) -> None:
         super().__init__(self.quantities, bounds, fixed)
         needed = [name for name in self._all if name not in {**self.neutral, **self.fixed}]
+        #: Whether the data decide if the start is free.
+        self._open = free is None and "start" in self.neutral and "start" not in self.fixed
         if free is None:
+            self.assumed = {name: self.neutral[name] for name in self.usual}
             free = [*needed, *(name for name in self.usual if name not in self.fixed)]
         names = self._known(dict.fromkeys([free] if isinstance(free, str) else free, 0.0), "free")
         for name in names.keys() & self.fixed.keys():
@@ -84,8 +96,36 @@ class TimedModel(LikelihoodModel):
     def layouts(self) -> tuple[Layout, ...]:
         return (Layout("trials", (*self.outcomes, *self.inputs)),)
 
+    @property
+    def biased(self) -> bool:
+        """Whether it matters which response was given, and not only whether it was right."""
+        return self.outcomes[1].sided and self.fixed.get("start") != 0.5
+
+    def with_sides(self) -> Self:
+        """The model for data that say which response was given."""
+        if not (self._open and self.outcomes[1].sided):
+            return self
+        sided = copy(self)
+        sided.fixed = {name: value for name, value in self.fixed.items() if name != "start"}
+        return sided
+
+    def fix(self, /, **values: float) -> Self:
+        nested = super().fix(**values)
+        nested._open = self._open and "start" not in values
+        return nested
+
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
-        return {column.name: numbers(table, column.name) for column in self.inputs}
+        found = {column.name: numbers(table, column.name) for column in self.inputs}
+        if self.outcomes[1].sided and "stimulus" in table:
+            found["stimulus"] = shown = numbers(table, "stimulus")
+            refuse(~np.isin(shown, (0, 1)), "stimulus", shown, "give the right response, 1 or 0")
+        return found
+
+    def objection(self, at: Mapping[str, Any]) -> str:
+        """Why these values of all the parameters cannot go together, if they cannot."""
+        if np.any(at.get("ndt_range", 0) > 2 * at["ndt"]):
+            return "ndt_range is over twice ndt, so some non-decision times would be negative"
+        return ""
 
     def log_density(
         self, trials: Responses, at: ByKind, wanted: Collection[str]
@@ -98,6 +138,12 @@ class TimedModel(LikelihoodModel):
     def survival(self, time: Array, at: ByKind) -> Array:
         """(N, K): the chance that a decision's RT is over `time`, which is (N, K) and finite."""
         raise NotImplementedError
+
+    def survival_slopes(
+        self, time: Array, at: ByKind, wanted: Collection[str]
+    ) -> tuple[Array, Mapping[str, Array] | None]:
+        """`survival` with its slopes, or with None to have the engine take differences."""
+        return self.survival(time, at), None
 
     def decide(self, rng: np.random.Generator, kind: Array, at: ByKind) -> tuple[Array, Array]:
         """The (N, T) RTs and responses of simulated decisions."""

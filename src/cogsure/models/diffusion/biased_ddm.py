@@ -1,22 +1,12 @@
-"""The diffusion model with a free starting point, simulated by a walk on spheres.
-
-From any point, the process leaves the widest interval centred on it as an unbiased diffusion does.
-One end of that interval is a bound, and the other is twice as far from that bound. So the points
-that a trial can visit are known beforehand, and only how many it visits is random.
-"""
+"""The diffusion model with a free starting point, as a simulator for `learn`."""
 
 import numpy as np
-from scipy.special import expit
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.models.custom.simulator import SimulatorModel
 from cogsure.models.diffusion import choice_rt
-from cogsure.models.diffusion.ddm import DDM
-
-# Each step doubles the position, which uses up one binary digit of the start.
-_DOUBLINGS = 2.0 ** np.arange(64)
-_UNBIASED = DDM()
+from cogsure.models.diffusion.spheres import walk
 
 
 class BiasedDDM(SimulatorModel):
@@ -57,14 +47,5 @@ class BiasedDDM(SimulatorModel):
 def _simulate(
     rng: np.random.Generator, n: int, drift: float, boundary: float, ndt: float, start: float
 ) -> dict[str, Array]:
-    position = start * _DOUBLINGS % 1
-    upper = position >= 0.5
-    widths = 2 * boundary * np.minimum(position, 1 - position)
-    going_on = expit(np.where(upper, -drift, drift) * widths).cumprod()
-    last = np.searchsorted(-going_on[:-1], -rng.random(n))
-    # Which end a step reaches says nothing of its duration, so all are drawn at once.
-    trial = np.repeat(np.arange(n), last + 1)
-    step = np.arange(trial.size) - (np.cumsum(last + 1) - last - 1)[trial]
-    steps = {"drift": drift, "boundary": widths[step, None], "ndt": 0.0}
-    times = _UNBIASED.simulate(rng, 1, steps)["rt"][:, 0]
-    return {"rt": ndt + np.bincount(trial, times), "correct": upper[last].astype(np.int8)}
+    time, upper = walk(rng, n, *np.reshape([drift, boundary, start], (3, 1, 1)))
+    return {"rt": ndt + time[0], "correct": upper[0]}

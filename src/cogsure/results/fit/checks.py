@@ -32,6 +32,7 @@ _REASONS = {
     Unchecked.UNEQUAL_BY_DESIGN: ": this model does not take them to be equal",
     Unchecked.SATURATED: ": {} is saturated by these counts",
     Unchecked.NOTHING_TO_SEE: ": {} has no response times or angles",
+    Unchecked.COVARIATES: ": the parameters change from trial to trial",
     Unchecked.SUMMARIES: ", which only trials can test",
 }
 
@@ -132,6 +133,20 @@ def _errors(note: Note, covered: str) -> Check:
         f"errors are clearly slower in {note['slow']} and faster in {note['fast']} of "
         f"{counted(note.count, 'cell')}"
     )
+    if note["modelled"]:
+        return Check(
+            f"Beside correct responses, errors are {abs(1000 * mean.gap):.0f} ms "
+            f"{'slower' if mean.gap > 0 else 'faster'} than the model predicts (SE "
+            f"{1000 * mean.se:.0f} ms), and {found} (p < .05, among cells with {MIN_ERRORS} errors "
+            "or more).",
+            _agreement(
+                {"Errors' mean RT, a point a cell": note["cells"]}, "predicted (s)", "observed (s)"
+            ),
+            "Observed against predicted error RTs",
+            ("error RTs",),
+            f"Beside the model's, {found}. For slow errors free drift_sd, and for fast ones "
+            "start_range, or fit a conflict model if the task has distractors.",
+        )
     return Check(
         f"The model says that errors take as long as correct responses. Here they are "
         f"{abs(1000 * mean.gap):.0f} ms {'slower' if mean.gap > 0 else 'faster'} on average "

@@ -12,6 +12,7 @@ from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
 from cogsure.distribution import Quantity
+from cogsure.models.base.parameters import IDENTITY, Scale
 from cogsure.results.text.printout import Grid
 
 _COLUMNS = ("estimate", "se", "lower", "upper", "p")
@@ -23,6 +24,10 @@ class Constraints:
     parameters: Mapping[str, Quantity]
     keys: pd.DataFrame
     confidence_level: float
+
+    def scale(self, name: str) -> Scale:
+        """The one on which a parameter's effects stand."""
+        return IDENTITY
 
     def describe(self, name: str, matrix: Array) -> dict[str, Array]:
         """The `_COLUMNS` of each row of `matrix`, which combines this parameter's weights."""
@@ -60,7 +65,9 @@ class Constraints:
         labels = [(name, term) for name, design in self.designs.items() for term in design.terms]
         columns = {column: np.concatenate([part[column] for part in parts]) for column in _COLUMNS}
         return pd.DataFrame(
-            dict(zip(("parameter", "term"), zip(*labels, strict=True), strict=True)) | columns
+            dict(zip(("parameter", "term"), zip(*labels, strict=True), strict=True))
+            | columns
+            | {"scale": [self.scale(name).name for name, _ in labels]}
         )
 
     @cached_property
@@ -103,6 +110,7 @@ class Constraints:
                 "parameter": parameter,
                 "term": label,
                 **self._linear(parameter, row, (row % 1 == 0).all()),
+                "scale": self.scale(parameter).name,
             }
         )
 
@@ -110,11 +118,12 @@ class Constraints:
         """A table like a fit's, from each parameter's estimate, se, lower and upper by cell."""
         parts = []
         for name, columns in found.items():
-            quantity = self.parameters[name]
+            quantity, scale = self.parameters[name], self.scale(name)
             ends = {
-                end: columns[end].clip(quantity.lower, quantity.upper)
+                end: scale.back(columns[end]).clip(quantity.lower, quantity.upper)
                 for end in ("estimate", "lower", "upper")
             }
+            ends["se"] = columns["se"] * scale.slope(ends["estimate"])
             parts.append(self.keys.assign(parameter=name, **{**columns, **ends}))
         return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 

@@ -27,7 +27,9 @@ def judge(cells: Cells, flags: Flags, effects: Sequence[Note]) -> Verdict:
             check = checks.show(note, size)
             concerns.append(Concern(check.names[0], check.concern, every))
     concerns += map(concern, only([*notes, *cells.notes], *Fault))
-    rare = {flag: mask for flag, mask in flags.items() if flag.harmless and _few(mask)}
+    rare = {
+        flag: mask for flag, mask in flags.items() if flag.harmless and (flag.usual or _few(mask))
+    }
     concerns += flag_concerns({f: mask for f, mask in flags.items() if f not in rare}, size)
     concerns += [Concern(*one) for one in reading.concerns(cells.data.notes)]
     concerns += map(concern, effects)
@@ -65,6 +67,14 @@ def concern(note: Note) -> Concern:
             )
             where = counted(note.count, "cell") * note["some"]
             return Concern("RTs end abruptly", text, bent, where, note.cells)
+        case Fault.UNSTATED_END:
+            text = (
+                f"The fits expect about {note['expected']:.0f} trials a cell that are slower than "
+                "its slowest. If slow trials were removed, state the cut-off as the deadline "
+                "(--deadline). If none was, the model's tail is too long, as it is if bounds "
+                "collapse; deadline=False (--no-deadline) turns this check off."
+            )
+            return Concern("RTs end abruptly", text, bent, "", note.cells)
         case Fault.CELLS_MISFIT:
             done = "were widened to match" if note["widened"] else "are too narrow"
             text = (

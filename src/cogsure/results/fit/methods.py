@@ -45,7 +45,8 @@ def methods_paragraph(fit: FitTables) -> Citation:
     if wider := [one.label for one in fit._wider]:
         sentences.append(f"Checks of the study as a whole found: {', '.join(wider)}.")
     if fit._constraints:
-        sentences.append(_group_model(fit._constraints, fit._cells.estimates.sampling is not None))
+        corrected = cells.estimates.sampling is not None
+        sentences.append(_group_model(fit._constraints, corrected, bool(cells.joint)))
     sentences.append(f"Analyses used cogsure {__version__} ({seed_words(cells.settings.rng)}).")
     return Citation(" ".join(filter(None, sentences)), (*model.references, *intervals.references))
 
@@ -81,25 +82,44 @@ def _rule(screening: Screening) -> str:
     )
 
 
-def _group_model(constraints: Constraints, corrected: bool) -> str:
+def _group_model(constraints: Constraints, corrected: bool, joint: bool) -> str:
     shared: dict[str, list[str]] = {}
     for name, design in constraints.designs.items():
         shared.setdefault(", ".join(design.terms), []).append(name)
     terms = "; ".join(f"for {', '.join(names)}: {own}" for own, names in shared.items())
+    logs = [
+        f"{name} on the {scale}"
+        for name in constraints.designs
+        if (scale := constraints.scale(name).name) != "identity"
+    ]
+    terms += "".join(f"; {one} scale" for one in logs)
+    inside = "The formulas acted on each trial, inside the likelihood. " * joint
+    values = (
+        "bias-corrected coefficients" if joint else f"{'bias-corrected ' * corrected}cell estimates"
+    )
     if isinstance(constraints, Population):
         people = counted(max(model.people for model in constraints.models.values()), "participant")
         slopes = any(len(panel.varying) for panel in constraints.panels.values())
         return (
-            f"Population effects came from a linear mixed model of each parameter's "
-            f"{'bias-corrected ' * corrected}cell estimates ({people}; terms {terms}), with a "
+            f"{inside}Population effects came from a linear mixed model of each parameter's "
+            f"{values} ({people}; terms {terms}), with a "
             f"random intercept{' and random slopes for within-participant terms' * slopes}. "
             "Variance components were net of measurement error; standard errors were "
             "bias-reduced cluster-robust ones, with Satterthwaite degrees of freedom."
         )
+    weighted = "bias-corrected, precision-weighted" if corrected else "unweighted"
+    how = (
+        "one fit of all the trials"
+        if joint
+        else f"{weighted} least squares on the cells' estimates and draws"
+    )
     text = (
-        f"Effects came from {'bias-corrected, precision-weighted' if corrected else 'unweighted'} "
-        f"least squares on the cells' estimates and draws (terms {terms}). Their intervals reflect "
+        f"{inside}Effects came from {how} (terms {terms}). Their intervals reflect "
         "trial noise only, and do not extend to other participants."
     )
-    poor = [concern(one).name for one in only(constraints.notes, Fault.CELLS_MISFIT) if corrected]
+    poor = [
+        concern(one).name
+        for one in only(constraints.notes, Fault.CELLS_MISFIT)
+        if corrected or joint
+    ]
     return text + "".join(f" Intervals were widened for {name}." for name in poor)

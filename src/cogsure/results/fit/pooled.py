@@ -25,36 +25,25 @@ _HELD_DRAWS = 2_000_000
 
 @dataclass(frozen=True)
 class Pooled(Constraints):
-    regression: Regression
-    #: Whether lack of fit widens the intervals. A paper's method leaves them as they are.
-    widen: bool
+    @property
+    def widen(self) -> bool:
+        """Whether lack of fit widens the intervals. A paper's method leaves them as they are."""
+        return True
 
-    @classmethod
-    def of(
-        cls,
-        fitted: Estimates,
-        designs: Mapping[str, ModelMatrix],
-        keys: pd.DataFrame,
-        confidence_level: float,
-    ) -> "Pooled":
-        cells = fitted.distribution
-        # Pairing cells at random loses the draws' stratification, so small designs pair afresh.
-        rounds = int(np.clip(5_000_000 // (len(keys) * cells.n_draws), 1, 20))
-        parameters = {quantity.name: quantity for quantity in cells.parameters}
-        return cls(
-            designs,
-            parameters,
-            keys,
-            confidence_level,
-            regress(fitted, designs, rounds),
-            fitted.sampling is not None,
-        )
+    @property
+    def _misfit(self) -> Mapping[str, tuple[float, float]]:
+        """By parameter, χ² and its degrees of freedom."""
+        raise NotImplementedError
+
+    def _weights(self, name: str) -> tuple[Array, Array]:
+        """A parameter's (terms,) estimates and their (terms, draws) draws."""
+        raise NotImplementedError
 
     @cached_property
     def lack_of_fit(self) -> pd.DataFrame:
         rows = [
             (name, float(chi2) if df else 0.0, int(df), chdtrc(df, chi2) if df else np.nan)
-            for name, (chi2, df) in self.regression.misfit.items()
+            for name, (chi2, df) in self._misfit.items()
         ]
         return pd.DataFrame(rows, columns=["parameter", "chi2", "df", "p"])
 
@@ -71,9 +60,7 @@ class Pooled(Constraints):
         return [shown] + [frame_grid(tested, "Lack of fit")] * (not tested.empty)
 
     def describe(self, name: str, matrix: Array) -> dict[str, Array]:
-        own = [parameter == name for parameter, _ in self.regression.terms]
-        estimates = np.array(list(self.regression.effects.estimate.values()))[own]
-        draws = self._draws[own]
+        estimates, draws = self._weights(name)
         draws[np.isnan(draws)] = 0
         if self.widen and name in self._excess:
             centre = np.nan_to_num(estimates)[:, None]
@@ -92,6 +79,47 @@ class Pooled(Constraints):
         """For each parameter that the design does not fit, how many times too much cells vary."""
         poor = self.lack_of_fit[self.lack_of_fit.p < _MISFIT_LEVEL]
         return dict(zip(poor.parameter, poor.chi2 / poor.df, strict=True))
+
+
+@dataclass(frozen=True)
+class Regressed(Pooled):
+    """By least squares on the cells' estimates."""
+
+    regression: Regression
+    corrected: bool
+
+    @classmethod
+    def of(
+        cls,
+        fitted: Estimates,
+        designs: Mapping[str, ModelMatrix],
+        keys: pd.DataFrame,
+        confidence_level: float,
+    ) -> "Regressed":
+        cells = fitted.distribution
+        # Pairing cells at random loses the draws' stratification, so small designs pair afresh.
+        rounds = int(np.clip(5_000_000 // (len(keys) * cells.n_draws), 1, 20))
+        parameters = {quantity.name: quantity for quantity in cells.parameters}
+        return cls(
+            designs,
+            parameters,
+            keys,
+            confidence_level,
+            regress(fitted, designs, rounds),
+            fitted.sampling is not None,
+        )
+
+    @property
+    def widen(self) -> bool:
+        return self.corrected
+
+    @property
+    def _misfit(self) -> Mapping[str, tuple[float, float]]:
+        return self.regression.misfit
+
+    def _weights(self, name: str) -> tuple[Array, Array]:
+        own = [parameter == name for parameter, _ in self.regression.terms]
+        return np.array(list(self.regression.effects.estimate.values()))[own], self._draws[own]
 
     @cached_property
     def _draws(self) -> Array:

@@ -1,6 +1,6 @@
 """Effects in the population that a study's participants were drawn from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,13 +38,7 @@ class Population(Constraints):
         confidence_level: float,
     ) -> "Population":
         person = pd.factorize(keys[participant])[0]
-        usable = len(np.unique(person[np.isfinite(measured.values).all(1)]))
-        if usable < 2:
-            raise InputError(
-                f"A population needs at least two people with estimates, and {participant!r} has "
-                f"{usable}. For the effects in these data alone, give participant=False "
-                "(--no-participant)."
-            )
+        require_people(len(np.unique(person[np.isfinite(measured.values).all(1)])), participant)
         parameters = {quantity.name: quantity for quantity in measured.parameters}
         panels: dict[str, Panel] = {}
         models = {}
@@ -87,8 +81,8 @@ class Population(Constraints):
     @cached_property
     def shrunken(self) -> pd.DataFrame:
         score, found = ndtri(tails(self.confidence_level)[1]), {}
-        for name, model in self.models.items():
-            value, se = self.parameters[name].wrap(model.shrunken), model.shrunken_se
+        for name in self.models:
+            value, se = self._shrunken(name)
             found[name] = {
                 "estimate": value,
                 "se": se,
@@ -96,6 +90,10 @@ class Population(Constraints):
                 "upper": value + score * se,
             }
         return self.by_cell(found)
+
+    def _shrunken(self, name: str) -> tuple[Array, Array]:
+        model = self.models[name]
+        return self.parameters[name].wrap(model.shrunken), model.shrunken_se
 
     def reported(self, estimate: Mapping[str, Array]) -> dict[str, Array]:
         """The formula gives the pattern over conditions, and each person keeps their own level."""
@@ -108,7 +106,7 @@ class Population(Constraints):
             )
         return held
 
-    def misfit(self, measured: Measurements, conditions: Conditions) -> list[Note]:
+    def misfit(self, measured: Callable[[], Measurements], conditions: Conditions) -> list[Note]:
         """Differences between conditions that the formula leaves out, by t tests over people."""
         columns = [own for name, own in conditions.items() if name != self.participant]
         masks = [mask for column in columns for mask in column.values()]
@@ -119,13 +117,26 @@ class Population(Constraints):
             for a in one.values()
             for b in other.values()
         ]
-        poor = []
-        for name, design in self.designs.items() if masks else ():
-            at, fitted = measured.names.index(name), design.matrix @ self.models[name].weights
-            gap = self.parameters[name].wrap(measured.values[:, at] - fitted)
-            if misses(gap, measured.covariance[:, at, at], self._person, masks):
-                poor.append(name)
-        return [Note(Fault.CONDITIONS_MISFIT, parameters=tuple(poor))] * bool(poor)
+        gaps = self._gaps(measured) if masks else ()
+        poor = tuple(name for name, own in gaps if misses(*own, self._person, masks))
+        return [Note(Fault.CONDITIONS_MISFIT, parameters=poor)] * bool(poor)
+
+    def _gaps(
+        self, measured: Callable[[], Measurements]
+    ) -> Iterable[tuple[str, tuple[Array, Array]]]:
+        """By parameter, how far each cell is from the formula's value, and its error variance."""
+        for name, design in self.designs.items():
+            at, fitted = (
+                (cells := measured()).names.index(name),
+                design.matrix @ self.models[name].weights,
+            )
+            yield (
+                name,
+                (
+                    self.parameters[name].wrap(cells.values[:, at] - fitted),
+                    cells.covariance[:, at, at],
+                ),
+            )
 
     @cached_property
     def _person(self) -> Array:
@@ -137,3 +148,12 @@ class Population(Constraints):
             estimate_grid(effects, f"Effects in the population ({people} in {self.participant!r})"),
             frame_grid(self.between, "SDs between people, net of measurement error"),
         ]
+
+
+def require_people(usable: int, participant: str) -> None:
+    if usable < 2:
+        raise InputError(
+            f"A population needs at least two people with estimates, and {participant!r} has "
+            f"{usable}. For the effects in these data alone, give participant=False "
+            "(--no-participant)."
+        )

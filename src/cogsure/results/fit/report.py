@@ -71,7 +71,7 @@ def _checks(fit: FitTables) -> Section:
 
 def _sensitivity(fit: FitTables) -> list[Section]:
     if fit._cells.screened and fit._cells.data.holds_trials:
-        return [sensitivity(fit)]
+        return [sensitivity(fit, *both)] if (both := fit._cells.rescreen()) else []
     timed = any(column.name == "rt" for column in fit.model.layouts[0].columns)
     held = fit._cells.data.holds_trials
     return [Section(HEADING, [f"{HEADING}: {checks.NO_TRIALS}."])] * (timed and not held)

@@ -6,8 +6,9 @@ import pandas as pd
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.errors import InputError
 from cogsure.engines.estimates import Estimates
+from cogsure.estimators.estimator import Rescreened
 from cogsure.estimators.ez import STRICT_SDS
-from cogsure.results.fit.pooled import Pooled
+from cogsure.results.fit.pooled import Regressed
 from cogsure.results.fit.population import Population
 from cogsure.results.fit.tables import FitTables
 from cogsure.results.text.frames import frame_grid
@@ -18,9 +19,8 @@ HEADING = "Sensitivity to screening"
 _RULES = {"no screening": "no screening", "stricter": "the stricter rule"}
 
 
-def sensitivity(fit: FitTables) -> Section:
+def sensitivity(fit: FitTables, loose: Rescreened, strict: Rescreened) -> Section:
     """This is no test of the model, and so no part of the verdict."""
-    loose, strict = fit._cells.rescreen()
     fits = dict(zip(_RULES, (loose.estimates, strict.estimates), strict=True))
     moves = pd.DataFrame(row for rule in fits for row in _moves(fit, rule, fits[rule]))
     blocks: list[Block] = [
@@ -92,7 +92,7 @@ def _effects(fit: FitTables, fitted: Estimates) -> pd.DataFrame:
     if isinstance(own, Population):
         measured = Measurements.of(fitted)
         return Population.of(measured, own.designs, own.keys, own.participant, level).effects
-    return Pooled.of(fitted, own.designs, own.keys, level).effects
+    return Regressed.of(fitted, own.designs, own.keys, level).effects
 
 
 def _conclusion(effects: pd.DataFrame) -> pd.Series:

@@ -21,6 +21,7 @@ from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.fit import account
 from cogsure.results.fit.differences import Correlations, Reliabilities, Scores
 from cogsure.results.fit.effects import Constraints
+from cogsure.results.fit.joint import coefficients
 from cogsure.results.fit.judging import judge
 from cogsure.results.fit.people import People
 from cogsure.results.fit.pooled import Pooled
@@ -49,7 +50,7 @@ class FitTables:
         own = self._constraints
         notes = own.notes if own else []
         if isinstance(own, Population) and self._has_formula:
-            notes += own.misfit(self.measurements, self._cells.data.conditions)
+            notes += own.misfit(lambda: self.measurements, self._cells.data.conditions)
         return judge(self._cells, self.flags, notes)
 
     @cached_property
@@ -111,19 +112,58 @@ class FitTables:
 
     @property
     def statistics(self) -> pd.DataFrame:
-        """For a likelihood model, a row a cell: n, loglik, aic, bic, and g2 with its df and p."""
+        """For a likelihood model, a row a cell: n, loglik, aic, bic, and g2 with its df and p.
+        With a formula it has a row a person, or one row if there is no participant."""
         if not self._cells.estimates.statistics:
             raise AttributeError(f"{self.model.name} is fitted without a likelihood.")
-        return self._keys.assign(n=self._cells.n, **self._cells.estimates.statistics)
+        cells, found = self._cells, dict(self._cells.estimates.statistics)
+        if not cells.people:
+            return self._keys.assign(n=cells.n, **found)
+        person, keys = self._persons
+        n = np.bincount(person, cells.n).astype(int)
+        if not cells.joint:
+            sums = pd.DataFrame(found).groupby(person).sum(min_count=1)
+            found = {name: values.to_numpy() for name, values in sums.items()}
+            found["bic"] = (found["aic"] / 2 + found["loglik"]) * np.log(n.clip(1)) - 2 * found[
+                "loglik"
+            ]
+            tested = (
+                np.bincount(person, np.isnan(cells.estimates.statistics["p"]) & (cells.n > 0)) == 0
+            )
+            found["p"] = np.where(tested, chdtrc(found["df"].clip(1), found["g2"]), np.nan)
+        return keys.assign(n=n, **found)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        """For a likelihood model with a formula, each person's own effects, as in `effects`."""
+        if not self._cells.people:
+            raise AttributeError("This fit has no such table; it takes a likelihood and a formula.")
+        return self._marked(
+            coefficients(self._cells, self._constrained(Constraints), self._persons[1])
+        )
+
+    @cached_property
+    def _persons(self) -> tuple[Array, pd.DataFrame]:
+        """Each cell's person, and each person's key. With no participant, all are one."""
+        if (column := self._participant) is None:
+            return np.zeros(len(self._keys), int), pd.DataFrame(index=[0])
+        return pd.factorize(self._keys[column])[0], self._keys[[column]].drop_duplicates(
+            ignore_index=True
+        )
 
     def compare(self, nested: "FitTables") -> pd.DataFrame:
         """Each cell's likelihood-ratio test of a model that is nested in this one."""
-        if not (self._keys.equals(nested._keys) and (self._cells.n == nested._cells.n).all()):
+        keys, others = (fit.statistics.loc[:, :"n"] for fit in (self, nested))
+        if not keys.equals(others):
             raise InputError("The two fits must be of the same data and cells.")
         difference = (
             nested.statistics[["loglik", "aic", "bic"]] - self.statistics[["loglik", "aic", "bic"]]
         )
-        if len(self.model.free) <= len(nested.model.free) or (difference.loglik > 0.01).any():
+        fewer = (
+            len(self.model.free) > len(nested.model.free)
+            or (difference.aic / 2 + difference.loglik < -0.5).any()
+        )
+        if not fewer or (difference.loglik > 0.01).any():
             raise InputError(
                 "The other model is not nested in this one: it must have fewer parameters, within "
                 "this one's bounds, and so never fit better. Compare their aic or bic instead."
@@ -133,7 +173,7 @@ class FitTables:
         df = (-difference.aic / 2 - difference.loglik).round().clip(lower=0)
         df = df.fillna(len(self.model.free) - len(nested.model.free)).astype(int)
         p = chdtrc(df.where(df > 0), chi2)
-        return self._keys.assign(
+        return keys.drop(columns="n").assign(
             chi2=chi2, df=df, p=p, delta_aic=difference.aic, delta_bic=difference.bic
         )
 
@@ -285,7 +325,7 @@ class FitTables:
         key = people.column, log if log is None or isinstance(log, str) else tuple(log)
         if key not in self._scored:
             self._scored[key] = Scores.of(
-                self._cells.estimates, self.verdict, people, log, self.confidence_level
+                self._cells.apart, self.verdict, people, log, self.confidence_level
             )
         return self._scored[key]
 

@@ -52,7 +52,7 @@ def group_responses(
         for piece in parallel.spans(len(members), piece_size(table.units)):
             chosen = np.array(members[piece])
             entries = np.concatenate([order[edges[at] : edges[at + 1]] for at in chosen])
-            y, n = _tally(table, rows, entries, chosen.searchsorted(cell[entries]), seen)
+            y, n = tally(table, rows, entries, chosen.searchsorted(cell[entries]), seen)
             groups.append(Group(table, nodes, chosen, y, n, seen))
     if errors and not groups:
         raise errors[0]
@@ -60,7 +60,7 @@ def group_responses(
     return Grouped(model, groups, trials, flags | {TOO_FEW: ~active & (trials.ravel() > 0)})
 
 
-def _tally(
+def tally(
     table: TableLikelihood, rows: Trials, entries: Array, cell: Array, seen: Array
 ) -> tuple[Array, Array]:
     stimulus, count = seen.searchsorted(rows[STIMULUS][entries]), rows[COUNT][entries]

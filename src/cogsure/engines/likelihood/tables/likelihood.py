@@ -173,12 +173,7 @@ class TableLikelihood(Likelihood):
             exact = self.residuals(points, y, n).squares == 0
             return {"loglik": np.where(exact, np.nan, loglik)}, {NO_NOISE: exact}
         perfect, cells = self.family.saturated(y, n)
-        g2, df = np.maximum(2 * (perfect - loglik), 0), np.maximum(cells - rank, 0)
-        testable = (df > 0) & (n.sum(1) >= _ENOUGH_FOR_G2 * (n > 0).sum(1))
-        p = np.where(testable, chdtrc(np.maximum(df, 1), g2), np.nan)
-        pure, residual = abs(g2 + 2 * loglik) < 1e-9, abs(y - self.expect(points, n))
-        flags = {_SEPARATION: pure & (residual <= n / 2).all(1), _POOR_FIT: p < 0.001}
-        return {"g2": g2, "df": df, "p": p}, flags
+        return deviance(perfect, loglik, cells - rank, y - self.expect(points, n), n)
 
     def exact_roots(self, n: Array) -> Array | None:
         names = self.space.names
@@ -202,3 +197,14 @@ class TableLikelihood(Likelihood):
             name: np.full((len(points), 1), value) for name, value in self.model.fixed.items()
         }
         return self._predict(named, slopes)
+
+
+def deviance(
+    perfect: Array, loglik: Array, df: Array, residual: Array, n: Array
+) -> tuple[dict[str, Array], Flags]:
+    """G² and its test, from the log-likelihoods of a perfect fit and of the model's."""
+    g2, df = np.maximum(2 * (perfect - loglik), 0), np.maximum(df, 0)
+    testable = (df > 0) & (n.sum(1) >= _ENOUGH_FOR_G2 * (n > 0).sum(1))
+    p = np.where(testable, chdtrc(np.maximum(df, 1), g2), np.nan)
+    separated = (abs(g2 + 2 * loglik) < 1e-9) & (abs(residual) <= n / 2).all(1)
+    return {"g2": g2, "df": df, "p": p}, {_SEPARATION: separated, _POOR_FIT: p < 0.001}

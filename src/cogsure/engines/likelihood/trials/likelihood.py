@@ -29,7 +29,7 @@ class TrialLikelihood(Likelihood):
     def __init__(self, model: TrialModel) -> None:
         super().__init__(model)
         self.outcomes = [column.name for column in model.outcomes]
-        self.inputs = [*model.map.columns, *model.task]
+        self.inputs = model.task
 
     def pack_design(self, columns: ByTrial, weight: Array) -> Array:
         """n, from (..., T) columns."""
@@ -43,7 +43,7 @@ class TrialLikelihood(Likelihood):
         """(N, runs, T) outcomes, from (N, 1 or T, P) points and an n of one row or N."""
         inputs = self._inputs(n)
         size = (max(len(points), len(n)), runs, n.shape[-1])
-        return self.model.simulate(rng, size, inputs, self._parameters(points[:, None], inputs))
+        return self.model.simulate(rng, size, inputs, self._parameters(points[:, None]))
 
     def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
         count, parts = points.shape[1], []
@@ -61,7 +61,7 @@ class TrialLikelihood(Likelihood):
             parts, n = [], each(n, len(y))
             with np.errstate(all="ignore"):
                 for rows in self._blocks(y, len(points)):
-                    at = self.feasible(points[:, None].repeat(len(y[rows]), 1), y[rows])
+                    at = points[:, None].repeat(len(y[rows]), 1)
                     parts.append(self._terms(at, y[rows], n[rows]).sum(2).T / y.shape[1])
             return np.nan_to_num(np.concatenate(parts), nan=-1e100, neginf=-1e100)
 
@@ -77,29 +77,16 @@ class TrialLikelihood(Likelihood):
         runs = -(-_EXPECTED // n.shape[-1])
         return self.pack_outcomes(self.simulate(generator(0), points[:, None], n, runs))
 
-    def feasible(self, points: Array, y: Array, held: Array | None = None) -> Array:
-        ceilings = self.model.ceilings(self._outcomes(y))
-        if not ceilings.keys() & set(self.space.names):
-            return points
-        values = self.space.named(points)
-        for name in ceilings.keys() & values.keys():
-            # Just under a ceiling the likelihood is too steep to start from.
-            most = ceilings[name].min(1)
-            values[name] = np.where(values[name] < 0.99 * most, values[name], 0.9 * most)
-        moved = self.space.points(values)
-        limited = np.isin(self.space.names, list(ceilings))
-        return np.where(limited if held is None else limited & ~held, moved, points)
-
     def _terms(self, points: Array, y: Array, n: Array) -> Array:
         """(K, N, runs × T) log densities at (K, N, P) points."""
         inputs = self._inputs(n)
-        parameters = self._parameters(points[..., None, None, :], inputs)
+        parameters = self._parameters(points[..., None, None, :])
         density = self.model.log_density({**inputs, **self._outcomes(y)}, parameters)
         return np.where(n[:, :1] > 0, density, 0).reshape(*points.shape[:2], -1)
 
-    def _parameters(self, points: Array, inputs: ByTrial) -> dict[str, Array]:
+    def _parameters(self, points: Array) -> dict[str, Array]:
         fixed = {name: np.full(points.shape[:-1], v) for name, v in self.model.fixed.items()}
-        return self.model.map.values(self.space.named(points) | fixed, inputs)
+        return self.space.named(points) | fixed
 
     def _inputs(self, n: Array) -> Mapping[str, Array]:
         return {name: n[:, None, at] for at, name in enumerate(self.inputs, 1)}

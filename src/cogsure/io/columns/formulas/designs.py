@@ -31,13 +31,20 @@ def build_designs(
     formula: Formulas,
     matrices: Any,
     trials: Array | None = None,
+    by_trial: bool = False,
 ) -> dict[str, ModelMatrix]:
     """`formula` and `matrices` are each one for all `names`, or a dict by parameter.
 
     `trials` has each cell's number. Without it, `scale` and the like count each cell once.
+    `by_trial` says that the cells need no estimates of their own.
     """
     used = [name for name in variables(formula) if name in keys]
-    if used and trials is not None and 2 * trials[trials <= _TOO_FEW].sum() > trials.sum():
+    if (
+        used
+        and not by_trial
+        and trials is not None
+        and 2 * trials[trials <= _TOO_FEW].sum() > trials.sum()
+    ):
         raise InputError(
             f"Each column in the formula splits the trials into cells, and most of these "
             f"{len(keys):,} cells would have one or two trials. {crowding(keys, used)}"

@@ -1,0 +1,1 @@
+"""Formulas inside the likelihood: all of a person's cells, fitted together."""

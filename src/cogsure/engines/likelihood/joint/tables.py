@@ -1,0 +1,183 @@
+"""A table model under a `ParameterMap`: the sum of its likelihoods at each row's parameters."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from cogsure.core import parallel
+from cogsure.core.arrays import Array
+from cogsure.core.columns import COUNT, ROW, STIMULUS
+from cogsure.core.trials import Trials
+from cogsure.distribution import Flags
+from cogsure.engines.likelihood.groups import Group, Grouped, piece_size
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
+from cogsure.engines.likelihood.root_law import gaussian_roots
+from cogsure.engines.likelihood.search import REGIONS, spread_nodes
+from cogsure.engines.likelihood.tables.groups import tally
+from cogsure.engines.likelihood.tables.likelihood import TableLikelihood, deviance
+from cogsure.models.base.parameters import ParameterMap
+
+# A table predicts all its stimuli at each row's parameters, so many rows are split into runs of
+# this many, each with a table of its own stimuli alone.
+_RUN = 16
+
+
+class Block(NamedTuple):
+    table: TableLikelihood
+    #: Its rows among the person's, and their numbers in y and n.
+    rows: slice
+    units: slice
+
+
+class MappedLikelihood(Likelihood):
+    """y is each block's (rows, units), flat and end to end. n is the same, and then the weights."""
+
+    node_cost = 8
+
+    def __init__(self, mapped: ParameterMap, blocks: Sequence[Block]) -> None:
+        super().__init__(mapped)
+        self.map, self.blocks, self._own = mapped, blocks, blocks[0].table.space
+        self._rows, self._size = blocks[-1].rows.stop, blocks[-1].units.stop
+
+    def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
+        inner, jacobian = self._inner(points, n)
+        parts = (block.table.evaluate(*self._split(block, inner, y, n)) for block in self.blocks)
+        loglik, score, curvature = (self._joined(own, len(y)) for own in zip(*parts, strict=True))
+        with np.errstate(all="ignore"):
+            return defined(
+                loglik.sum(1),
+                np.vecmat(score, jacobian).sum(1),
+                (jacobian.mT @ curvature @ jacobian).sum(1),
+            )
+
+    def nodes(self, points: Array) -> Nodes:
+        def loglik(y: Array, n: Array) -> Array:
+            n = each(n, len(y))
+            found = (
+                self.evaluate(points, *(each(one[None], len(points)) for one in pair))[0]
+                for pair in zip(y, n, strict=True)
+            )
+            return np.nan_to_num(np.array(list(found)), neginf=-1e100)
+
+        return Nodes(points, loglik)
+
+    def starts(self, y: Array, n: Array) -> Array:
+        """The best places at which each parameter is the same in every row."""
+        nodes = spread_nodes(self.blocks[0].table, 512).points
+        table = np.zeros((len(y), len(nodes)))
+        for block in self.blocks:
+            totals = (
+                own[:, block.units].reshape(len(y), -1, block.table.units).sum(1) for own in (y, n)
+            )
+            table = table + block.table.nodes(nodes).loglik(*totals)
+        named = self._own.named(Nodes(nodes, lambda y, n: table).best(y, n, REGIONS)[0])
+        return self.space.points({name: named[self.map.owner(name)] for name in self.space.names})
+
+    def predict(self, points: Array) -> Array:
+        return points
+
+    def sample(self, rng: np.random.Generator, predicted: Array, n: Array) -> Array:
+        return self._answers(
+            each(predicted, len(n)),
+            n,
+            lambda table, at, own: table.sample(rng, np.nan_to_num(table.predict(at)), own),
+        )
+
+    def expect(self, points: Array, n: Array) -> Array:
+        return self._answers(points, each(n, len(points)), TableLikelihood.expect)
+
+    def goodness(
+        self, points: Array, y: Array, n: Array, loglik: Array, rank: Array
+    ) -> tuple[dict[str, Array], Flags]:
+        family = self.blocks[0].table.family
+        if family.continuous:
+            return {}, {}
+        inner = self._inner(points, n)[0]
+        parts = (b.table.family.saturated(*self._split(b, inner, y, n)[1:]) for b in self.blocks)
+        perfect, cells = (self._joined(own, len(y)).sum(1) for own in zip(*parts, strict=True))
+        return deviance(
+            perfect, loglik, cells - rank, y - self.expect(points, n), n[:, : self._size]
+        )
+
+    def exact_roots(self, n: Array) -> Array | None:
+        owners = list(map(self.map.owner, self.space.names))
+        if not self.blocks[0].table.family.continuous or owners.count("noise") != 1:
+            return None
+        trials = sum(
+            n[:, b.units][:, b.table.units - 1 :: b.table.units].sum(1) for b in self.blocks
+        )
+        laws = np.array([gaussian_roots(own, len(owners) - 1) for own in np.ravel(trials).tolist()])
+        return laws[:, [int(name == "noise") for name in owners]]
+
+    def _inner(self, points: Array, n: Array) -> tuple[Array, Array]:
+        """Each row's (N, rows, P₀) point in the table's own space, and its slopes in `points`."""
+        weights = n[:, self._size :].reshape(len(n), -1, self._rows)
+        with np.errstate(all="ignore"):
+            values, chain = self.map.values(self.space.natural(points), weights)
+            inner = np.broadcast_to(self._own.points(values), (len(n), self._rows, len(values)))
+        jacobian = np.zeros((*inner.shape, points.shape[1]))
+        for index, (name, place) in enumerate(self.map.places.items()):
+            jacobian[:, :, index, place] = chain[name].mT if name in chain else 1
+        jacobian *= self.space.slope(points)[:, None, None] / self._own.slope(inner)[..., None]
+        return inner, jacobian
+
+    def _answers(self, points: Array, n: Array, answer: Callable[..., Array]) -> Array:
+        inner = self._inner(points, n)[0]
+        found = (answer(block.table, *self._split(block, inner, n)) for block in self.blocks)
+        return np.hstack([own.reshape(len(n), -1) for own in found])
+
+    @staticmethod
+    def _split(block: Block, inner: Array, *data: Array) -> list[Array]:
+        own = (part[:, block.units].reshape(-1, block.table.units) for part in data)
+        return [inner[:, block.rows].reshape(-1, inner.shape[2]), *own]
+
+    @staticmethod
+    def _joined(parts: Sequence[Array], size: int) -> Array:
+        return np.concatenate([own.reshape(size, -1, *own.shape[1:]) for own in parts], 1)
+
+
+def group_mapped(
+    rows: Trials, cells: Grouped, mapped: ParameterMap, unit: Array, weights: Array
+) -> Grouped:
+    """`cells` are the cells' own data sets, whose tables know which stimuli each was shown."""
+    homes = {cell: group for group in cells.groups for cell in group.cells.tolist()}
+    stops, answered = rows.counts.cumsum(), (rows[COUNT] > 0) & ~np.isnan(rows["response"])
+    found: dict[Hashable, list[tuple[int, list[Block], Array, Array]]] = {}
+    for person in range(unit.max() + 1):
+        blocks, ys, ns, used = list[Block](), [], [], list[Array]()
+        for cell in (cell for cell in np.flatnonzero(unit == person).tolist() if cell in homes):
+            entries = np.arange(stops[cell] - rows.counts[cell], stops[cell])
+            entries = entries[answered[entries]]
+            entries = entries[np.lexsort((rows["response"][entries], rows[ROW][entries]))]
+            own, local = np.unique(rows[ROW][entries].astype(np.intp), return_inverse=True)
+            for run in parallel.spans(len(own), _RUN):
+                inside = (local >= run.start) & (local < run.stop)
+                table, seen = cast(TableLikelihood, homes[cell].likelihood), homes[cell].seen
+                if len(own) > _RUN:
+                    shown = 1.0 * np.isin(seen, rows[STIMULUS][entries[inside]])
+                    table, kept = table.pruned(shown)
+                    seen = seen[shown > 0] if len(kept) < len(seen) else seen
+                y, n = tally(table, rows, entries[inside], local[inside] - run.start, seen)
+                first, start = (blocks[-1].rows.stop, blocks[-1].units.stop) if blocks else (0, 0)
+                blocks.append(
+                    Block(table, slice(first, first + len(y)), slice(start, start + y.size))
+                )
+                ys.append(y.ravel())
+                ns.append(n.ravel())
+                used.append(own[run])
+        if blocks:
+            n = np.concatenate([*ns, weights[np.concatenate(used)].T.ravel()])
+            key = tuple((id(block.table), block.rows.stop) for block in blocks)
+            found.setdefault(key, []).append((person, blocks, np.concatenate(ys), n))
+    groups = []
+    for members in found.values():
+        likelihood = MappedLikelihood(mapped, members[0][1])
+        nodes = likelihood.nodes(likelihood.space.fill(np.full((REGIONS, len(mapped.free)), 0.5)))
+        for span in parallel.spans(len(members), piece_size(len(members[0][2]))):
+            people, y, n = (np.array([one[at] for one in members[span]]) for at in (0, 2, 3))
+            groups.append(Group(likelihood, nodes, people, y, n))
+    trials = np.bincount(
+        unit[unit >= 0], (cells.trials * np.isin(np.arange(len(unit)), list(homes)))[unit >= 0]
+    )
+    return Grouped(mapped, groups, trials, {})

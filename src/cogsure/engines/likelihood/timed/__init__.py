@@ -1,0 +1,1 @@
+"""The likelihood of choices and their RTs, with contaminants, deadlines and cut-offs."""

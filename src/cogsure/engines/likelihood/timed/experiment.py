@@ -1,0 +1,119 @@
+"""The `Experiment` of a timed model: kinds of trial, how often each comes, and any deadline."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.columns import SIDE
+from cogsure.core.errors import InputError
+from cogsure.core.trials import Trials
+from cogsure.engines.estimates import Estimates, Settings
+from cogsure.engines.likelihood.experiment import LikelihoodExperiment
+from cogsure.engines.likelihood.fit import fit_groups
+from cogsure.engines.likelihood.sampling import Case
+from cogsure.engines.likelihood.timed.groups import group_timed
+from cogsure.engines.likelihood.timed.likelihood import TimedLikelihood, respond
+from cogsure.engines.likelihood.timed.packing import Kind, Late
+from cogsure.engines.likelihood.timed.windows import see
+from cogsure.models.base.timed import SIGN
+
+#: Simulated contaminants come up to so many seconds, or up to a deadline that is shorter.
+GUESSING = 3.0
+
+
+@dataclass(frozen=True)
+class TimedExperiment(LikelihoodExperiment):
+    likelihood: TimedLikelihood
+    deadline: float | None = None
+
+    methods: ClassVar[tuple[str, ...]] = ("auto", "fisher", "refit")
+    fewest_repetitions: ClassVar[int] = 20
+
+    @property
+    def stimuli(self) -> Mapping[str, Array]:
+        return super().stimuli if self.design.stimuli else {}
+
+    def bound(self) -> tuple[TimedLikelihood, Array]:
+        model, counts = self.likelihood.timed, self.design.counts
+        n = np.zeros((len(Kind), len(counts)))
+        n[Kind.COUNT], n[Kind.LENGTH], n[Kind.SIGN] = counts, self.trials, self._sign
+        n[Kind.HIGH], n[Kind.REACH] = self.deadline or np.inf, self._reach
+        n[Kind.LATE] = Late.CENSORED if model.fixed.get("contaminants") == 0 else Late.DROPPED
+        inputs = (self.design.stimuli[column.name] for column in model.inputs)
+        return self.likelihood, np.vstack([n, *inputs])[None]
+
+    def case(self, at: Mapping[str, float]) -> Case:
+        self._check(at)
+        return super().case(at)
+
+    def simulate(self, rng: np.random.Generator, at: Mapping[str, Array]) -> dict[str, Array]:
+        self._check(at)
+        model, shown = self.likelihood.timed, self.design.shown
+        *cells, width = np.broadcast_shapes(*(values.shape for values in at.values()))
+        inputs = {column.name: self.design.stimuli[column.name] for column in model.inputs}
+        inputs[SIGN] = self._sign
+        if width > 1:  # Every trial is of its own kind.
+            inputs, shown = (
+                {name: values[shown] for name, values in inputs.items()},
+                np.arange(width),
+            )
+        every = {**{name: np.array([v]) for name, v in model.fixed.items()}, **at, **inputs}
+        values = {
+            name: np.broadcast_to(own, (*cells, own.shape[-1])).reshape(prod(cells), -1)
+            for name, own in every.items()
+        }
+        kind = np.broadcast_to(shown, (prod(cells), self.trials))
+        rt, response = respond(model, rng, kind, values, self._reach)
+        response = np.where(inputs[SIGN][shown] > 0, response, 1 - response)
+        return {"rt": rt.reshape(*cells, -1), model.outcomes[1].name: response.reshape(*cells, -1)}
+
+    def guess(self, rng: np.random.Generator, size: int) -> dict[str, Array]:
+        model = self.likelihood.timed
+        return {model.outcomes[1].name: rng.choice(len(model.chances), size, p=model.chances)}
+
+    def tabulate(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+        model, found = self.likelihood.timed, self._recorded(columns)
+        outcome, side = model.outcomes[1], found.pop(SIDE)
+        if outcome.levels:
+            names = np.array([*outcome.levels, None], object)
+            found[outcome.name] = names[np.nan_to_num(found[outcome.name], nan=-1).astype(int)]
+        elif model.biased or "stimulus" in found:
+            del found[outcome.name]
+            found["response"] = side
+        return found
+
+    def fit(self, columns: Mapping[str, Array], settings: Settings) -> Estimates:
+        screening = replace(settings.screening, deadline=self.deadline or False)
+        windows = see(self.likelihood.timed, Trials.stacked(self._recorded(columns)), screening)
+        return fit_groups(group_timed(self.likelihood, windows), settings)
+
+    def _recorded(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+        """With the design's columns and `SIDE`, and with no RT or response past the deadline."""
+        rt, shown = columns["rt"], self.design.shown
+        answer = columns[self.likelihood.timed.outcomes[1].name]
+        own = {**columns, SIDE: np.where(self._sign[shown] > 0, answer, 1 - answer)}
+        if self.deadline:
+            own = {
+                name: np.where(rt < self.deadline, values, np.nan) for name, values in own.items()
+            }
+        known = {
+            name: np.broadcast_to(v[shown], rt.shape) for name, v in self.design.stimuli.items()
+        }
+        return known | own
+
+    def _check(self, at: Mapping[str, Any]) -> None:
+        model = self.likelihood.timed
+        if objection := model.objection({**model.fixed, **at}):
+            raise InputError(f"{model.name} cannot have these values: {objection}.")
+
+    @property
+    def _sign(self) -> Array:
+        return 2 * self.design.stimuli.get("stimulus", np.ones(len(self.design.counts))) - 1
+
+    @property
+    def _reach(self) -> float:
+        return min(self.deadline or GUESSING, GUESSING)

@@ -1,0 +1,319 @@
+"""The likelihood of a `TimedModel`: its decisions, mixed with guesses and seen through a window."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from cogsure.core import parallel
+from cogsure.core.arrays import Array, generator
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
+from cogsure.engines.likelihood.timed.packing import (
+    KIND,
+    RESPONSE,
+    RT,
+    TIMED_OUT,
+    WEIGHT,
+    Kind,
+    Late,
+)
+from cogsure.engines.space import LEAST
+from cogsure.models.base.parameters import ParameterMap
+from cogsure.models.base.timed import SIGN, Responses, TimedModel, by_trial
+from cogsure.models.diffusion.ddm import DDM
+
+# The trials in one call of the model.
+_BLOCK = 30_000
+# With no contaminants at all, a trial that no decision explains would have an infinite slope.
+_RAREST = 1e-7
+# An expectation is a sum over these decision times, unless the kinds are so many that it is
+# cheaper to simulate about this many trials.
+_TIMES, _SHORTEST, _LONGEST, _EXPECTED = 44, 2e-3, 30.0, 1500
+# Bartlett's factor is 1 + O(1/n), and under 1.01 with so many trials a parameter.
+_LARGE = 150
+
+ByName = dict[str, Array]
+
+
+class TimedLikelihood(Likelihood):
+    """The curvature is the outer product of the trials' slopes."""
+
+    node_cost = 256
+    # Quadrature leaves the log-likelihood rough on a finer scale.
+    tolerance = 1e-6
+    one_peak = True
+
+    def __init__(self, model: TimedModel, mapped: ParameterMap | None = None) -> None:
+        self.timed, self.map = model, mapped or ParameterMap(model, {}, {})
+        super().__init__(mapped or model)
+        self._wanted = [name for name in model.free if name != "contaminants"]
+        self._mixed = model.fixed.get("contaminants") != 0
+        rare = [self.map.owner(name) == "contaminants" for name in self.space.names]
+        self._least = np.select([self.space.squared, rare], [LEAST, _RAREST], -np.inf)
+
+    def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
+        parts = []
+        with np.errstate(all="ignore"):
+            for rows in self._blocks(y):
+                at, chain = self.values(points[rows], n[rows])
+                terms, slopes = self._terms(at, y[rows], n[rows], self.timed.free)
+                weight, kind = y[rows, WEIGHT], y[rows, KIND].astype(np.intp)
+                jacobian = np.empty((len(weight), points.shape[1], weight.shape[1]))
+                for name, place in self.map.places.items():
+                    jacobian[:, place] = slopes[name][:, None]
+                    if name in chain:
+                        jacobian[:, place] *= np.take_along_axis(chain[name], kind[:, None], 2)
+                weighted = jacobian * weight[:, None]
+                parts.append((_total(terms, weight), weighted.sum(2), weighted @ jacobian.mT))
+            loglik, score, curvature = map(np.concatenate, zip(*parts, strict=True))
+            scale = self.space.slope(points)
+            return defined(loglik, score * scale, curvature * scale[:, None] * scale[..., None])
+
+    def nodes(self, points: Array) -> Nodes:
+        def loglik(y: Array, n: Array) -> Array:
+            out, n = np.empty((len(y), len(points))), each(n, len(y))
+            with np.errstate(all="ignore"):
+                for rows in self._blocks(y):
+                    for index, point in enumerate(points):
+                        at, _ = self.values(each(point[None], len(y[rows])), n[rows])
+                        terms, _ = self._terms(at, y[rows], n[rows], ())
+                        out[rows, index] = _total(terms, y[rows, WEIGHT])
+            return np.nan_to_num(out, nan=-1e100, neginf=-1e100)
+
+        return Nodes(points, loglik)
+
+    def values(self, points: Array, n: Array) -> tuple[ByName, ByName]:
+        """Every parameter and input by kind, and the mapped ones' slopes in their coefficients."""
+        first = len(Kind) + len(self.timed.inputs)
+        at, chain = self.map.values(
+            np.maximum(self.space.natural(points), self._least), n[:, first:]
+        )
+        at |= {name: np.full((len(n), 1), value) for name, value in self.timed.fixed.items()}
+        at |= {column.name: n[:, row] for row, column in enumerate(self.timed.inputs, len(Kind))}
+        return at | {SIGN: n[:, Kind.SIGN]}, chain
+
+    def outlasting(
+        self, time: Array, at: ByName, n: Array, wanted: Sequence[str] = ()
+    ) -> tuple[Array, ByName]:
+        """The (N, K) chance of an RT over `time`, contaminants included, and its slopes."""
+        inside = (time > 0) & (time < np.inf)
+        if not inside.any():
+            return 1.0 * (time <= 0), {name: np.zeros((1, 1)) for name in wanted}
+        moment, own = np.where(inside, time, 1), [name for name in wanted if name in self._wanted]
+        chance, found = self.timed.survival_slopes(moment, at, own)
+        if found is None:
+            found = self._differences(
+                chance, at, own, lambda at, copies: self.timed.survival(copies(moment), at)
+            )
+        rate, guesses = at["contaminants"], (1 - moment / n[:, Kind.REACH]).clip(0)
+        slopes = {name: (1 - rate) * slope for name, slope in found.items()}
+        slopes["contaminants"] = guesses - chance
+        chance = np.where(inside, chance + rate * (guesses - chance), time <= 0)
+        return chance, {name: slopes[name] * inside for name in wanted}
+
+    def predict(self, points: Array) -> Array:
+        return points
+
+    def sample(self, rng: np.random.Generator, predicted: Array, n: Array) -> Array:
+        at, _ = self.values(each(predicted, len(n)), n)
+        counts, length = n[:, Kind.COUNT].astype(np.intp), int(n[:, Kind.LENGTH].max())
+        y = np.empty((len(n), 4, length))
+        real = np.arange(length) < counts.sum(1, keepdims=True)
+        kind = np.zeros(real.shape, np.intp)
+        kind[real] = np.tile(np.arange(counts.shape[1]), len(n)).repeat(counts.ravel())
+        low, high, late, reach = (
+            by_trial(n[:, row], kind) for row in (Kind.LOW, Kind.HIGH, Kind.LATE, Kind.REACH)
+        )
+        rt, response = respond(self.timed, rng, kind, at, reach)
+        # A trial that could not have been seen is run again. At odd values that may never end.
+        for _ in range(30):
+            unseen = real & ((rt <= low) | ((rt > high) & (late == Late.TRUNCATED)))
+            if not (most := int(unseen.sum(1).max())):
+                break
+            again = np.argsort(~unseen, 1, kind="stable")[:, :most]
+            anew = respond(self.timed, rng, by_trial(kind, again), at, by_trial(reach, again))
+            for old, new in zip((rt, response), anew, strict=True):
+                kept = np.where(by_trial(unseen, again), new, by_trial(old, again))
+                np.put_along_axis(old, again, kept, 1)
+        slow = rt > high
+        y[:, RT], y[:, KIND] = np.minimum(rt, high), kind
+        y[:, RESPONSE] = np.where(slow & (late == Late.CENSORED), TIMED_OUT, response)
+        y[:, WEIGHT] = real & (rt > low) & ~(slow & (late != Late.CENSORED))
+        return y
+
+    def expect(self, points: Array, n: Array) -> Array:
+        n, responses = each(n, len(points)), len(self.timed.chances)
+        if n.shape[2] * responses * _TIMES > 2 * _EXPECTED:
+            runs, more = -(-_EXPECTED // int(n[:, Kind.LENGTH].max())), n.copy()
+            more[:, [Kind.COUNT, Kind.LENGTH]] *= runs
+            y = self.sample(generator(0), points, more)
+            y[:, WEIGHT] /= runs
+            return y
+        with np.errstate(all="ignore"):
+            at, _ = self.values(points, n)
+            y = _grid(np.maximum(at["ndt"] - at.get("ndt_range", 0) / 2, 0), n, responses)
+            mass = np.exp(self._terms(at, y, n, ())[0]).reshape(len(n), n.shape[2], -1)
+            mass = np.nan_to_num(mass * y[:, WEIGHT].reshape(mass.shape))
+            # What is next to impossible here would rule out values that are close by.
+            mass *= mass > 1e-7
+            seen, dropped = n[:, Kind.COUNT], n[:, Kind.LATE] == Late.DROPPED
+            seen = seen * (
+                1 - self.outlasting(np.where(dropped, n[:, Kind.HIGH], np.inf), at, n)[0]
+            )
+            y[:, WEIGHT] = (mass * (seen / mass.sum(2).clip(1e-300))[..., None]).reshape(len(n), -1)
+        return y
+
+    def starts(self, y: Array, n: Array) -> Array:
+        weight = y[:, WEIGHT] * (y[:, RESPONSE] >= 0)
+        total = weight.sum(1).clip(1)
+        sign = by_trial(n[:, Kind.SIGN], y[:, KIND].astype(np.intp))
+        right = np.vecdot(weight, (y[:, RESPONSE] == 1) == (sign > 0))
+        mean = np.vecdot(weight, y[:, RT]) / total
+        variance = np.vecdot(weight, np.square(y[:, RT] - mean[:, None])) / total
+        plain = DDM().inverse((right + 0.6) / (total + 1), mean, variance.clip(1e-4))
+        ordered = np.sort(np.where(weight > 0, y[:, RT], np.inf))
+        fastest = by_trial(ordered, (0.04 * self._mixed * total).astype(np.intp)[:, None])[:, 0]
+        found = self.timed.starts({**plain, "fastest": np.minimum(fastest, mean)})
+        points = [
+            self.space.points(
+                {name: one[self.map.owner(name)] + 0 * mean for name in self.space.names}
+            )
+            for one in found
+        ]
+        return np.stack(points, 1)
+
+    def feasible(self, points: Array, y: Array, n: Array, held: Array | None = None) -> Array:
+        """Without contaminants, no RT can be shorter than the shortest non-decision time."""
+        if self._mixed:
+            return points
+        points = points.clip(self.space.lower, self.space.upper)
+        at, _ = self.values(points, n)
+        lead = by_trial(at["ndt"] - at.get("ndt_range", 0) / 2, y[:, KIND].astype(np.intp))
+        rt = np.where((y[:, WEIGHT] > 0) & (y[:, RESPONSE] >= 0), y[:, RT], np.inf)
+        # Just under that limit the likelihood is too steep to start from.
+        over = ((lead > 0.99 * rt).any(1) * (lead - 0.95 * rt).max(1))[:, None]
+        if not (over > 0).any():
+            return points
+        free = np.ones(points.shape, bool) if held is None else ~held
+        owners = np.array([self.map.owner(name) for name in self.space.names])
+        earlier = free & (owners == "ndt")
+        wider = (
+            free
+            & (owners == "ndt_range")
+            & (earlier.sum(1, keepdims=True) < max((owners == "ndt").sum(), 1))
+        )
+        moved = self.space.natural(points) + over * (2.0 * wider - earlier)
+        moved = self.space.points(dict(zip(self.space.names, moved.T, strict=True)))
+        return np.where((over > 0) & (earlier | wider), moved, points)
+
+    def width(self, n: Array) -> int:
+        return 4 * int(n[:, Kind.LENGTH].max())
+
+    def is_large(self, n: Array) -> bool:
+        return bool(n[:, Kind.COUNT].sum(1).min() > _LARGE * len(self.space.names))
+
+    def _terms(self, at: ByName, y: Array, n: Array, wanted: Sequence[str]) -> tuple[Array, ByName]:
+        """Each trial's log-likelihood, and its slopes in the `wanted` parameters."""
+        rt, (response, kind) = y[:, RT], y[:, RESPONSE:WEIGHT].astype(np.intp).swapaxes(0, 1)
+        trials, own = Responses(rt, response.clip(0), kind), self._wanted if wanted else []
+        terms, found = self.timed.log_density(trials, at, own)
+        if found is None:
+            found = self._differences(
+                terms,
+                at,
+                own,
+                lambda at, copies: self.timed.log_density(
+                    Responses(*map(copies, vars(trials).values())), at, ()
+                )[0],
+            )
+        slopes = dict(found)
+        if self._mixed:
+            rate, reach = by_trial(at["contaminants"], kind), by_trial(n[:, Kind.REACH], kind)
+            guessed = np.take(self.timed.chances, trials.response) * (rt <= reach) / reach
+            decided = np.exp(np.maximum(terms, -600))
+            density = decided + rate * (guessed - decided)
+            terms, share = np.log(density), (1 - rate) * decided / density
+            slopes = {name: slope * share for name, slope in slopes.items()}
+            slopes["contaminants"] = (guessed - decided) / density
+        low, high = n[:, Kind.LOW], n[:, Kind.HIGH]
+        if not low.any() and (high == np.inf).all():
+            return terms, slopes
+        (begun, rising), (slow, falling) = (self.outlasting(t, at, n, wanted) for t in (low, high))
+        cut = n[:, Kind.LATE] != Late.CENSORED
+        # A window that holds next to nothing has lost its digits, and is no place to search.
+        seen = np.where(begun - cut * slow > 1e-4, begun - cut * slow, np.nan)
+        if (missed := response == TIMED_OUT).any():
+            slow = slow.clip(1e-300)
+            terms = np.where(missed, by_trial(np.log(slow), kind), terms)
+            for name in wanted:
+                slopes[name] = np.where(missed, by_trial(falling[name] / slow, kind), slopes[name])
+        for name in wanted:
+            slopes[name] = slopes[name] - by_trial(
+                (rising[name] - cut * falling[name]) / seen, kind
+            )
+        return terms - by_trial(np.log(seen), kind), slopes
+
+    def _differences(
+        self, value: Array, at: ByName, wanted: Sequence[str], function: Callable[..., Array]
+    ) -> ByName:
+        """The slopes of a model that gives none, from one call on a copy for each parameter."""
+        if not wanted:
+            return {}
+
+        def copies(values: Array) -> Array:
+            return np.tile(values, (len(wanted), 1))
+
+        moved, uppers = (
+            {name: copies(values) for name, values in at.items()},
+            {q.name: q.upper for q in self.timed.parameters},
+        )
+        steps = [
+            np.where(at[name].max(1, keepdims=True) + 1e-6 > uppers[name], -1e-6, 1e-6)
+            for name in wanted
+        ]
+        for rows, name, step in zip(
+            parallel.spans(len(wanted) * len(value), len(value)), wanted, steps, strict=True
+        ):
+            moved[name][rows] += step
+        changes = function(moved, copies).reshape(len(wanted), *value.shape) - value
+        return dict(zip(wanted, np.nan_to_num(changes / steps, posinf=0, neginf=0), strict=True))
+
+    @staticmethod
+    def _blocks(y: Array) -> list[slice]:
+        return parallel.spans(len(y), max(1, _BLOCK // y.shape[2]))
+
+
+def respond(
+    model: TimedModel, rng: np.random.Generator, kind: Array, at: ByName, reach: Array | float
+) -> tuple[Array, Array]:
+    """(N, T) RTs and responses: decisions, and guesses at times up to `reach`."""
+    rt, response = model.decide(rng, kind, at)
+    if at["contaminants"].any():
+        guessed = rng.random(kind.shape) < by_trial(at["contaminants"], kind)
+        rt[guessed] = np.broadcast_to(reach, kind.shape)[guessed] * rng.random(guessed.sum())
+        response[guessed] = rng.choice(len(model.chances), guessed.sum(), p=model.chances)
+    return rt, response
+
+
+def _total(terms: Array, weight: Array) -> Array:
+    return np.vecdot(np.where(weight > 0, terms, 0), weight)
+
+
+def _grid(lead: Array, n: Array, responses: int) -> Array:
+    """A y with every response at times that span each kind's window, weighted by their spacing.
+    They are even in the log of the time since `lead`, the first at which a decision can end."""
+    low, high = n[:, Kind.LOW, :, None], n[:, Kind.HIGH, :, None]
+    lead = np.minimum(lead[..., None], high - 2 * _SHORTEST) + 0 * low
+    first, last = np.maximum(low - lead, _SHORTEST), np.minimum(high - lead, _LONGEST)
+    span = np.log(np.maximum(last / first, 1))
+    time = first * np.exp(span * (np.arange(_TIMES) + 0.5) / _TIMES)
+    # One more stands for the guesses before any decision, and one for the time-outs.
+    rt = np.concatenate([(low + lead) / 2, lead + time], 2)
+    width = np.concatenate([(lead - low).clip(0), time * span / _TIMES], 2)
+    censored = n[:, Kind.LATE, :, None] == Late.CENSORED
+    y = np.empty((len(n), 4, n.shape[2], responses * (_TIMES + 1) + 1))
+    y[:, RT] = np.concatenate([*[rt] * responses, rt[..., -1:]], 2)
+    y[:, RESPONSE] = np.append(np.arange(responses).repeat(_TIMES + 1), 0)
+    y[:, RESPONSE, :, -1:] = np.where(censored, TIMED_OUT, 0)
+    y[:, KIND] = np.arange(n.shape[2])[:, None]
+    y[:, WEIGHT] = np.concatenate([*[width] * responses, censored], 2)
+    return y.reshape(len(n), 4, -1)

@@ -1,0 +1,203 @@
+"""The estimator of models that have a likelihood of choices and their RTs."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
+
+import numpy as np
+from scipy.special import chdtrc
+
+from cogsure.analysis.checks import replicas
+from cogsure.core.arrays import Array, generator
+from cogsure.core.columns import ROW, SIDE, Column, Layout
+from cogsure.core.dataset import Dataset, Design
+from cogsure.core.notes import Deadline, Fault, Note, only
+from cogsure.core.reading import Read
+from cogsure.engines.estimates import Settings
+from cogsure.engines.experiment import Experiment
+from cogsure.engines.ez.timeouts import Span
+from cogsure.engines.likelihood.groups import Grouped
+from cogsure.engines.likelihood.joint.sharing import Sharing
+from cogsure.engines.likelihood.timed.experiment import TimedExperiment
+from cogsure.engines.likelihood.timed.groups import group_timed
+from cogsure.engines.likelihood.timed.likelihood import TimedLikelihood
+from cogsure.engines.likelihood.timed.packing import KIND, RESPONSE, RT, WEIGHT, Kind, Late
+from cogsure.engines.likelihood.timed.tracker import TimedTracker
+from cogsure.engines.likelihood.timed.windows import Windows, see
+from cogsure.engines.screening import LAPSE, Screening
+from cogsure.engines.tracker import Tracker
+from cogsure.estimators.estimator import Cells
+from cogsure.estimators.likelihood import LikelihoodCells, LikelihoodEstimator, Shared
+from cogsure.models.base.ez import Named
+from cogsure.models.base.parameters import ParameterMap
+from cogsure.models.base.timed import TimedModel
+
+
+@dataclass(frozen=True)
+class TimedCells(LikelihoodCells):
+    model: TimedModel
+    windows: Windows
+
+    @property
+    def screened(self) -> bool:
+        return True
+
+    def judge(self) -> list[Note]:
+        return [*super().judge(), *self._abrupt_end()]
+
+    def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
+        return replicas.compare(
+            self.model.layouts[0], self.replicate, values, self.n, groups, modelled=True
+        )
+
+    def replicate(self, cells: Array) -> Iterator[replicas.Replica]:
+        """Each of these cells' trials, beside trials simulated from its fit."""
+        homes = {
+            int(cell): (group, row, points[row, None])
+            for group, points in self.optima
+            for row, own in enumerate(group.n[:, Kind.CELL])
+            for cell in np.unique(own)
+        }
+        for cell in cells:
+            group, row, point = homes[cell]
+            likelihood, n = cast(TimedLikelihood, group.likelihood), group.n[row, None].copy()
+            n[:, Kind.COUNT] *= n[:, Kind.CELL] == cell
+            n[:, Kind.COUNT] *= -(-replicas.SIMULATED // n[:, Kind.COUNT].sum())
+            n[:, Kind.LENGTH] = n[:, Kind.COUNT].sum()
+            simulated = likelihood.sample(rng := generator(0), point, n)[0]
+            both = group.y[row], simulated[:, rng.permutation(simulated.shape[1])]
+            yield replicas.Replica(*(self._columns(y, n[0], cell) for y in both))
+
+    def _columns(self, y: Array, n: Array, cell: int) -> dict[str, Array]:
+        kinds = n[:, y[KIND].astype(np.intp)]
+        real = (y[WEIGHT] > 0) & (y[RESPONSE] >= 0) & (kinds[Kind.CELL] == cell)
+        answer = np.where(kinds[Kind.SIGN] > 0, y[RESPONSE], 1 - y[RESPONSE])
+        inputs = {c.name: kinds[row] for row, c in enumerate(self.model.inputs, len(Kind))}
+        found = {"rt": y[RT], self.model.outcomes[1].name: answer, **inputs}
+        return {name: values[real] for name, values in found.items()}
+
+    def beyond(self, times: Array) -> Array:
+        """For each cell, the share of its trials that the fit puts past its time."""
+        total = np.zeros((2, len(self.n)))
+        for group, points in self.optima:
+            likelihood, n = cast(TimedLikelihood, group.likelihood), group.n
+            cell, count = n[:, Kind.CELL].astype(np.intp), n[:, Kind.COUNT]
+            with np.errstate(all="ignore"):
+                share, _ = likelihood.outlasting(times[cell], likelihood.values(points, n)[0], n)
+            for row, values in enumerate((count * share, count)):
+                total[row] += np.bincount(cell.ravel(), values.ravel(), len(self.n))
+        return total[0] / total[1].clip(1)
+
+    def deadline_notes(self) -> list[Note]:
+        windows, notes = self.windows, []
+        screened, cut = windows.screened, (windows.high < np.inf) & (self.n > 0)
+        if logged := np.sum(screened.logged):
+            notes.append(Note(Deadline.PILED, logged))
+        if (censored := cut & (windows.late == Late.CENSORED)).any():
+            missed = np.sum(screened.unanswered * censored)
+            values = {
+                "late": missed,
+                "cut": 0,
+                "at": Span.of(windows.high[censored]),
+                "unknown": False,
+            }
+            notes.append(Note(Deadline.CENSORED, missed, values))
+        if (cut := cut & ~censored).any():
+            share = np.average(self.beyond(windows.high)[cut], weights=self.n[cut])
+            at = Span.of(windows.high[cut & ~windows.stood_in])
+            notes.append(
+                Note(
+                    Deadline.TRUNCATED, cut.sum(), {"some": not cut.all(), "at": at, "share": share}
+                )
+            )
+        if windows.stood_in.any():
+            notes.append(
+                Note(
+                    Deadline.UNKNOWN,
+                    values={"stood_in": bool(Span.of(windows.high[cut & ~windows.stood_in]).ends)},
+                )
+            )
+        return notes
+
+    def _abrupt_end(self) -> list[Note]:
+        """A note if the fits expect more trials past the cells' slowest than chance explains."""
+        windows = self.windows
+        open_ended = (windows.high == np.inf) & (self.n >= replicas.MIN_TRIALS)
+        if self.settings.screening.deadline is False or not open_ended.any():
+            return []
+        # Each cell's expected number is then a standard exponential.
+        expected = (self.n * self.beyond(np.nan_to_num(windows.reach)))[open_ended]
+        chance = chdtrc(2 * len(expected), 2 * expected.sum())
+        if chance > 1e-3 or expected.mean() < 2:
+            return []
+        return [
+            Note(
+                Fault.UNSTATED_END,
+                values={"expected": expected.mean()},
+                cells=open_ended,
+                parameters=self.model.free,
+            )
+        ]
+
+
+@dataclass(frozen=True)
+class TimedEstimator(LikelihoodEstimator):
+    model: TimedModel
+    shares = True
+
+    @property
+    def nuisance(self) -> Collection[str]:
+        return self.model.nuisance
+
+    @property
+    def plan(self) -> Layout:
+        return Layout("trials", (Column("response", "number"),), self.model.stimuli)
+
+    def check(self, screening: Screening, options: Mapping[str, object]) -> None:
+        """It honours them all."""
+
+    def adapted(self, data: Dataset) -> Self:
+        sides = data.rows.columns.get(SIDE)
+        told = (sides is not None and not np.isnan(sides).all()) or any(
+            note["bound"] for note in only(data.notes, Read.CODING)
+        )
+        return replace(self, model=self.model.with_sides()) if told else self
+
+    def fit(self, data: Dataset, settings: Settings, sharing: Sharing | None = None) -> Cells:
+        windows = see(self.model, data.rows, settings.screening)
+        grouped, screened = group_timed(TimedLikelihood(self.model), windows), windows.screened
+
+        def group(mapped: ParameterMap, unit: Array, weights: Array) -> Grouped:
+            return group_timed(TimedLikelihood(self.model, mapped), windows, unit, weights)
+
+        kept, shared = screened.kept, None
+        if sharing:
+            shared = Shared(
+                sharing, np.bincount(kept[ROW].astype(np.intp), minlength=len(sharing.cell)), group
+            )
+        allowed = screened.unanswered + (
+            screened.excluded[LAPSE] if settings.screening.max_rt else 0
+        )
+        cells = TimedCells.of(
+            grouped,
+            data,
+            settings,
+            kept.counts,
+            screened.excluded,
+            allowed,
+            shared,
+            windows=windows,
+        )
+        return replace(cells, notes=cells.deadline_notes())
+
+    def fit_shared(self, data: Dataset, sharing: Sharing, settings: Settings) -> Cells:
+        return self.fit(data, settings, sharing)
+
+    def experiment(self, design: Design, deadline: float | None, fitted: bool) -> Experiment:
+        return TimedExperiment(TimedLikelihood(self.model), design, deadline)
+
+    def tracker(
+        self, candidates: Any, parameters: Sequence[str] | None, screening: Screening, seed: int
+    ) -> Tracker:
+        self._refuse_candidates(candidates)
+        return TimedTracker(TimedLikelihood(self.model), screening, seed)

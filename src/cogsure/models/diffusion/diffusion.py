@@ -1,0 +1,142 @@
+"""The full diffusion model (Ratcliff, 1978; Ratcliff & Tuerlinckx, 2002), fitted by likelihood."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.works import Citation
+from cogsure.distribution import Quantity
+from cogsure.models.base.timed import CONTAMINANTS, SIGN, ByKind, Responses, TimedModel, by_trial
+from cogsure.models.diffusion import passage
+from cogsure.models.diffusion.ddm import DDM
+from cogsure.models.diffusion.spheres import walk
+
+_RT, _CORRECT = DDM().layouts[0].columns
+
+
+class Diffusion(TimedModel):
+    """The diffusion model with a start point, variability between trials, and contaminants.
+
+    `drift`, `boundary` and `ndt` are as in `DDM`, and `ndt` is the mean non-decision time.
+
+    Parameters
+    ----------
+    free
+        Exactly the parameters to estimate, from drift, boundary, ndt, start, drift_sd,
+        start_range, ndt_range, contaminants and collapse. By default they are the first three,
+        ndt_range and contaminants, and also start if the data say which response was given.
+    fixed
+        Values to hold. A parameter that is neither free nor fixed is neutral: start is ½, and the
+        others are 0.
+    bounds
+        Ranges in place of the defaults, as (lowest, highest).
+
+    Examples
+    --------
+    >>> import cogsure as cs
+    >>> model = cs.Diffusion(free=["drift", "boundary", "ndt", "start"])
+    >>> at = {"drift": 1, "boundary": 1.5, "ndt": 0.3, "start": 0.6}
+    >>> list(cs.simulate(model, 100, at, rng=0))
+    ['rt', 'response']
+    """
+
+    name = "Diffusion"
+    conventions = (
+        "noise 1; boundary is the full separation, and start a share of it from the lower bound; "
+        "ndt is the mean non-decision time; ranges are uniform"
+    )
+    citation = Citation(
+        "the diffusion model (Ratcliff, 1978; Ratcliff & Tuerlinckx, 2002)",
+        (
+            "Ratcliff, R. (1978). A theory of memory retrieval. Psychological Review, 85, 59–108.",
+            "Ratcliff, R., & Tuerlinckx, F. (2002). Estimating parameters of the diffusion model: "
+            "Approaches to dealing with contaminant reaction times and parameter variability. "
+            "Psychonomic Bulletin & Review, 9, 438–481.",
+        ),
+    )
+    quantities = (
+        Quantity("drift", "mean rate of evidence", "evidence/s", -20, 20),
+        Quantity("boundary", "full separation of the two bounds", "evidence", 0.1, 15),
+        Quantity("ndt", "mean non-decision time", "s", 0, 10),
+        Quantity(
+            "start", "starting point, from the lower bound (0) to the upper (1)", "", 0.02, 0.98
+        ),
+        Quantity("drift_sd", "SD of drift from trial to trial", "evidence/s", 0, 8),
+        Quantity("start_range", "range of the start from trial to trial", "", 0, 0.95),
+        Quantity("ndt_range", "range of the non-decision time", "s", 0, 2),
+        CONTAMINANTS,
+        Quantity("collapse", "rate at which the bounds close", "1/s", 0, 10),
+    )
+    neutral: Mapping[str, float] = {
+        "start": 0.5,
+        **dict.fromkeys(("drift_sd", "start_range", "ndt_range", "contaminants", "collapse"), 0.0),
+    }
+    outcomes = (_RT, replace(_CORRECT, sided=True))
+
+    def log_density(
+        self, trials: Responses, at: ByKind, wanted: Collection[str]
+    ) -> tuple[Array, Mapping[str, Array] | None]:
+        if self._collapses:
+            raise NotImplementedError  # COLLAPSE
+        return passage.log_density(trials, at, wanted)
+
+    def survival(self, time: Array, at: ByKind) -> Array:
+        if self._collapses:
+            raise NotImplementedError  # COLLAPSE
+        return passage.survival(time, at, ())[0]
+
+    def survival_slopes(
+        self, time: Array, at: ByKind, wanted: Collection[str]
+    ) -> tuple[Array, Mapping[str, Array] | None]:
+        if self._collapses:
+            return super().survival_slopes(time, at, wanted)
+        return passage.survival(time, at, wanted)
+
+    def decide(self, rng: np.random.Generator, kind: Array, at: ByKind) -> tuple[Array, Array]:
+        if self._collapses:
+            raise NotImplementedError  # COLLAPSE
+        own = {name: by_trial(values, kind) for name, values in at.items()}
+        drift, start, ndt = own[SIGN] * own["drift"], own["start"], own["ndt"]
+        if own["drift_sd"].any():
+            drift = drift + own["drift_sd"] * rng.standard_normal(kind.shape)
+        if own["start_range"].any():
+            start = start + passage.widest(start, own["start_range"]) * (
+                rng.random(kind.shape) - 0.5
+            )
+        if own["ndt_range"].any():
+            ndt = ndt + own["ndt_range"] * (rng.random(kind.shape) - 0.5)
+        time, upper = walk(rng, kind.shape[-1], drift, own["boundary"], start)
+        return ndt + time, upper
+
+    def starts(self, plain: Mapping[str, Array]) -> list[dict[str, Array | float]]:
+        drift, boundary, fastest = plain["drift"], plain["boundary"], plain["fastest"]
+        ndt = np.clip(plain["ndt"], fastest / 2, 0.9 * fastest)
+        simple: dict[str, Any] = {**self.neutral, "drift": drift, "boundary": boundary, "ndt": ndt}
+        simple |= {"drift_sd": 0.5, "start_range": 0.1, "contaminants": 0.01, "collapse": 0.3}
+        simple["ndt_range"] = fastest / 5
+        if set(self.free) <= {"drift", "boundary", "ndt", "start", "drift_sd"}:
+            return [simple]
+        # With a range of ndt or contaminants, the fastest trials can be read in two ways.
+        late = np.maximum(plain["ndt"], fastest) + fastest / 8
+        varied: dict[str, Any] = {
+            "drift": 1.4 * drift,
+            "ndt": late,
+            "ndt_range": fastest / 2,
+            "drift_sd": 1.2,
+        }
+        return [
+            simple,
+            simple | varied | {"start_range": 0.4, "contaminants": 0.05, "collapse": 1.5},
+        ]
+
+    def objection(self, at: Mapping[str, Any]) -> str:
+        if np.any(at["start_range"] > 2 * np.minimum(at["start"], 1 - at["start"])):
+            return "start_range reaches past a bound; start ± half of it must lie from 0 to 1"
+        return super().objection(at)
+
+    @property
+    def _collapses(self) -> bool:
+        return self.fixed.get("collapse") != 0

@@ -1,0 +1,265 @@
+"""The full diffusion model's RTs: `first_passage`, averaged over the start and non-decision time.
+
+The averages are by Gauss-Legendre quadrature. That over time is on a log scale, where the density
+is a smooth bell, and begins where the density does.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cogsure.core import parallel
+from cogsure.core.arrays import Array
+from cogsure.models.base.timed import SIGN, ByKind, Responses, by_trial
+from cogsure.models.diffusion.wiener import first_passage
+
+
+class _Rule(NamedTuple):
+    """How many nodes span the times and the starts."""
+
+    times: int
+    starts: int
+
+
+# Most trials lie far from the density's onset, where few nodes are enough.
+_RULES = (_Rule(4, 3), _Rule(6, 4), _Rule(10, 6))
+# n nodes integrate exp(c·x) over a unit of x to 1 part in 10⁵ up to these c, for each rule's n.
+_STEEPEST = np.array([[3.4, 1.6], [7.8, 3.4]])
+_FINEST, _TAIL_NODES = _RULES[-1], 28
+# The nodes in one call, so that its temporaries stay in cache.
+_BLOCK = 12_000
+# The density is taken to begin where it is this many factors of e below its later values.
+_ONSET = 11.0
+_NAMES = ("drift", "boundary", "ndt", "start", "drift_sd", "start_range", "ndt_range")
+
+Slopes = dict[str, Array]
+
+
+class _Process(NamedTuple):
+    """Flat arrays, mirrored so that the bound in question is the lower one."""
+
+    v: Array
+    a: Array
+    w: Array
+    #: None where there is no such variability.
+    sd: Array | None
+    spread: Array | None
+
+    def onset(self, later: Array | float) -> Array:
+        """The time before which the density is nothing beside its size at a `later` one."""
+        distance = self.a * (self.w if self.spread is None else self.w - self.spread / 2)
+        fall = _ONSET + abs(self.v) * distance
+        return 1 / (1 / later + 2 * fall / (distance * distance))
+
+
+class _Average(NamedTuple):
+    log: Array
+    #: Each time node's share of the total, and that times the slope in log t.
+    share: Array
+    by_time: Array
+    slopes: Slopes
+
+
+def widest(start: Array, start_range: Array) -> Array:
+    """The range of starts, cut back to lie between the bounds."""
+    return np.minimum(start_range, 1.998 * np.minimum(start, 1 - start))
+
+
+def log_density(trials: Responses, at: ByKind, wanted: Collection[str]) -> tuple[Array, Slopes]:
+    shape, used = trials.rt.shape, _in_use(at, wanted)
+    flat = {name: _flat(by_trial(at[name], trials.kind), shape) for name in used}
+    sign = _flat(by_trial(at[SIGN], trials.kind), shape)
+    rt, upper = trials.rt.ravel(), trials.response.ravel()
+    out = np.empty((1 + len(wanted), rt.size))
+    for rule, rows in _blocks(rt, upper, flat):
+        own = {name: values[rows] for name, values in flat.items()}
+        side, toward = 1 - 2 * upper[rows], sign[rows]
+        process = _mirrored(own, toward, side)
+        out[0, rows], slopes = _density(rt[rows], process, own, rule, wanted)
+        for place, slope in enumerate(_unmirrored(slopes, own, toward, side, wanted), 1):
+            out[place, rows] = slope
+    out = out.reshape(-1, *shape)
+    if (never := ~(out[0] > -np.inf)).any():
+        out[1:, never], out[0, never] = 0, -np.inf
+    return out[0], dict(zip(wanted, out[1:], strict=True))
+
+
+def survival(time: Array, at: ByKind, wanted: Collection[str]) -> tuple[Array, Slopes]:
+    """The chance of an RT over `time`, and its slopes."""
+    flat = {name: _flat(at[name], time.shape) for name in _in_use(at, wanted)}
+    sign, out = _flat(at[SIGN], time.shape), np.zeros((1 + len(wanted), time.size))
+    nodes = (_FINEST.times + _TAIL_NODES) * _FINEST.starts ** ("start_range" in flat)
+    for rows in parallel.spans(time.size, _BLOCK // nodes):
+        own = {name: values[rows] for name, values in flat.items()}
+        for side in (1, -1):
+            process = _mirrored(own, sign[rows], side)
+            chance, slopes = _beyond(time.ravel()[rows], process, own, wanted)
+            parts = [1, *_unmirrored(slopes, own, sign[rows], side, wanted)]
+            out[:, rows] += np.nan_to_num([chance * part for part in parts])
+    out = out.reshape(-1, *time.shape)
+    return out[0], dict(zip(wanted, out[1:], strict=True))
+
+
+def _blocks(rt: Array, upper: Array, at: Mapping[str, Array]) -> Iterator[tuple[_Rule, Any]]:
+    """The trials in blocks, each with the coarsest rule that suits how fast their density changes
+    over the range of times and of starts."""
+    timed, spread = "ndt_range" in at, "start_range" in at
+    if not (timed or spread):
+        yield from ((_FINEST, rows) for rows in parallel.spans(rt.size, _BLOCK // 2))
+        return
+    a, v, half = at["boundary"], abs(at["drift"]), at.get("ndt_range", 0) / 2
+    low, high = (np.maximum(rt - at["ndt"] + way * half, 1e-9) for way in (-1, 1))
+    distance = a * abs(upper - at["start"])
+    rising, falling = distance * distance / (2 * low), (v * v + (np.pi / a) ** 2) * high / 2
+    over_times = np.log(high / low) * (1 + np.maximum(rising, falling))
+    over_starts = at.get("start_range", 0) * (a * np.maximum(distance / low, v) + np.pi)
+    level = sum((over_times > most) | (over_starts > limit) for most, limit in _STEEPEST)
+    for index, rule in enumerate(_RULES):
+        rows = np.flatnonzero(level == index)
+        size = _BLOCK // (rule.times**timed * rule.starts**spread)
+        yield from ((rule, rows[span]) for span in parallel.spans(len(rows), size))
+
+
+def _density(
+    rt: Array, process: _Process, at: Mapping[str, Array], rule: _Rule, wanted: Collection[str]
+) -> tuple[Array, Slopes]:
+    centre = rt - at["ndt"]
+    if "ndt_range" not in at:
+        t = np.maximum(centre, 1e-12)
+        found = _average(t[None], None, process, rule, wanted)
+        slopes = found.slopes | ({"ndt": -found.by_time[0] / t} if wanted else {})
+        return np.where(centre > 0, found.log, -np.inf), slopes
+    width = np.maximum(at["ndt_range"], 1e-7)
+    high = np.maximum(centre + width / 2, 1e-12)
+    low = np.maximum(centre - width / 2, onset := process.onset(high))
+    x, t, weight, span = _log_nodes(low, high, rule.times)
+    found = _average(t, weight / width, process, rule, wanted)
+    density = np.where(centre + width / 2 > 0, found.log, -np.inf)
+    if not wanted:
+        return density, {}
+    # The slopes of the quadrature itself, so that they agree with its value.
+    pull = found.by_time + found.share
+    toward_high = x @ pull + 1 / span
+    by_high, by_low = toward_high / high, (low > onset) * (pull.sum(0) - toward_high) / low
+    own = {"ndt": -by_high - by_low, "ndt_range": (by_high - by_low) / 2 - 1 / width}
+    return density, found.slopes | own
+
+
+def _beyond(
+    time: Array, process: _Process, at: Mapping[str, Array], wanted: Collection[str]
+) -> tuple[Array, Slopes]:
+    """For one bound, the chance of a passage with an RT over `time`, and its logarithm's slopes."""
+    width = np.maximum(at.get("ndt_range", 0 * time), 1e-6)
+    first, onset = time - at["ndt"] - width / 2, process.onset(np.inf) * 0.7
+    low, high = np.maximum(first, onset), np.maximum(first + width, onset)
+    v, a = process.v, process.a
+    # The tail falls at least this fast, and starts no later than a straight run across would end.
+    pull = v * v if process.sd is None else v * v / (1 + 4 * np.square(process.sd * a))
+    end = high + (20 + np.sqrt(pull) * a) / (np.square(np.pi / a) + pull) * 2
+    _, ramp, weight, _ = _log_nodes(low, high, _FINEST.times)
+    _, tail, rest, _ = _log_nodes(high, end, _TAIL_NODES)
+    # The chance that the non-decision time takes a decision of this length past `time`.
+    late = ((ramp - first) / width).clip(1e-12, 1)
+    found = _average(
+        np.vstack([ramp, tail]), np.vstack([weight * late, rest]), process, _FINEST, wanted
+    )
+    if not wanted:
+        return np.exp(found.log), {}
+    edge = found.share[: _FINEST.times] / (late * width)
+    own = {"ndt": edge.sum(0), "ndt_range": (edge * (0.5 - late)).sum(0)}
+    return np.exp(found.log), found.slopes | own
+
+
+def _average(
+    t: Array, weight: Array | None, process: _Process, rule: _Rule, wanted: Collection[str]
+) -> _Average:
+    """The weighted sum of the density over (nodes, trials) times, and its mean over the starts."""
+    v, a, w, sd, spread = process
+    s2 = None if sd is None else sd * sd
+    if spread is not None:
+        x, own = _nodes(rule.starts)
+        w = w + spread * (x[:, None, None] - 0.5)
+        weight = own[:, None, None] * (1 if weight is None else weight)
+    factor, exponent, slopes = first_passage(t, v, a, w, s2, bool(wanted))
+    if weight is None:
+        log, share = np.log(factor[0]) + exponent[0], np.ones((1, 1))
+    else:
+        top = exponent.reshape(-1, len(v)).max(0)
+        exponent -= top
+        share = np.exp(np.maximum(exponent, -200, out=exponent), out=exponent)
+        share *= factor
+        share *= weight
+        total = share.reshape(-1, len(v)).sum(0)
+        log = np.log(total) + top
+    if slopes is None:
+        return _Average(log, share, share, {})
+    by_drift, by_start, by_time, by_variance = slopes
+    if weight is not None:
+        share /= total
+        by_time *= share
+
+    def mean(values: Any) -> Array:
+        if weight is None:
+            return values[0]
+        return np.einsum("ij,ij->j", share.reshape(-1, len(v)), values.reshape(-1, len(v)))
+
+    found = {"drift": mean(by_drift)}
+    if "start" in wanted or spread is not None:
+        found["start"] = mean(by_start)
+    if sd is not None:
+        found["drift_sd"] = 2 * sd * mean(by_variance)
+    if spread is not None:
+        found["start_range"] = mean(by_start * (x[:, None, None] - 0.5))
+        share, by_time = share.sum(0), by_time.sum(0)
+    # To multiply a by some factor is to multiply v and s by it, and divide t by its square.
+    scaling = v * found["drift"] - 2 * (by_time.sum(0) if len(t) > 1 else by_time[0]) - 2
+    if sd is not None:
+        scaling += sd * found["drift_sd"]
+    return _Average(log, share, by_time, found | {"boundary": scaling / a})
+
+
+def _mirrored(at: Mapping[str, Array], sign: Array, side: Array | int) -> _Process:
+    """`side` is 1 for the lower bound and -1 for the upper."""
+    spread = widest(at["start"], at["start_range"]) if "start_range" in at else None
+    w = 0.5 + side * (at["start"] - 0.5)
+    return _Process(side * sign * at["drift"], at["boundary"], w, at.get("drift_sd"), spread)
+
+
+def _unmirrored(
+    slopes: Slopes, at: Mapping[str, Array], sign: Array, side: Array | int, wanted: Collection[str]
+) -> list[Array]:
+    if not wanted:
+        return []
+    slopes["drift"] *= side * sign
+    if "start" in slopes:
+        slopes["start"] *= side
+    if "start_range" in slopes:
+        cut = widest(at["start"], at["start_range"]) < at["start_range"]
+        slopes["start"] += cut * slopes["start_range"] * np.where(at["start"] < 0.5, 1.998, -1.998)
+        slopes["start_range"] *= ~cut
+    return [slopes[name] for name in wanted]
+
+
+def _in_use(at: ByKind, wanted: Collection[str]) -> list[str]:
+    """A variability that is 0 throughout costs nothing."""
+    return [*_NAMES[:4], *(name for name in _NAMES[4:] if name in wanted or at[name].any())]
+
+
+def _flat(values: Array, shape: tuple[int, ...]) -> Array:
+    return np.broadcast_to(values, shape).ravel()
+
+
+def _log_nodes(low: Array, high: Array, count: int) -> tuple[Array, Array, Array, Array]:
+    """Nodes from 0 to 1, their times and weights, and the log of the ends' ratio."""
+    x, weight = _nodes(count)
+    span = np.log(high / low)
+    t = low * np.exp(x[:, None] * span)
+    return x, t, t * (weight[:, None] * span), span
+
+
+@cache
+def _nodes(count: int) -> tuple[Array, Array]:
+    x, weight = np.polynomial.legendre.leggauss(count)
+    return (x + 1) / 2, weight / 2
