@@ -47,7 +47,8 @@ def test_every_row_is_used_or_counted(trials):
     trials.loc[:5, "rt"] = [np.nan, 0, -999, 0.02, 25, 0.5]
     trials["correct"] = trials.correct.mask(trials.index == 5)
     trials.loc[359, "subject"] = None
-    fit = cs.fit(cs.DDM(), trials, by="subject")
+    with pytest.warns(cs.CogsureWarning, match="1 row with no 'subject'"):
+        fit = cs.fit(cs.DDM(), trials, by="subject")
     assert fit.exclusions.fillna("").to_numpy().tolist() == [
         ["a", "missing response", 4],
         ["a", "anticipation", 1],

@@ -123,7 +123,12 @@ def test_a_cell_with_no_estimate_costs_only_the_terms_that_need_it(trials):
 )
 def test_bad_designs_name_their_cause(trials, options, message):
     with pytest.raises(cs.InputError, match=message):
-        cs.fit(cs.DDM(), trials.assign(copy=trials.group, trial=trials.index), **options)
+        cs.fit(
+            cs.DDM(),
+            trials.assign(copy=trials.group, trial=trials.index),
+            participant=False,
+            **options,
+        )
 
 
 def test_the_command_writes_the_effects(trials, command):

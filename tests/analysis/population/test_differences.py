@@ -80,7 +80,8 @@ def test_outside_measures_are_matched_and_corrected(truth, fit, tmp_path):
     assert row.people == 1999
     assert row.observed < 0.37
     assert row.lower < 0.5 < row.upper < row.lower + 0.15
-    assert all(word in str(result) for word in ("'ghost'", "no outside row (1)", "'hand'"))
+    assert all(word in str(result) for word in ("in the fit: 1.", "no outside row (1)", "'hand'"))
+    assert "ghost" not in str(result)
 
 
 @pytest.mark.parametrize(

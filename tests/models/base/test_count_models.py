@@ -147,7 +147,7 @@ def test_old_items_called_new_are_not_dropped():
 
 
 def test_pooled_source_monitoring_reference(public_data):
-    table = cs.fit(TREES[0], public_data / "source_monitoring_tuebingen").table
+    table = cs.fit(TREES[0], public_data / "source_monitoring_tuebingen", participant=False).table
     assert_allclose(table.estimate, [0.614, 0.675, 0.379, 0.425, 0.172, 0.535], atol=5e-4)
 
 

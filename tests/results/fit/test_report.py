@@ -113,7 +113,7 @@ def test_fast_and_slow_errors_do_not_cancel(trials):
 
 def test_rts_of_another_shape_are_named(trials):
     rt = np.random.default_rng(0).normal(1, 0.2, len(trials))
-    assert fitted(cs.DDM(), trials.assign(rt=rt)).verdict.names == ("RT shape",)
+    assert fitted(cs.DDM(), trials.assign(rt=rt), participant=False).verdict.names == ("RT shape",)
 
 
 def test_guessed_angles_are_named():
