@@ -25,12 +25,14 @@ def climb(
     tolerance: float,
     held: Array | None = None,
     steps: int = MAX_ITERATIONS,
+    rough: bool = False,
 ) -> Optima:
     """Maximise each row's log-likelihood from its start, leaving the (N, P) `held` as they are.
 
     `evaluate(points, *data)` gives it, with its gradient and curvature, for any rows of `data`.
     A row stops when a step would gain under `tolerance` and hardly move: on a plateau that slopes
-    up to a bound, the gain alone would stop it short.
+    up to a bound, the gain alone would stop it short. If the curvature is `rough`, then over
+    short steps its corrections are kept, as in BFGS.
     """
     points = start.clip(space.lower, space.upper)
     loglik, gradient, curvature = evaluate(points, *data)
@@ -79,11 +81,14 @@ def climb(
         # After a failure, damp enough to halve the step.
         halving = bend / np.maximum(np.vecdot(step, step) * pull, 1e-300)
         damping = np.where(better, np.maximum(damping / 5, 1e-9), np.maximum(4 * damping, halving))
-        new_curvature = _secant(
-            new_curvature * np.outer(width, width), step, gradient - new_gradient
-        )
+        new_curvature *= np.outer(width, width)
+        if rough:
+            new_curvature[bend < 1] = curvature[bend < 1]
+        new_curvature = _secant(new_curvature, step, gradient - new_gradient)
         points[better], loglik[better] = proposal[better], new_loglik[better]
-        gradient[better], curvature[better] = new_gradient[better], new_curvature[better]
+        gradient[better] = new_gradient[better]
+        learned = better | (rough & (bend < 1) & np.isfinite(new_loglik))
+        curvature[learned] = new_curvature[learned]
         out.points[rows], out.loglik[rows] = points, loglik
     return out
 

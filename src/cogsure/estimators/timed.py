@@ -32,6 +32,9 @@ from cogsure.models.base.ez import Named
 from cogsure.models.base.parameters import ParameterMap
 from cogsure.models.base.timed import TimedModel
 
+# Each cell is simulated so many times over, or more if the study then has fewer than these trials.
+_RUNS, _SIMULATED = 4, 20_000
+
 
 @dataclass(frozen=True)
 class TimedCells(LikelihoodCells):
@@ -52,21 +55,21 @@ class TimedCells(LikelihoodCells):
 
     def replicate(self, cells: Array) -> Iterator[replicas.Replica]:
         """Each of these cells' trials, beside trials simulated from its fit."""
-        homes = {
-            int(cell): (group, row, points[row, None])
-            for group, points in self.optima
-            for row, own in enumerate(group.n[:, Kind.CELL])
-            for cell in np.unique(own)
-        }
-        for cell in cells:
-            group, row, point = homes[cell]
-            likelihood, n = cast(TimedLikelihood, group.likelihood), group.n[row, None].copy()
-            n[:, Kind.COUNT] *= n[:, Kind.CELL] == cell
-            n[:, Kind.COUNT] *= -(-replicas.SIMULATED // n[:, Kind.COUNT].sum())
-            n[:, Kind.LENGTH] = n[:, Kind.COUNT].sum()
-            simulated = likelihood.sample(rng := generator(0), point, n)[0]
-            both = group.y[row], simulated[:, rng.permutation(simulated.shape[1])]
-            yield replicas.Replica(*(self._columns(y, n[0], cell) for y in both))
+        found, rng = {}, generator(0)
+        for group, points in self.optima:
+            likelihood, n = cast(TimedLikelihood, group.likelihood), group.n.copy()
+            n[:, Kind.COUNT] *= np.isin(n[:, Kind.CELL], cells)
+            if not len(rows := np.flatnonzero(n[:, Kind.COUNT].sum(1))):
+                continue
+            n[:, Kind.COUNT] *= max(_RUNS, _SIMULATED // self.n[cells].sum())
+            n[:, Kind.LENGTH] = n[:, Kind.COUNT].sum(1).max()
+            simulated = likelihood.sample(rng, points[rows], n[rows])
+            simulated = simulated[..., rng.permutation(simulated.shape[2])]
+            for row, y in zip(rows, simulated, strict=True):
+                for cell in np.intersect1d(n[row, Kind.CELL], cells).astype(int).tolist():
+                    both = (self._columns(own, n[row], cell) for own in (group.y[row], y))
+                    found[cell] = replicas.Replica(*both)
+        return (found[cell] for cell in cells)
 
     def _columns(self, y: Array, n: Array, cell: int) -> dict[str, Array]:
         kinds = n[:, y[KIND].astype(np.intp)]
@@ -126,7 +129,7 @@ class TimedCells(LikelihoodCells):
         if self.settings.screening.deadline is False or not open_ended.any():
             return []
         # Each cell's expected number is then a standard exponential.
-        expected = (self.n * self.beyond(np.nan_to_num(windows.reach)))[open_ended]
+        expected = (self.n * self.beyond(np.nan_to_num(windows.slowest)))[open_ended]
         chance = chdtrc(2 * len(expected), 2 * expected.sum())
         if chance > 1e-3 or expected.mean() < 2:
             return []

@@ -43,6 +43,8 @@ class Likelihood(ABC):
     tolerance = 1e-9
     #: Whether a climb from the true values is enough to fit data that were simulated from them.
     one_peak = False
+    #: Whether its curvature is only a rough one, which a search should go on correcting.
+    rough = False
 
     def __init__(self, model: LikelihoodModel) -> None:
         if not model.free:
@@ -76,10 +78,6 @@ class Likelihood(ABC):
         """How many numbers the y of an n of one row has, roughly."""
         return n.size
 
-    def is_large(self, n: Array) -> bool:
-        """Whether all these data sets have so many trials that their errors are as theory says."""
-        return False
-
     def information(self, points: Array, n: Array) -> Array:
         """The (N, P, P) Fisher information. `n` has a row a point, or one."""
         n = each(n, len(points))
@@ -93,7 +91,7 @@ class Likelihood(ABC):
         self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
     ) -> Optima:
         start = self.feasible(start, y, n, held)
-        return climb(self.evaluate, self.space, (y, n), start, tolerance, held)
+        return climb(self.evaluate, self.space, (y, n), start, tolerance, held, rough=self.rough)
 
     def feasible(self, points: Array, y: Array, n: Array, held: Array | None = None) -> Array:
         """The points, moved in all but the `held` values to where the data could have arisen."""
@@ -113,7 +111,7 @@ class Likelihood(ABC):
         return {}, {}
 
     def exact_roots(self, n: Array) -> Array | None:
-        """The small-sample law that `root_law` gives, where it is known exactly."""
+        """The small-sample law that `root_law` gives, where it needs no simulation."""
         return None
 
     def exact_measures(

@@ -48,7 +48,9 @@ class _Population:
             return loglik - penalty, score - pull, curvature + self.precision
 
         start = likelihood.feasible(start, y, n)
-        return climb(posterior, likelihood.space, (y, n), start, _SETTLED).points
+        return climb(
+            posterior, likelihood.space, (y, n), start, _SETTLED, rough=likelihood.rough
+        ).points
 
     def refitted(self, space: Space, modes: Array, score: Array, curvature: Array) -> "_Population":
         """By expectation-maximisation, were each cell's log-likelihood quadratic about its mode."""
@@ -92,6 +94,10 @@ def measure(
         likelihood = group.likelihood
         values[group.cells], errors[group.cells] = _step(likelihood, group.y, group.n, mode, logged)
 
+        # With RTs, repeats would take ten times as long and move the values by a tenth of an error.
+        if likelihood.rough:
+            total += errors[group.cells].sum(0)
+            continue
         # What bias is left shows in repeats of the cell, at values that its data make plausible.
         root = np.linalg.cholesky(doubt).repeat(_REPEATS, 0)
         truth = mode.repeat(_REPEATS, 0) + np.matvec(root, rng.standard_normal(root.shape[:2]))
@@ -134,7 +140,8 @@ def _fit_population(
     sd = np.maximum((high - low) / 2, np.where(space.bounded, space.width, 1) / 100)
     updated = _Population(centre, np.diag(sd**-2))
     modes = [np.tile(centre, (len(group.cells), 1)) for group in groups]
-    for _ in range(MAX_ITERATIONS):
+    # Any population near the truth will do to shrink toward, so a costly model stops early.
+    for _ in range(max(MAX_ITERATIONS // groups[0].likelihood.node_cost, 3)):
         population = updated
         modes = [
             population.shrink(group.likelihood, group.y, group.n, start)

@@ -7,6 +7,7 @@ estimate ± its standard error, it follows curved ridges and stops at bounds.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc, ndtri
 
 from cogsure.core.arrays import Array
 from cogsure.engines.likelihood.likelihood import Likelihood
@@ -72,13 +73,17 @@ def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Ar
         (distance[:, 1:] < 0.05 * sd[cell, index, None]) | (loglik[:, 1:] < peak[cell, None] - 5)
     ] = np.nan
 
+    # The bounds on which a true value may well lie, and from which the estimate has come away.
+    often = np.array([name in likelihood.model.vague for name in space.names])
+    away = often & (origin > space.lower) & (np.arange(count) != index[:, None])
+    floor = np.where(away, space.lower, -np.inf)[:, None]
     # On a bound the information can be infinite, and says nothing of how far to go.
     edge = (centre <= space.lower) | (centre >= space.upper)
     pace = np.maximum(sd, edge * space.width / 100)[cell, index]
 
     for target, slack, tries in (_ROUGH[0], (ends.ravel().clip(0.1), _CLOSELY, _TRIES), _ROUGH[1]):
         for attempt in range(tries):
-            root = _root(peak[cell, None], loglik)
+            root = _root(peak[cell, None], loglik, solution, floor)
             inner = np.where(
                 (root < np.reshape(target, (-1, 1))) & (distance >= 0), distance, -1
             ).argmax(1)
@@ -105,7 +110,8 @@ def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Ar
             )
             start = np.where(bracketed[:, None], between, origin + reach[:, None] * heading)[go]
             held = np.eye(count, dtype=bool)[index[go]]
-            result = likelihood.climb(y[cell[go]], n[cell[go]], start, _TOLERANCE, held)
+            tolerance = slack / 100 if likelihood.rough else _TOLERANCE
+            result = likelihood.climb(y[cell[go]], n[cell[go]], start, tolerance, held)
 
             moved = abs(result.points - origin[go])[held]
             solution, loglik, distance = (
@@ -122,7 +128,7 @@ def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Ar
         np.nan_to_num(loglik, nan=-np.inf, neginf=-np.inf).reshape(cells, -1),
         np.ones(loglik.shape, bool).reshape(cells, -1),
     )
-    knots = _knots(distance, _root(peak[cell, None], loglik), room)
+    knots = _knots(distance, _root(peak[cell, None], loglik, solution, floor), room)
     correlation = covariance / sd[..., None] / sd[:, None]
     copula = np.linalg.cholesky(
         (1 - 1e-6) * (correlation + correlation.swapaxes(1, 2)) / 2 + 1e-6 * np.eye(count)
@@ -131,8 +137,14 @@ def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Ar
     return Profiles(centre, distance, root, copula, highest(met))
 
 
-def _root(peak: Array, loglik: Array) -> Array:
-    return np.sqrt(2 * np.clip(peak - loglik, 0, 1e4))
+def _root(peak: Array, loglik: Array, solution: Array, floor: Array) -> Array:
+    """The normal score of each knot's deviance. A knot that holds another parameter on its `floor`
+    has lost a further degree of freedom (Susko, 2013). Else 95% can be as little as 90%."""
+    deviance = 2 * np.clip(peak - loglik, 0, 1e4)
+    root, lost = np.sqrt(deviance), (solution <= floor).sum(-1)
+    if (held := (lost > 0) & (deviance < 100)).any():
+        root[held] = -ndtri(chdtrc(1 + lost[held], deviance[held]) / 2)
+    return root
 
 
 def _append(knots: Array, rows: Array, values: Array) -> Array:

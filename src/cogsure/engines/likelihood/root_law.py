@@ -18,8 +18,7 @@ def root_law(likelihood: Likelihood, points: Array, n: Array) -> Array:
     """(N, P, scores): the root that stands for each of `SCORES`, for estimates at `points`."""
     if (exact := likelihood.exact_roots(n)) is not None:
         return exact
-    large = likelihood.is_large(n)
-    scale = np.ones(len(points)) if large else np.sqrt(_inflation(likelihood, points, n))
+    scale = np.sqrt(_inflation(likelihood, points, n))
     return np.broadcast_to(scale[:, None, None] * SCORES, (*points.shape, len(SCORES)))
 
 

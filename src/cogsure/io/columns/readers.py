@@ -293,7 +293,11 @@ def _binary(match: Match, context: _Context) -> Reading:
         time = None if context.plan.request.signed_rt else context.time_header
         coding = context.coding.get(role, match.coding)
         values, how = read_binary(table, match.headers[0], match.column, coding, time)
-    how = replace(how, values={**how.values, "bound": match.rule == "bound"})
+    meanings, bound = how["meanings"], match.rule == "bound"
+    if bound and match.column.sided:
+        words = {role: "upper bound", f"not {role}": "lower bound"}
+        meanings = tuple((labels, words.get(word, word)) for labels, word in meanings)
+    how = replace(how, values={"meanings": meanings, "bound": bound})
     return values, [Read.COLUMN.note(header=match.headers[0]), how]
 
 

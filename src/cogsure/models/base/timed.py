@@ -101,6 +101,11 @@ class TimedModel(LikelihoodModel):
         """Whether it matters which response was given, and not only whether it was right."""
         return self.outcomes[1].sided and self.fixed.get("start") != 0.5
 
+    @property
+    def regular(self) -> bool:
+        """Whether KL sampling distributions are known to suit it."""
+        return False
+
     def with_sides(self) -> Self:
         """The model for data that say which response was given."""
         if not (self._open and self.outcomes[1].sided):

@@ -59,7 +59,7 @@ class Diffusion(TimedModel):
     )
     quantities = (
         Quantity("drift", "mean rate of evidence", "evidence/s", -20, 20),
-        Quantity("boundary", "full separation of the two bounds", "evidence", 0.1, 15),
+        Quantity("boundary", "full separation of the two bounds", "evidence", 0.3, 30),
         Quantity("ndt", "mean non-decision time", "s", 0, 10),
         Quantity(
             "start", "starting point, from the lower bound (0) to the upper (1)", "", 0.02, 0.98
@@ -136,6 +136,11 @@ class Diffusion(TimedModel):
         if np.any(at["start_range"] > 2 * np.minimum(at["start"], 1 - at["start"])):
             return "start_range reaches past a bound; start ± half of it must lie from 0 to 1"
         return super().objection(at)
+
+    @property
+    def regular(self) -> bool:
+        absent = ("start_range", "ndt_range", "contaminants", "collapse")
+        return all(self.fixed.get(name) == 0 for name in absent)
 
     @property
     def _collapses(self) -> bool:

@@ -17,12 +17,10 @@ from cogsure.engines.likelihood.fit import fit_groups
 from cogsure.engines.likelihood.sampling import Case
 from cogsure.engines.likelihood.timed.groups import group_timed
 from cogsure.engines.likelihood.timed.likelihood import TimedLikelihood, respond
-from cogsure.engines.likelihood.timed.packing import Kind, Late
+from cogsure.engines.likelihood.timed.packing import GUESSING, Kind, Late
+from cogsure.engines.likelihood.timed.sampling import TimedCase
 from cogsure.engines.likelihood.timed.windows import see
 from cogsure.models.base.timed import SIGN
-
-#: Simulated contaminants come up to so many seconds, or up to a deadline that is shorter.
-GUESSING = 3.0
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class TimedExperiment(LikelihoodExperiment):
     likelihood: TimedLikelihood
     deadline: float | None = None
 
-    methods: ClassVar[tuple[str, ...]] = ("auto", "fisher", "refit")
+    methods: ClassVar[tuple[str, ...]] = ("auto", "kl", "fisher", "refit")
     fewest_repetitions: ClassVar[int] = 20
 
     @property
@@ -41,14 +39,14 @@ class TimedExperiment(LikelihoodExperiment):
         model, counts = self.likelihood.timed, self.design.counts
         n = np.zeros((len(Kind), len(counts)))
         n[Kind.COUNT], n[Kind.LENGTH], n[Kind.SIGN] = counts, self.trials, self._sign
-        n[Kind.HIGH], n[Kind.REACH] = self.deadline or np.inf, self._reach
+        n[Kind.HIGH], n[Kind.REACH] = self.deadline or np.inf, GUESSING
         n[Kind.LATE] = Late.CENSORED if model.fixed.get("contaminants") == 0 else Late.DROPPED
         inputs = (self.design.stimuli[column.name] for column in model.inputs)
         return self.likelihood, np.vstack([n, *inputs])[None]
 
     def case(self, at: Mapping[str, float]) -> Case:
         self._check(at)
-        return super().case(at)
+        return TimedCase(*self.bound(), at)
 
     def simulate(self, rng: np.random.Generator, at: Mapping[str, Array]) -> dict[str, Array]:
         self._check(at)
@@ -67,7 +65,7 @@ class TimedExperiment(LikelihoodExperiment):
             for name, own in every.items()
         }
         kind = np.broadcast_to(shown, (prod(cells), self.trials))
-        rt, response = respond(model, rng, kind, values, self._reach)
+        rt, response = respond(model, rng, kind, values, GUESSING)
         response = np.where(inputs[SIGN][shown] > 0, response, 1 - response)
         return {"rt": rt.reshape(*cells, -1), model.outcomes[1].name: response.reshape(*cells, -1)}
 
@@ -113,7 +111,3 @@ class TimedExperiment(LikelihoodExperiment):
     @property
     def _sign(self) -> Array:
         return 2 * self.design.stimuli.get("stimulus", np.ones(len(self.design.counts))) - 1
-
-    @property
-    def _reach(self) -> float:
-        return min(self.deadline or GUESSING, GUESSING)

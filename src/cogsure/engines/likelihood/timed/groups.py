@@ -10,7 +10,7 @@ from cogsure.core.columns import ROW
 from cogsure.distribution import Flag
 from cogsure.engines.likelihood.groups import Group, Grouped, piece_size
 from cogsure.engines.likelihood.timed.likelihood import TimedLikelihood
-from cogsure.engines.likelihood.timed.packing import KIND, RESPONSE, RT, WEIGHT, Kind
+from cogsure.engines.likelihood.timed.packing import GUESSING, KIND, RESPONSE, RT, WEIGHT, Kind
 from cogsure.engines.likelihood.timed.windows import Windows
 from cogsure.models.base.timed import SIGN
 
@@ -49,15 +49,15 @@ def group_timed(
         (Kind.LOW, "low"),
         (Kind.HIGH, "high"),
         (Kind.LATE, "late"),
-        (Kind.REACH, "reach"),
+        (Kind.REACH, "slowest"),
     ):
         table[place] = getattr(windows, name).ravel()[cell[first]]
     mapped = [] if weights is None else [weights[row[first]].T]
     table = np.vstack([table, *(values[first] for values in inputs), *mapped])
-    if unit is not None:  # Guesses do not depend on the condition.
-        reach = np.zeros(len(sizes))
-        np.maximum.at(reach, owner[first], table[Kind.REACH])
-        table[Kind.REACH] = reach[owner[first]]
+    # Guesses do not depend on the condition.
+    reach = np.full(len(sizes), GUESSING)
+    np.fmax.at(reach, owner[first], table[Kind.REACH])
+    table[Kind.REACH] = reach[owner[first]]
 
     answered = np.bincount(owner[order], trials["response"][order] >= 0, len(sizes))
     few = (answered > 0) & (answered < 2 * len(likelihood.space.names))

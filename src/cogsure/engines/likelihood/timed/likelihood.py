@@ -7,6 +7,7 @@ import numpy as np
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, generator
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
+from cogsure.engines.likelihood.root_law import gaussian_roots
 from cogsure.engines.likelihood.timed.packing import (
     KIND,
     RESPONSE,
@@ -28,8 +29,8 @@ _RAREST = 1e-7
 # An expectation is a sum over these decision times, unless the kinds are so many that it is
 # cheaper to simulate about this many trials.
 _TIMES, _SHORTEST, _LONGEST, _EXPECTED = 44, 2e-3, 30.0, 1500
-# Bartlett's factor is 1 + O(1/n), and under 1.01 with so many trials a parameter.
-_LARGE = 150
+# In seconds, how far below 0 a non-decision time may reach at the cost of a standard error.
+_SLACK = 0.003
 
 ByName = dict[str, Array]
 
@@ -41,6 +42,7 @@ class TimedLikelihood(Likelihood):
     # Quadrature leaves the log-likelihood rough on a finer scale.
     tolerance = 1e-6
     one_peak = True
+    rough = True
 
     def __init__(self, model: TimedModel, mapped: ParameterMap | None = None) -> None:
         self.timed, self.map = model, mapped or ParameterMap(model, {}, {})
@@ -63,7 +65,8 @@ class TimedLikelihood(Likelihood):
                     if name in chain:
                         jacobian[:, place] *= np.take_along_axis(chain[name], kind[:, None], 2)
                 weighted = jacobian * weight[:, None]
-                parts.append((_total(terms, weight), weighted.sum(2), weighted @ jacobian.mT))
+                found = [_total(terms, weight), weighted.sum(2), weighted @ jacobian.mT]
+                parts.append(self._held_positive(at, chain, *found))
             loglik, score, curvature = map(np.concatenate, zip(*parts, strict=True))
             scale = self.space.slope(points)
             return defined(loglik, score * scale, curvature * scale[:, None] * scale[..., None])
@@ -142,7 +145,7 @@ class TimedLikelihood(Likelihood):
 
     def expect(self, points: Array, n: Array) -> Array:
         n, responses = each(n, len(points)), len(self.timed.chances)
-        if n.shape[2] * responses * _TIMES > 2 * _EXPECTED:
+        if not self.summable(n):
             runs, more = -(-_EXPECTED // int(n[:, Kind.LENGTH].max())), n.copy()
             more[:, [Kind.COUNT, Kind.LENGTH]] *= runs
             y = self.sample(generator(0), points, more)
@@ -161,6 +164,10 @@ class TimedLikelihood(Likelihood):
             )
             y[:, WEIGHT] = (mass * (seen / mass.sum(2).clip(1e-300))[..., None]).reshape(len(n), -1)
         return y
+
+    def summable(self, n: Array) -> bool:
+        """Whether `expect` is a sum over RTs, and not a simulation."""
+        return n.shape[2] * len(self.timed.chances) * _TIMES <= 2 * _EXPECTED
 
     def starts(self, y: Array, n: Array) -> Array:
         weight = y[:, WEIGHT] * (y[:, RESPONSE] >= 0)
@@ -208,8 +215,27 @@ class TimedLikelihood(Likelihood):
     def width(self, n: Array) -> int:
         return 4 * int(n[:, Kind.LENGTH].max())
 
-    def is_large(self, n: Array) -> bool:
-        return bool(n[:, Kind.COUNT].sum(1).min() > _LARGE * len(self.space.names))
+    def exact_roots(self, n: Array) -> Array:
+        """As in a regression with as many weights. A simulated correction does no better here,
+        since parameters on their bounds hide the deviance's excess."""
+        size, trials = len(self.space.names), n[:, Kind.COUNT].sum(1).tolist()
+        return np.array([[gaussian_roots(own, size)[0]] * size for own in trials])
+
+    def _held_positive(
+        self, at: ByName, chain: ByName, loglik: Array, score: Array, curvature: Array
+    ) -> tuple[Array, Array, Array]:
+        """With a steep penalty where a range of ndt would reach below 0. A wall there would stop
+        the search, which can only slide along the limits of single parameters."""
+        below = at.get("ndt_range", 0) / 2 - at["ndt"]
+        if not (below > 0).any():
+            return loglik, score, curvature
+        excess, worst, slope = below.max(1).clip(0) / _SLACK, below.argmax(1), 0 * score
+        for name in self.map.places.keys() & {"ndt", "ndt_range"}:
+            own = chain[name][np.arange(len(worst)), :, worst] if name in chain else 1
+            slope[:, self.map.places[name]] = own * (-1 if name == "ndt" else 0.5) / _SLACK
+        slope *= (excess > 0)[:, None]
+        bend = slope[:, None] * slope[..., None]
+        return loglik - excess**2 / 2, score - excess[:, None] * slope, curvature + bend
 
     def _terms(self, at: ByName, y: Array, n: Array, wanted: Sequence[str]) -> tuple[Array, ByName]:
         """Each trial's log-likelihood, and its slopes in the `wanted` parameters."""

@@ -10,6 +10,9 @@ from enum import IntEnum
 RT, RESPONSE, KIND, WEIGHT = range(4)
 #: The response of a trial that is known only to have outlasted its deadline.
 TIMED_OUT = -1
+#: Contaminants are uniform from 0 to so many seconds, or to the slowest RT if that is later. Over a
+#: shorter span they would pass for ordinary errors, and the drift would come out too high.
+GUESSING = 3.0
 
 
 class Kind(IntEnum):

@@ -20,7 +20,7 @@ class Windows(NamedTuple):
     low: Array
     high: Array
     late: Array
-    reach: Array
+    slowest: Array
     #: The cells whose slowest RT stands for a deadline that is not known.
     stood_in: Array
 
