@@ -166,7 +166,8 @@ def test_effects_pool_cells(case):
     fit = cs.fit(case.model, study(case), by="person", formula="~ 1", participant=False)
     effects = fit.effects.set_index("parameter").loc[list(case.at)]
     assert ((effects.estimate - pd.Series(case.at)).abs() < 4 * effects.se).all()
-    assert (effects.se < 0.6 * fit.table.groupby("parameter").se.mean()[effects.index]).all()
+    apart = cs.fit(case.model, study(case), by="person").table
+    assert (effects.se < 0.6 * apart.groupby("parameter").se.mean()[effects.index]).all()
 
 
 @each(CASES)
@@ -281,8 +282,8 @@ def test_a_live_run_agrees_with_fit_and_resumes_from_its_log(case, tmp_path):
     found, fitted = live.distribution(), cs.fit(case.model, trials).table.set_index("parameter")
     for name, ends in found.interval().items():
         row = fitted.loc[name]
-        # A table's live interval is a posterior's, and the others are the fit's own.
-        slack = 1e-3 if candidates is None else 1.5
+        # A likelihood's live interval is a posterior's or a normal one, and the rest are the fit's.
+        slack = 1e-3 if candidates is None and found.method != "normal" else 1.5
         assert ends == pytest.approx((row.lower, row.upper), abs=slack * row.se), name
     live.close()
     resumed = cs.Live(case.model, candidates=candidates, log=tmp_path / "log.csv")

@@ -161,7 +161,7 @@ class Estimator(ABC):
 
     def scales(self, convention: str) -> Mapping[str, tuple[str, float]]:
         """By parameter, its name under another program's convention, and the factor to it."""
-        raise InputError("Only the diffusion model has other conventions.")
+        raise InputError("Only DDM has other conventions. Diffusion's parameters are as in HDDM.")
 
     def _refuse_candidates(self, candidates: Any) -> None:
         if candidates is not None:

@@ -24,6 +24,9 @@ from cogsure.models.base.stimuli import numbers, refuse
 ByKind: TypeAlias = Mapping[str, Array]
 
 CONTAMINANTS = Quantity("contaminants", "share of trials that are blind guesses", "", 0, 0.5)
+FAST_GUESSES = Quantity(
+    "fast_guesses", "share of trials that are guesses within 0.3 s", "", 0, 0.45
+)
 #: Among the values by kind: 1 or -1 as response 1 or response 0 is the right one.
 SIGN = "sign"
 
@@ -55,7 +58,13 @@ class TimedModel(LikelihoodModel):
     #: Those of `neutral` that are free unless the user says otherwise.
     usual: tuple[str, ...] = ("ndt_range", "contaminants")
     #: Those that one formula for all parameters leaves common to a person's conditions.
-    nuisance: tuple[str, ...] = ("drift_sd", "start_range", "ndt_range", "contaminants")
+    nuisance: tuple[str, ...] = (
+        "drift_sd",
+        "start_range",
+        "ndt_range",
+        "contaminants",
+        "fast_guesses",
+    )
     #: The column of RTs, then that of responses.
     outcomes: tuple[Column, Column]
     #: The columns that describe a trial, such as whether it is congruent.
@@ -67,6 +76,7 @@ class TimedModel(LikelihoodModel):
         "start_range": 0.5,
         "ndt_range": 0.4,
         "contaminants": 0.25,
+        "fast_guesses": 0.25,
         "collapse": 2.0,
     }
     squared = ("drift_sd", "start_range", "ndt_range")

@@ -9,7 +9,15 @@ import numpy as np
 from cogsure.core.arrays import Array
 from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
-from cogsure.models.base.timed import CONTAMINANTS, SIGN, ByKind, Responses, TimedModel, by_trial
+from cogsure.models.base.timed import (
+    CONTAMINANTS,
+    FAST_GUESSES,
+    SIGN,
+    ByKind,
+    Responses,
+    TimedModel,
+    by_trial,
+)
 from cogsure.models.diffusion import passage
 from cogsure.models.diffusion.ddm import DDM
 from cogsure.models.diffusion.spheres import walk
@@ -26,8 +34,9 @@ class Diffusion(TimedModel):
     ----------
     free
         Exactly the parameters to estimate, from drift, boundary, ndt, start, drift_sd,
-        start_range, ndt_range, contaminants and collapse. By default they are the first three,
-        ndt_range and contaminants, and also start if the data say which response was given.
+        start_range, ndt_range, contaminants, fast_guesses and collapse. By default they are the
+        first three, ndt_range, contaminants and fast_guesses, and also start if the data say which
+        response was given.
     fixed
         Values to hold. A parameter that is neither free nor fixed is neutral: start is ½, and the
         others are 0.
@@ -68,12 +77,15 @@ class Diffusion(TimedModel):
         Quantity("start_range", "range of the start from trial to trial", "", 0, 0.95),
         Quantity("ndt_range", "range of the non-decision time", "s", 0, 2),
         CONTAMINANTS,
+        FAST_GUESSES,
         Quantity("collapse", "rate at which the bounds close", "1/s", 0, 10),
     )
     neutral: Mapping[str, float] = {
         "start": 0.5,
-        **dict.fromkeys(("drift_sd", "start_range", "ndt_range", "contaminants", "collapse"), 0.0),
+        **dict.fromkeys(("drift_sd", "start_range", "ndt_range", "collapse"), 0.0),
+        **dict.fromkeys(("contaminants", "fast_guesses"), 0.0),
     }
+    usual = ("ndt_range", "contaminants", "fast_guesses")
     outcomes = (_RT, replace(_CORRECT, sided=True))
 
     def log_density(
@@ -116,7 +128,7 @@ class Diffusion(TimedModel):
         ndt = np.clip(plain["ndt"], fastest / 2, 0.9 * fastest)
         simple: dict[str, Any] = {**self.neutral, "drift": drift, "boundary": boundary, "ndt": ndt}
         simple |= {"drift_sd": 0.5, "start_range": 0.1, "contaminants": 0.01, "collapse": 0.3}
-        simple["ndt_range"] = fastest / 5
+        simple |= {"ndt_range": fastest / 5, "fast_guesses": 0.01}
         if set(self.free) <= {"drift", "boundary", "ndt", "start", "drift_sd"}:
             return [simple]
         # With a range of ndt or contaminants, the fastest trials can be read in two ways.
@@ -139,7 +151,7 @@ class Diffusion(TimedModel):
 
     @property
     def regular(self) -> bool:
-        absent = ("start_range", "ndt_range", "contaminants", "collapse")
+        absent = ("start_range", "ndt_range", "contaminants", "fast_guesses", "collapse")
         return all(self.fixed.get(name) == 0 for name in absent)
 
     @property

@@ -1,7 +1,7 @@
 """The effects that a formula or design matrix adds to a `Fit`, whatever gives their errors."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
 from cogsure.distribution import Quantity
+from cogsure.models.base.likelihood import MAX_PARAMETERS
 from cogsure.models.base.parameters import IDENTITY, Scale
 from cogsure.results.text.printout import Grid
 
@@ -24,6 +25,8 @@ class Constraints:
     parameters: Mapping[str, Quantity]
     keys: pd.DataFrame
     confidence_level: float
+    #: Whether a likelihood's cells were fitted one by one, for want of room to share parameters.
+    crowded: bool = field(default=False, kw_only=True)
 
     def scale(self, name: str) -> Scale:
         """The one on which a parameter's effects stand."""
@@ -52,6 +55,11 @@ class Constraints:
             lines.append(
                 "Beside an interaction, a lone term is not a main effect: it is the effect where "
                 "the other variable is at its reference level, or is 0."
+            )
+        if self.crowded:
+            lines.append(
+                f"The formulas give a person over {MAX_PARAMETERS} coefficients. So each cell was "
+                "fitted apart, sharing nothing, and the formulas act on those estimates."
             )
         return lines
 

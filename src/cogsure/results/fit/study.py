@@ -1,6 +1,7 @@
 """From a data set and any formulas to a `Fit`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,10 @@ def fit_study(
     cells = (
         estimator.fit_shared(data, sharing, settings) if inside else estimator.fit(data, settings)
     )
-    return Fit.of(cells, _constrain(cells, designs) if designs else None, stated)
+    constraints = _constrain(cells, designs) if designs else None
+    if constraints and inside and not cells.people:
+        constraints = replace(constraints, crowded=True)
+    return Fit.of(cells, constraints, stated)
 
 
 def _share(

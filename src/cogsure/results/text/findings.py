@@ -14,8 +14,10 @@ _SEEN = {
     "RT shape": "The RTs rise more gently, or end sooner, than the model's.",
     "slow outliers": "The RTs' shape has a heavier tail than the model's.",
 }
-_FULL = "Fit a full diffusion model with {}."
-_BIASED = "cs.learn(cs.BiasedDDM(), n), which has a start point"
+_USUAL = "cs.Diffusion() (cogsure fit diffusion)"
+_FULL = "cs.Diffusion(free=[*cs.Diffusion().free, '{}'])"
+_BIASED, _VARYING = _FULL.format("start"), _FULL.format("drift_sd")
+_CONFLICT = "cs.Conflict() if the task has distractors"
 _ROBUST = (
     "Fit with robust=True (--robust), or set max_rt (--max-rt) from what you know of the task."
 )
@@ -23,8 +25,7 @@ _ROBUST = (
 _CAUSES = {
     Cause.DRIFT_SD: (
         "drift that varies from trial to trial",
-        "Split the cells by whatever changes the difficulty, or fit a full diffusion model with "
-        "drift variability.",
+        f"Split the cells by whatever changes the difficulty, or fit {_VARYING}.",
     ),
     Cause.START_TOWARD: (
         "a start point biased toward the commoner (usually correct) response",
@@ -33,37 +34,37 @@ _CAUSES = {
     Cause.START_AWAY: (
         "a start point biased toward the rarer (usually wrong) response",
         f"Fit {_BIASED}. If nothing in the task favours the wrong response, suspect a mix of fast "
-        "guesses and a start point that varies, and fit a full diffusion model.",
+        "guesses and a start point that varies, and free start_range in its place.",
     ),
     Cause.BIAS: (
         "a start point biased toward one response",
-        f"Fit each stimulus apart with {_BIASED}.",
+        f"Fit {_USUAL}, which has a start point if the data say which response was given.",
     ),
     Cause.START_RANGE: (
         "a start point that varies from trial to trial (as a response bias or a misleading cue "
         "makes it)",
-        _FULL.format("start-point variability, or a conflict model if the task has distractors"),
+        f"Fit {_FULL.format('start_range')}, or {_CONFLICT}.",
     ),
     Cause.FAST_GUESSES: (
         "fast guesses",
-        "Set min_rt (--min-rt) where accuracy leaves chance, or fit a model with contaminants. If "
-        "distractors may drive these responses, fit a conflict model.",
+        f"Fit {_USUAL}, which allows for guesses within 0.3 s, and set min_rt (--min-rt) if "
+        f"accuracy leaves chance later than that. Or fit {_CONFLICT}.",
     ),
     Cause.GUESSES: ("guesses", "Fit a mixture model that has a rate of guessing."),
     Cause.SLOW_LAPSES: ("slow lapses", _ROBUST),
     # No test tells these from the slow errors of the trials that have next to no drift.
     Cause.SLOW_GUESSES: (
         "slow guesses, or drift that varies so much that some trials have next to none",
-        f"{_ROBUST[:-1]}, or fit a full diffusion model with drift variability.",
+        f"{_ROBUST[:-1]}, or fit {_VARYING}.",
     ),
     Cause.CUT: (
         "a deadline, trimming or collapsing bounds that cut off the slowest trials",
         "If RTs were cut off, give the time or a column of times as the deadline. Or else fit "
-        "cs.learn(cs.CollapsingDDM(), n).",
+        f"{_FULL.format('collapse')}.",
     ),
     Cause.NDT_RANGE: (
         "non-decision time that varies from trial to trial",
-        _FULL.format("non-decision variability"),
+        f"Fit {_USUAL}.",
     ),
 }
 

@@ -1,6 +1,6 @@
 """The likelihood of a `TimedModel`: its decisions, mixed with guesses and seen through a window."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from cogsure.core.arrays import Array, generator
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
 from cogsure.engines.likelihood.root_law import gaussian_roots
 from cogsure.engines.likelihood.timed.packing import (
+    HASTY,
     KIND,
     RESPONSE,
     RT,
@@ -26,6 +27,7 @@ from cogsure.models.diffusion.ddm import DDM
 _BLOCK = 30_000
 # With no contaminants at all, a trial that no decision explains would have an infinite slope.
 _RAREST = 1e-7
+_GUESSES = ("contaminants", "fast_guesses")
 # An expectation is a sum over these decision times, unless the kinds are so many that it is
 # cheaper to simulate about this many trials.
 _TIMES, _SHORTEST, _LONGEST, _EXPECTED = 44, 2e-3, 30.0, 1500
@@ -47,9 +49,10 @@ class TimedLikelihood(Likelihood):
     def __init__(self, model: TimedModel, mapped: ParameterMap | None = None) -> None:
         self.timed, self.map = model, mapped or ParameterMap(model, {}, {})
         super().__init__(mapped or model)
-        self._wanted = [name for name in model.free if name != "contaminants"]
-        self._mixed = model.fixed.get("contaminants") != 0
-        rare = [self.map.owner(name) == "contaminants" for name in self.space.names]
+        self._wanted = [name for name in model.free if name not in _GUESSES]
+        self._guesses = [name for name in _GUESSES if name in model.free or model.fixed.get(name)]
+        self._mixed = "contaminants" in self._guesses
+        rare = [self.map.owner(name) in _GUESSES for name in self.space.names]
         self._least = np.select([self.space.squared, rare], [LEAST, _RAREST], -np.inf)
 
     def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
@@ -107,10 +110,11 @@ class TimedLikelihood(Likelihood):
             found = self._differences(
                 chance, at, own, lambda at, copies: self.timed.survival(copies(moment), at)
             )
-        rate, guesses = at["contaminants"], (1 - moment / n[:, Kind.REACH]).clip(0)
-        slopes = {name: (1 - rate) * slope for name, slope in found.items()}
-        slopes["contaminants"] = guesses - chance
-        chance = np.where(inside, chance + rate * (guesses - chance), time <= 0)
+        guesses = {
+            name: (1 - moment / _reach(name, n[:, Kind.REACH])).clip(0) for name in self._guesses
+        }
+        chance, slopes = _mixture(chance, found, guesses, at)
+        chance = np.where(inside, chance, time <= 0)
         return chance, {name: slopes[name] * inside for name in wanted}
 
     def predict(self, points: Array) -> Array:
@@ -252,14 +256,24 @@ class TimedLikelihood(Likelihood):
                 )[0],
             )
         slopes = dict(found)
-        if self._mixed:
-            rate, reach = by_trial(at["contaminants"], kind), by_trial(n[:, Kind.REACH], kind)
-            guessed = np.take(self.timed.chances, trials.response) * (rt <= reach) / reach
-            decided = np.exp(np.maximum(terms, -600))
-            density = decided + rate * (guessed - decided)
-            terms, share = np.log(density), (1 - rate) * decided / density
-            slopes = {name: slope * share for name, slope in slopes.items()}
-            slopes["contaminants"] = (guessed - decided) / density
+        if self._guesses:
+            chance, longest = (
+                np.take(self.timed.chances, trials.response),
+                by_trial(n[:, Kind.REACH], kind),
+            )
+            reaches = {name: _reach(name, longest) for name in self._guesses}
+            guesses = {name: chance * (rt <= reach) / reach for name, reach in reaches.items()}
+            decided, rates = (
+                np.exp(np.maximum(terms, -600)),
+                {name: by_trial(at[name], kind) for name in guesses},
+            )
+            density, slopes = _mixture(
+                decided, {name: decided * slope for name, slope in slopes.items()}, guesses, rates
+            )
+            terms, slopes = (
+                np.log(density),
+                {name: slope / density for name, slope in slopes.items()},
+            )
         low, high = n[:, Kind.LOW], n[:, Kind.HIGH]
         if not low.any() and (high == np.inf).all():
             return terms, slopes
@@ -313,11 +327,30 @@ def respond(
 ) -> tuple[Array, Array]:
     """(N, T) RTs and responses: decisions, and guesses at times up to `reach`."""
     rt, response = model.decide(rng, kind, at)
-    if at["contaminants"].any():
-        guessed = rng.random(kind.shape) < by_trial(at["contaminants"], kind)
-        rt[guessed] = np.broadcast_to(reach, kind.shape)[guessed] * rng.random(guessed.sum())
+    kinds = [name for name in _GUESSES if name in at and at[name].any()]
+    luck = rng.random(kind.shape) if kinds else rt
+    for name in kinds:
+        rate = by_trial(at[name], kind)
+        guessed, luck = (luck >= 0) & (luck < rate), luck - rate
+        rt[guessed] = np.broadcast_to(_reach(name, reach), kind.shape)[guessed] * rng.random(
+            guessed.sum()
+        )
         response[guessed] = rng.choice(len(model.chances), guessed.sum(), p=model.chances)
     return rt, response
+
+
+def _reach(name: str, longest: Array | float) -> Array | float:
+    return longest if name == "contaminants" else HASTY
+
+
+def _mixture(
+    decisions: Array, slopes: Mapping[str, Array], guesses: ByName, rates: ByName
+) -> tuple[Array, ByName]:
+    """A density or a chance among all trials, and its slopes, from those among each sort."""
+    share = 1 - sum(rates[name] for name in guesses)
+    mixed = share * decisions + sum(rates[name] * own for name, own in guesses.items())
+    found = {name: share * slope for name, slope in slopes.items()}
+    return mixed, found | {name: own - decisions for name, own in guesses.items()}
 
 
 def _total(terms: Array, weight: Array) -> Array:
@@ -332,13 +365,14 @@ def _grid(lead: Array, n: Array, responses: int) -> Array:
     first, last = np.maximum(low - lead, _SHORTEST), np.minimum(high - lead, _LONGEST)
     span = np.log(np.maximum(last / first, 1))
     time = first * np.exp(span * (np.arange(_TIMES) + 0.5) / _TIMES)
-    # One more stands for the guesses before any decision, and one for the time-outs.
-    rt = np.concatenate([(low + lead) / 2, lead + time], 2)
-    width = np.concatenate([(lead - low).clip(0), time * span / _TIMES], 2)
+    # Two more stand for the guesses before any decision, and one for the time-outs.
+    edges = np.concatenate([low, np.minimum(lead, HASTY), lead], 2).clip(low)
+    rt = np.concatenate([(edges[..., 1:] + edges[..., :-1]) / 2, lead + time], 2)
+    width = np.concatenate([np.diff(edges), time * span / _TIMES], 2)
     censored = n[:, Kind.LATE, :, None] == Late.CENSORED
-    y = np.empty((len(n), 4, n.shape[2], responses * (_TIMES + 1) + 1))
+    y = np.empty((len(n), 4, n.shape[2], responses * rt.shape[2] + 1))
     y[:, RT] = np.concatenate([*[rt] * responses, rt[..., -1:]], 2)
-    y[:, RESPONSE] = np.append(np.arange(responses).repeat(_TIMES + 1), 0)
+    y[:, RESPONSE] = np.append(np.arange(responses).repeat(rt.shape[2]), 0)
     y[:, RESPONSE, :, -1:] = np.where(censored, TIMED_OUT, 0)
     y[:, KIND] = np.arange(n.shape[2])[:, None]
     y[:, WEIGHT] = np.concatenate([*[width] * responses, censored], 2)

@@ -13,6 +13,8 @@ TIMED_OUT = -1
 #: Contaminants are uniform from 0 to so many seconds, or to the slowest RT if that is later. Over a
 #: shorter span they would pass for ordinary errors, and the drift would come out too high.
 GUESSING = 3.0
+#: Fast guesses are uniform up to this time, which is too soon for most decisions.
+HASTY = 0.3
 
 
 class Kind(IntEnum):

@@ -14,6 +14,8 @@ from cogsure.distribution import Distribution
 from cogsure.engines.likelihood import refit
 from cogsure.engines.likelihood.likelihood import each
 from cogsure.engines.likelihood.sampling import Case
+from cogsure.engines.likelihood.tables.kl import N_RESAMPLES
+from cogsure.engines.likelihood.tables.sampling import TOLERANCE
 from cogsure.engines.likelihood.timed.likelihood import TimedLikelihood
 from cogsure.engines.sampler import integrate
 

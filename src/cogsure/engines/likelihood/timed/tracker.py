@@ -67,7 +67,8 @@ class TimedTracker(Tracker):
             estimate = space.natural(self._point[0])
             # At no contaminants the information is infinite, though one in n cannot be ruled out.
             inside = dict(zip(model.free, estimate, strict=True))
-            inside["contaminants"] = max(inside.get("contaminants", 0), 1 / self._size)
+            for name in inside.keys() & {"contaminants", "fast_guesses"}:
+                inside[name] = max(inside[name], 1 / self._size)
             information = self._likelihood.information(space.points(inside)[None], self._n)[0]
             steps = np.linalg.cholesky(space.covariance(information)) @ lattice.normal(
                 len(estimate), _DRAWS, self._seed
