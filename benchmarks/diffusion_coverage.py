@@ -104,7 +104,7 @@ def advice(sets, n):
 
 
 def guesses(sets, n):
-    for times in ((0.05, 0.25), (0.15, 0.35)):
+    for times in ((0.1, 0.3), (0.15, 0.35)):
         trials = spoil(walk(sets * n, **AT), 0.05, None, times)
         show(f"5% at {times} s", fit(cs.Diffusion(), trials, n).table, AT)
 

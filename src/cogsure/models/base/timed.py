@@ -72,9 +72,9 @@ class TimedModel(LikelihoodModel):
     #: For each response, in the order of their indices, the chance that a blind guess gives it.
     chances: tuple[float, ...] = (0.5, 0.5)
     vague: Mapping[str, float] = {
-        "drift_sd": 1.5,
-        "start_range": 0.5,
-        "ndt_range": 0.4,
+        "drift_sd": 1.0,
+        "start_range": 0.4,
+        "ndt_range": 0.3,
         "contaminants": 0.25,
         "fast_guesses": 0.25,
         "collapse": 2.0,
