@@ -128,8 +128,16 @@ def test_a_plan_takes_kl_only_where_it_matches_refits():
     assert found.method == "kl"
     assert max(found.distance(refits).values()) < 0.035
     assert cs.sampling_distribution(PLAIN, 40, AT, n_resamples=500).method == "refit"
-    with pytest.raises(cs.InputError, match="KL is inexact"):
+    with pytest.raises(cs.InputError, match="method is 'kl'"):
         cs.sampling_distribution(cs.Diffusion(), 500, AT | {"ndt_range": 0.1}, method="kl")
+
+
+def test_a_kl_surface_has_the_informations_curvature():
+    sd = cs.sampling_distribution(PLAIN.fix(boundary=1.6, ndt=0.3), 200, {"drift": 1.2}).sd()[
+        "drift"
+    ]
+    table = cs.kl_surface(PLAIN, 200, AT, {"drift": [1.2 - sd, 1.2, 1.2 + sd]}).table
+    assert table.iloc[:, 1].tolist() == pytest.approx([0.5, 0, 0.5], abs=0.05)
 
 
 def test_med_dec_has_every_optimum(public_data):

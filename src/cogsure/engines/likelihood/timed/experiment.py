@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.core.columns import SIDE
 from cogsure.core.errors import InputError
@@ -14,6 +15,7 @@ from cogsure.core.trials import Trials
 from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.likelihood.experiment import LikelihoodExperiment
 from cogsure.engines.likelihood.fit import fit_groups
+from cogsure.engines.likelihood.likelihood import each
 from cogsure.engines.likelihood.sampling import Case
 from cogsure.engines.likelihood.timed.groups import group_timed
 from cogsure.engines.likelihood.timed.likelihood import TimedLikelihood, respond
@@ -28,8 +30,12 @@ class TimedExperiment(LikelihoodExperiment):
     likelihood: TimedLikelihood
     deadline: float | None = None
 
-    methods: ClassVar[tuple[str, ...]] = ("auto", "kl", "fisher", "refit")
     fewest_repetitions: ClassVar[int] = 20
+
+    @property
+    def methods(self) -> tuple[str, ...]:  # type: ignore[override]
+        regular = self.likelihood.timed.regular and self.likelihood.summable(self.bound()[1])
+        return ("auto", *["kl"] * regular, "fisher", "refit")
 
     @property
     def stimuli(self) -> Mapping[str, Array]:
@@ -46,7 +52,27 @@ class TimedExperiment(LikelihoodExperiment):
 
     def case(self, at: Mapping[str, float]) -> Case:
         self._check(at)
-        return TimedCase(*self.bound(), at)
+        return (TimedCase if "kl" in self.methods else Case)(*self.bound(), at)
+
+    def divergences(self, at: Mapping[str, float], nodes: Mapping[str, Array]) -> Array:
+        if not isinstance(case := self.case(at), TimedCase):
+            raise InputError(
+                "Of the models of RTs, only Diffusion has a KL surface, and only with no more than "
+                "drift, boundary, ndt, start and drift_sd."
+            )
+        likelihood, points = self.likelihood, case.space.points({**at, **nodes})
+        y = likelihood.expect(case.truth[None], case.n)
+        peak, found = (
+            likelihood.evaluate(case.truth[None], y, case.n)[0],
+            np.empty((2, len(points))),
+        )
+        for rows in parallel.spans(len(points), 1000):
+            count = len(points[rows])
+            found[0, rows] = (
+                peak - likelihood.evaluate(points[rows], each(y, count), each(case.n, count))[0]
+            )
+            found[1, rows] = case.divergence(points[rows])[0]
+        return np.where(found < 1e90, found.clip(0), np.inf)
 
     def simulate(self, rng: np.random.Generator, at: Mapping[str, Array]) -> dict[str, Array]:
         self._check(at)

@@ -9,8 +9,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from cogsure.core.arrays import Array, Seed
-from cogsure.core.errors import InputError
-from cogsure.distribution import Distribution
+from cogsure.distribution import Distribution, Flag
 from cogsure.engines.likelihood import refit
 from cogsure.engines.likelihood.likelihood import each
 from cogsure.engines.likelihood.sampling import Case
@@ -28,22 +27,27 @@ class TimedCase(Case):
     ) -> Distribution:
         if method not in ("auto", "kl"):
             return super().distribution(method, size, rng, workers, tails)
+        if method == "kl":
+            self._require_identified(method)
         # KL's tails are too thin in all but large designs, which would make a test too liberal.
-        doubt = "a test rests on the far tails" if tails and method == "auto" else self._doubt()
-        if not doubt:
+        doubt = "a test rests on the far tails" if tails else self._doubt()
+        if method == "kl" or not doubt:
             found, mass = self.kl(size or N_RESAMPLES, rng)
             # The marginal of ndt is out by up to five times the error in the integral.
-            if 5 * abs(mass - 1) < TOLERANCE:
+            doubt = doubt or "the trials are too few to pin down ndt" * bool(
+                5 * abs(mass - 1) > TOLERANCE
+            )
+            if not doubt:
                 return replace(found, remarks=("KL is accurate here: the design is regular.",))
-            doubt = "the trials are too few to pin down ndt"
-        if method == "kl":
-            raise InputError(f"KL is inexact where {doubt}; use method='refit'.")
+            if method == "kl":
+                flag = Flag(
+                    "approximation in doubt", f"Here {doubt}; the default method would refit."
+                )
+                return replace(found, check=lambda: {**found.check(), flag: True})
         refitted = self.refit(size or refit.N_RESAMPLES, rng, workers)
         return replace(refitted, remarks=(f"Refitted, because KL is inexact where {doubt}.",))
 
     def _doubt(self) -> str:
-        if not self.likelihood.timed.regular or not self.likelihood.summable(self.n):
-            return "a model is more than the diffusion with a start point and varying drift"
         if self.lost:
             return f"the design does not identify {self.lost}"
         gaps = np.array([self.space.lower - self.truth, self.truth - self.space.upper])
@@ -51,14 +55,18 @@ class TimedCase(Case):
         name = self.space.names[beyond.argmax()]
         return f"estimates of {name} pile up on a bound" * bool(beyond.max() > TOLERANCE / 2)
 
+    def divergence(self, points: Array) -> tuple[Array, Array]:
+        """KL(point‖truth) and the information, at (N, P) points."""
+        likelihood, n = self.likelihood, each(self.n, len(points))
+        y = likelihood.expect(points, n)
+        own, _, information = likelihood.evaluate(points, y, n)
+        return own - likelihood.nodes(self.truth[None]).loglik(y, n)[:, 0], information
+
     def kl(self, size: int, rng: Seed) -> tuple[Distribution, float]:
-        likelihood, space = self.likelihood, self.space
+        space = self.space
 
         def target(points: Array) -> tuple[Array, Array]:
-            inside, n = points.clip(space.lower, space.upper), each(self.n, len(points))
-            y = likelihood.expect(inside, n)
-            own, _, local = likelihood.evaluate(inside, y, n)
-            distance = own - likelihood.nodes(self.truth[None]).loglik(y, n)[:, 0]
+            distance, local = self.divergence(inside := points.clip(space.lower, space.upper))
             with np.errstate(all="ignore"):
                 volume = np.linalg.slogdet(local)[1] - len(self.truth) * np.log(2 * np.pi)
             usable = (points == inside).all(1) & np.isfinite(volume + distance)
