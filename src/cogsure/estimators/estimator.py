@@ -1,12 +1,13 @@
 """`Estimator`: what the verbs need of any model. `Cells`: what it gives for a data set."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from cogsure.analysis.checks.replicas import SIMULATED, Replica
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Layout
 from cogsure.core.dataset import Dataset, Design
@@ -81,6 +82,11 @@ class Cells:
 
         `groups` are masks of cells whose misses should not be left to cancel.
         """
+        raise NotImplementedError
+
+    def replicate(self, values: Named, cells: Array, size: int = SIMULATED) -> Iterable[Replica]:
+        """If RTs were `screened`: each of these cells' trials, beside about `size` trials simulated
+        from the `values`. A likelihood has its formulas inside it, and so keeps its own."""
         raise NotImplementedError
 
     def judge(self) -> list[Note]:

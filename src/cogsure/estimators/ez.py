@@ -57,7 +57,7 @@ class EZCells(Cells):
     def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
         if any(layout.rows == "counts" for layout in self.model.layouts):
             return predictions.counts(self.model, self.summaries, values, self.n)
-        replicate = partial(self._replicate, values) if self.data.holds_trials else None
+        replicate = partial(self.replicate, values) if self.data.holds_trials else None
         return replicas.compare(self.model.layouts[0], replicate, values, self.n, groups)
 
     def rescreen(self) -> tuple[Rescreened, Rescreened]:
@@ -81,8 +81,11 @@ class EZCells(Cells):
     def _kept(self) -> Trials:
         return self.settings.screening.apply(self.data.rows, self.model.layouts[0]).kept
 
-    def _replicate(self, values: Named, cells: Array) -> Iterable[replicas.Replica]:
-        return replicas.replicate(self.model, self._kept(), values, cells, self.timeouts.window)
+    def replicate(
+        self, values: Named, cells: Array, size: int = replicas.SIMULATED
+    ) -> Iterable[replicas.Replica]:
+        window = self.timeouts.window
+        return replicas.replicate(self.model, self._kept(), values, cells, window, size)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -46,25 +47,29 @@ class TimedCells(LikelihoodCells):
         return [*super().judge(), *self._abrupt_end()]
 
     def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
+        replicate = partial(self.replicate, values)
         return replicas.compare(
-            self.model.layouts[0], self.replicate, values, self.n, groups, modelled=True
+            self.model.layouts[0], replicate, values, self.n, groups, modelled=True
         )
 
-    def replicate(self, cells: Array) -> Iterator[replicas.Replica]:
-        """Each of these cells' trials, beside trials simulated from its fit."""
+    def replicate(
+        self, values: Named, cells: Array, size: int = replicas.SIMULATED
+    ) -> Iterator[replicas.Replica]:
         homes = {
             int(cell): (group, row, points[row, None])
             for group, points in self.optima
             for row, own in enumerate(group.n[:, Kind.CELL])
             for cell in np.unique(own)
         }
+        # One stream for all, or the cells' simulation errors would not cancel in their mean.
+        rng = generator(0)
         for cell in cells:
             group, row, point = homes[cell]
             likelihood, n = cast(TimedLikelihood, group.likelihood), group.n[row, None].copy()
             n[:, Kind.COUNT] *= n[:, Kind.CELL] == cell
-            n[:, Kind.COUNT] *= -(-replicas.SIMULATED // n[:, Kind.COUNT].sum())
+            n[:, Kind.COUNT] *= -(-size // n[:, Kind.COUNT].sum())
             n[:, Kind.LENGTH] = n[:, Kind.COUNT].sum()
-            simulated = likelihood.sample(rng := generator(0), point, n)[0]
+            simulated = likelihood.sample(rng, point, n)[0]
             both = group.y[row], simulated[:, rng.permutation(simulated.shape[1])]
             yield replicas.Replica(*(self._columns(y, n[0], cell) for y in both))
 

@@ -54,12 +54,12 @@ def compare(
 
 
 def replicate(
-    model: SummaryModel, trials: Trials, estimate: Named, cells: Array, window: Named
+    model: SummaryModel, trials: Trials, estimate: Named, cells: Array, window: Named, size: int
 ) -> list[Replica]:
     """The simulated trials are cut off where the observed ones were, which `window` says."""
     at = {name: estimate[name][cells, None] for name in model.free}
-    simulated = model.simulate(generator(0), SIMULATED, at)
-    seen = np.ones((len(cells), SIMULATED), bool)
+    simulated = model.simulate(generator(0), size, at)
+    seen = np.ones((len(cells), size), bool)
     for name, side in (("deadline", 1), ("slowest_rt", 1), ("min_rt", -1)):
         if name in window:
             seen &= ~(side * simulated["rt"] > side * window[name][cells, None])
