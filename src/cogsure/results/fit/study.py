@@ -1,6 +1,9 @@
 """From a data set and any formulas to a `Fit`."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,6 +35,8 @@ def fit_study(
     settings: Settings,
 ) -> Fit:
     """`by` are the columns that the user named. The data's keys have the formula's as well."""
+    asked = deepcopy({"formula": formula, "matrices": matrices, "by": by})
+    refit = partial(fit_study, data=data, **asked)
     stated, names = (
         formula is not None or matrices is not None,
         [q.name for q in estimator.model.parameters],
@@ -49,7 +54,8 @@ def fit_study(
     cells = (
         estimator.fit_shared(data, sharing, settings) if inside else estimator.fit(data, settings)
     )
-    return Fit.of(cells, _constrain(cells, designs) if designs else None, stated)
+    fit = Fit.of(cells, _constrain(cells, designs) if designs else None, stated)
+    return replace(fit, _refit=refit) if stated else fit
 
 
 def _share(

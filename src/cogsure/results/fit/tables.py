@@ -1,6 +1,6 @@
 """The tables of a `Fit`, from which its figures, paragraph and report are made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -43,6 +43,8 @@ class FitTables:
     _constraints: Constraints | None
     #: Whether the user gave a formula or design, and not just a participant.
     _has_formula: bool = False
+    #: With those, it fits the same data and formulas again, given an estimator and `settings=`.
+    _refit: Callable[..., "FitTables"] | None = None
 
     @cached_property
     def verdict(self) -> Verdict:
