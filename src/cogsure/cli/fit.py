@@ -21,6 +21,10 @@ from cogsure.cli.arguments import (
 from cogsure.cli.values import column_or_none, formulas, items, pairs, seconds_or_column
 from cogsure.core.files import note_read
 
+PlotKind = Literal[
+    "cells", "people", "effects", "shrinkage", "distributions", "quantiles", "accuracy", "delta"
+]
+
 
 def fit(
     model: ModelName,
@@ -45,9 +49,7 @@ def fit(
     max_rt: Annotated[float | None, Parameter(group=SCREENING)] = None,
     intervals: Intervals | None = None,
     statistics: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
-    plot_kind: Annotated[
-        Literal["cells", "people", "effects", "shrinkage"] | None, Parameter(group=OUTPUT)
-    ] = None,
+    plot_kind: Annotated[PlotKind | None, Parameter(group=OUTPUT)] = None,
     convention: Annotated[
         Literal["hddm", "hssm", "noise-0.1"] | None, Parameter(group=OUTPUT)
     ] = None,
@@ -95,7 +97,7 @@ def fit(
     statistics
         Write a likelihood model's log-likelihood, AIC, BIC and G2 here.
     plot_kind
-        What --plot shows.
+        What --plot shows. The last four set RTs and responses against the model.
     convention
         ddm: the names and scale of the table that --out writes.
     reliability

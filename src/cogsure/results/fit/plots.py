@@ -15,15 +15,21 @@ from cogsure.core.errors import InputError
 from cogsure.results.figures.intervals import effects_plot, interval_plot, mark
 from cogsure.results.figures.people import people_plot, shrinkage_plot
 from cogsure.results.figures.style import COLOURS
+from cogsure.results.fit.averages import RT_KINDS, Averages
 from cogsure.results.fit.people import People
 from cogsure.results.fit.population import Population
+from cogsure.results.fit.predictions import FitPredictions
+from cogsure.results.fit.rt_plots import MAX_CONDITIONS, draw_rts
 from cogsure.results.fit.tables import FitTables
 
-KINDS = ("cells", "people", "effects", "shrinkage")
-MAX_CONDITIONS = 36
+KINDS = ("cells", "people", "effects", "shrinkage", *RT_KINDS)
 
 
-def draw_fit(fit: FitTables, kind: str | None, participant: str | None) -> Figure:
+def draw_fit(fit: FitPredictions, kind: str | None, participant: str | None) -> Figure:
+    if kind in RT_KINDS:
+        level = fit.confidence_level
+        averages = Averages.of(fit._samples, participant or fit._participant, level)
+        return draw_rts(averages, kind, fit._name, level)
     figure = _draw(fit, kind, participant)
     # A figure goes into a paper without the printout, so it carries the verdict's concerns too.
     concerns = {

@@ -5,19 +5,20 @@ from cogsure.results.fit import account, checks
 from cogsure.results.fit.methods import methods_paragraph
 from cogsure.results.fit.plots import draw_fit
 from cogsure.results.fit.population import Population
+from cogsure.results.fit.predictions import FitPredictions
+from cogsure.results.fit.rt_report import full_model_section, rt_section
 from cogsure.results.fit.sensitivity import HEADING, sensitivity
-from cogsure.results.fit.tables import FitTables
 from cogsure.results.text import deadlines, estimates
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.page import Block, Page, Picture, Section, methods_section
 from cogsure.results.text.printout import counted
 
 
-def fit_report(fit: FitTables) -> str:
+def fit_report(fit: FitPredictions) -> str:
     return fit_page(fit).html()
 
 
-def fit_page(fit: FitTables) -> Page:
+def fit_page(fit: FitPredictions) -> Page:
     """One self-contained page: verdict, data, estimates, effects, checks and methods."""
     verdict, cells = fit.verdict, len(fit._cells.n)
     scope = [f"Checked: {'; '.join(verdict.checked)}."]
@@ -31,25 +32,25 @@ def fit_page(fit: FitTables) -> Page:
             _data(fit),
             _estimates(fit),
             *_effects(fit),
+            *full_model_section(fit),
             _checks(fit),
+            *rt_section(fit),
             *_sensitivity(fit),
             methods_section(methods_paragraph(fit)),
         ],
     )
 
 
-def _checks(fit: FitTables) -> Section:
-    estimate = fit.distribution.estimate
+def _checks(fit: FitPredictions) -> Section:
     blocks: list[Block] = []
     if fit._constraints and fit._has_formula:
-        estimate = fit._constraints.reported(estimate)
         level = ", at each person's own overall level" * bool(fit._participant)
         blocks.append(f"The predictions are those of the formula or design{level}.")
     # A formula's misses in its conditions would cancel in the mean of them all.
     split = [own for name, own in fit._cells.data.conditions.items() if name != fit._participant]
     # The largest of many small groups' gaps would be mostly noise.
     split = [own for own in split if len(own) <= max(4, min(map(len, split)))] * fit._has_formula
-    notes = fit._cells.compare(estimate, {k: mask for own in split for k, mask in own.items()})
+    notes = fit._cells.compare(fit._reported, {k: mask for own in split for k, mask in own.items()})
     misfit = [one.name for one in fit.verdict._concerns if not one.of_cells]
     for note in only(notes, *Compared):
         check = checks.show(note, len(fit._cells.n), fit._has_formula)
@@ -69,7 +70,7 @@ def _checks(fit: FitTables) -> Section:
     return Section("Checks", [*blocks, *[Section("Checks left out", [omitted])] * bool(omitted)])
 
 
-def _sensitivity(fit: FitTables) -> list[Section]:
+def _sensitivity(fit: FitPredictions) -> list[Section]:
     if fit._cells.screened and fit._cells.data.holds_trials:
         return [sensitivity(fit, *both)] if (both := fit._cells.rescreen()) else []
     timed = any(column.name == "rt" for column in fit.model.layouts[0].columns)
@@ -77,7 +78,7 @@ def _sensitivity(fit: FitTables) -> list[Section]:
     return [Section(HEADING, [f"{HEADING}: {checks.NO_TRIALS}."])] * (timed and not held)
 
 
-def _data(fit: FitTables) -> Section:
+def _data(fit: FitPredictions) -> Section:
     blocks: list[Block] = [
         list(fit.reading),
         f"Left out: {' '.join(account.losses(fit._cells))}",
@@ -89,7 +90,7 @@ def _data(fit: FitTables) -> Section:
     return Section("Data", blocks)
 
 
-def _estimates(fit: FitTables) -> Section:
+def _estimates(fit: FitPredictions) -> Section:
     blocks: list[Block] = [
         f"{fit._title}. Conventions: {fit.distribution.conventions.rstrip('.')}.",
         estimates.units(fit.model.parameters),
@@ -102,7 +103,7 @@ def _estimates(fit: FitTables) -> Section:
     return Section("Estimates", blocks)
 
 
-def _effects(fit: FitTables) -> list[Section]:
+def _effects(fit: FitPredictions) -> list[Section]:
     if fit._constraints is None:
         return []
     scope = (

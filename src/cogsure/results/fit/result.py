@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Self
 
+import pandas as pd
+
 from cogsure.estimators.estimator import Cells
 from cogsure.io.output.write import write_text
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.fit import account
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.methods import methods_paragraph
-from cogsure.results.fit.tables import FitTables
+from cogsure.results.fit.predictions import FitPredictions
 from cogsure.results.text import deadlines, estimates
 from cogsure.results.text.printout import MAX_ROWS, Printable, Printout
 
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(FitTables, Printable):
+class Fit(FitPredictions, Printable):
     """Estimates and intervals for each cell of a study, and an account of how they were got."""
 
     @classmethod
@@ -33,10 +35,20 @@ class Fit(FitTables, Printable):
 
         "cells" has each cell's interval, "people" each person with the population's means,
         "effects" the rows of `effects`, and "shrinkage" the estimates against `shrunken`.
+
+        A fit of RTs and responses also draws its data against the model, averaged over people:
+        "distributions", "quantiles", "accuracy" and "delta". Their numbers are in `predictions`.
         """
         from cogsure.results.fit.plots import draw_fit
 
         return draw_fit(self, kind, participant)
+
+    def under_diffusion(self) -> pd.DataFrame:
+        """For a `DDM` fit, its `effects` beside those that `Diffusion()` gives for the same trials,
+        formula, deadline and cut-offs, and whether each `conclusion` holds."""
+        from cogsure.results.fit.full_model import refit, side_by_side
+
+        return side_by_side(self, refit(self))
 
     @property
     def methods(self) -> str:

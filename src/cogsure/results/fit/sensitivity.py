@@ -8,6 +8,7 @@ from cogsure.core.errors import InputError
 from cogsure.engines.estimates import Estimates
 from cogsure.estimators.estimator import Rescreened
 from cogsure.estimators.ez import STRICT_SDS
+from cogsure.results.fit.conclusions import conclusion
 from cogsure.results.fit.pooled import Regressed
 from cogsure.results.fit.population import Population
 from cogsure.results.fit.tables import FitTables
@@ -53,7 +54,7 @@ def sensitivity(fit: FitTables, loose: Rescreened, strict: Rescreened) -> Sectio
         wrap = {quantity.name: quantity.wrap for quantity in fit.model.parameters}
         gaps = zip(base.parameter, other.estimate - base.estimate, strict=True)
         table[f"{rule}: move"] = ([wrap[name](gap) for name, gap in gaps] / base.se).round(2)
-        flipped = (_conclusion(other) - _conclusion(base)).abs().gt(0) & (base.term != "Intercept")
+        flipped = (conclusion(other) - conclusion(base)).abs().gt(0) & (base.term != "Intercept")
         table[f"{rule}: conclusion"] = np.where(flipped, "changes", "holds")
         table.loc[
             (base.term == "Intercept") | (other.se + base.se).isna(), f"{rule}: conclusion"
@@ -93,8 +94,3 @@ def _effects(fit: FitTables, fitted: Estimates) -> pd.DataFrame:
         measured = Measurements.of(fitted)
         return Population.of(measured, own.designs, own.keys, own.participant, level).effects
     return Regressed.of(fitted, own.designs, own.keys, level).effects
-
-
-def _conclusion(effects: pd.DataFrame) -> pd.Series:
-    """1 or -1 for an interval above or below zero, 0 for one across it, and NaN for none."""
-    return np.trunc((np.sign(effects.lower) + np.sign(effects.upper)) / 2)

@@ -19,7 +19,7 @@ from cogsure.results.plans.sweep import Sweep
 #: The private members that each class's `plot` reads, besides `_title`. They are saved with the
 #: public ones, so their names, like those of the classes, are part of the file format.
 PLOTTED: dict[Any, tuple[str, ...]] = {
-    Fit: ("_name", "_parameters", "_participant", "_terms", "_cautions"),
+    Fit: ("_name", "_parameters", "_participant", "_terms", "_cautions", "_samples"),
     MetaAnalysis: ("_parameters", "_by"),
     Reliabilities: ("_noted",),
     Correlations: ("_noted",),

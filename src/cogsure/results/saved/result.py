@@ -102,8 +102,9 @@ class Saved(Printable):
         return damage(self._file)
 
     def _too_old(self, wanted: str) -> InputError:
+        when = "in format version 1" if self._page is None else f"by cogsure {self.version}"
         return InputError(
-            f"{self._file.name} was first saved in format version 1, which does not hold what its "
+            f"{self._file.name} was first saved {when}, which did not keep what this "
             f"{wanted} would need. Its tables are whole. Run the analysis again, and save that."
         )
 

@@ -1,0 +1,122 @@
+"""A fit's RTs and responses beside the model's, cell by cell: what its RT figures are made from."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogsure.analysis.checks.curves import BANDS, Curves, bin_edges
+from cogsure.analysis.checks.replicas import SIMULATED, Replica
+from cogsure.core.arrays import Array, generator
+from cogsure.core.columns import Column
+from cogsure.core.errors import InputError
+from cogsure.core.notes import only
+from cogsure.core.reading import Read
+from cogsure.models.base.timed import TimedModel
+from cogsure.results.fit.averages import Averages, Samples, people_column
+from cogsure.results.fit.checks import NO_TRIALS
+from cogsure.results.fit.tables import FitTables
+
+#: A larger study is drawn from a sample of its people, with about this many cells.
+MAX_CELLS = 500
+# Ten simulated trials for each real one add 5% to a gap's SD. In all there are at least enough for
+# a smooth line, and at most what takes a second or two.
+_RUNS, _FEWEST, _MOST = 10, 60_000, 2_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FitPredictions(FitTables):
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """For a fit of RTs and responses, a row for each point of the figures "distributions",
+        "quantiles", "accuracy" and "delta": x and y, as observed and as predicted."""
+        try:
+            return self._averages.table()
+        except InputError as error:
+            raise AttributeError(str(error)) from None
+
+    @cached_property
+    def _averages(self) -> Averages:
+        return Averages.of(self._samples, self._participant, self.confidence_level)
+
+    @property
+    def _reported(self) -> dict[str, Array]:
+        """Each cell's values in the model that is reported: with a formula, the constrained one."""
+        estimate = self.distribution.estimate
+        if self._constraints and self._has_formula:
+            return self._constraints.reported(estimate)
+        return dict(estimate)
+
+    @property
+    def _response(self) -> Column | None:
+        """The column of responses, if the model has those and RTs."""
+        if isinstance(self.model, TimedModel):
+            return self.model.outcomes[1]
+        columns = {column.name: column for column in self.model.layouts[0].columns}
+        return columns.get("correct") if "rt" in columns else None
+
+    @cached_property
+    def _samples(self) -> dict[str, Any] | str:
+        """The fields of `Samples`, as data that can be saved; or why there are none."""
+        cells, response = self._cells, self._response
+        if response is None:
+            return f"{self.model.name} is not a model of choices and their RTs."
+        if not (cells.screened and cells.data.holds_trials):
+            return f"RT figures need trials, and {NO_TRIALS}."
+        values, keys = self._reported, self._keys
+        usable = np.isfinite([*values.values()]).all(0) & (cells.n >= BANDS)
+        column = self._participant or people_column(keys)
+        person = pd.factorize(keys[column])[0] if column else np.arange(len(keys))
+        chosen = _choose(person, usable)
+        inputs = [one for one in getattr(self.model, "inputs", ()) if one.kind == "binary"]
+        found = []
+        if len(chosen):
+            size = np.clip(_RUNS * cells.n[chosen].mean() * len(chosen), _FEWEST, _MOST)
+            made = cells.replicate(values, chosen, max(int(size / len(chosen)), SIMULATED))
+            found = list(_split(chosen, made, inputs))
+        if not found:
+            return f"RT figures need a cell with estimates and {BANDS} trials."
+        rows, levels, samples = zip(*found, strict=True)
+        labels = keys.take(list(rows)).reset_index(drop=True)
+        for one, codes in zip(inputs, np.transpose(levels), strict=True):
+            labels[one.name] = pd.Categorical.from_codes(1 - codes, _words(one))
+        rt = np.concatenate([one.observed["rt"] for one in samples])
+        people = len(np.unique(person[chosen])) if column else 1
+        edges = bin_edges(rt, int(np.clip(np.sqrt(len(rt) * people / len(samples)), 10, 40)))
+        bound = any(note["bound"] for note in only(cells.data.notes, Read.CODING))
+        names = response.levels or (("lower", "upper") if bound else ("error", "correct"))
+        curves = Curves.of(samples, response.name, len(names), edges)
+        left = len(keys) - len(set(rows))
+        own = tuple(one.name for one in inputs)
+        return Samples(labels, own, tuple(names), edges, curves._asdict(), left)._asdict()
+
+
+def _choose(person: Array, usable: Array) -> Array:
+    """The usable cells; if they are many, those of a fixed random sample of whole people."""
+    order = generator(0).permutation(person.max() + 1)
+    before = np.append(0, np.bincount(person, usable)[order].cumsum()[:-1])
+    return np.flatnonzero(usable & np.isin(person, order[before < MAX_CELLS]))
+
+
+def _split(
+    cells: Array, replicas: Iterable[Replica], inputs: Sequence[Column]
+) -> Iterator[tuple[int, tuple[int, ...], Replica]]:
+    """Each cell's answered trials at each level of the binary inputs, where they are enough."""
+    for cell, replica in zip(cells, replicas, strict=True):
+        for level in np.ndindex((2,) * len(inputs)):
+            parts = []
+            for trials in replica:
+                own = ~np.isnan(trials["rt"])
+                for column, code in zip(inputs, level, strict=True):
+                    own &= trials[column.name] == code
+                parts.append({name: values[own] for name, values in trials.items()})
+            if min(len(part["rt"]) for part in parts) >= BANDS:
+                yield cell, level, Replica(*parts)
+
+
+def _words(column: Column) -> list[str]:
+    """For 1, then for 0."""
+    return [words[0] for words in column.words] if column.words else ["1", "0"]
