@@ -34,3 +34,11 @@ def command(capsys, tmp_path, monkeypatch):
         return status, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _short_reports(request, monkeypatch):
+    """Every save makes a report. Only the tests of its slow parts wait for them."""
+    if not request.node.get_closest_marker("whole_reports"):
+        for limit in ("MAX_CONDITIONS", "MAX_TRIALS"):
+            monkeypatch.setattr(f"cogsure.results.fit.rt_report.{limit}", 0)

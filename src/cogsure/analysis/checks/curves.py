@@ -58,11 +58,26 @@ def bin_edges(rt: Array, bins: int) -> Array:
     """About so many bins of one width, from just under the fastest RT to the 99th percentile."""
     low, high = rt.min(), np.quantile(rt, 0.99)
     # Each bin must hold as many ticks of a coarse clock as the next, or the histogram has teeth.
-    steps = np.diff(np.unique(rt.round(6)))
-    tick = np.median(steps) if len(steps) else 0.01
+    tick, first = _clock(rt)
     width = tick * max(np.ceil((high - low) / bins / tick), 1)
-    edges = low - tick / 2 + width * np.arange(-1, (high - low) // width + 2)
+    start = first + tick * (np.round((low - first) / tick) - 0.5)
+    edges = start + width * np.arange(-1, (high - start) // width + 2)
     return edges[int(edges[0] < 0) :]
+
+
+def _clock(rt: Array) -> tuple[float, float]:
+    """The period on which RTs fall, and one of its ticks. RTs that were read once a screen refresh
+    only cluster there, so it is found as a peak of their spectrum, from 25 to 1,000 Hz."""
+    step, size = 1e-4, 2**18
+    counts = np.bincount(np.rint(rt / step).astype(int) % size, minlength=size)
+    waves, hertz = np.fft.rfft(counts) / len(rt), np.fft.rfftfreq(size, step)
+    strength = abs(waves) * (hertz >= 24) * (hertz <= 1010)
+    # Chance gives about 1/√n. Multiples of a clock's rate are peaks too, so take the lowest.
+    strong = strength > max(0.8 * strength.max(), 5 / len(rt) ** 0.5, 0.2)
+    if not strong.any():
+        return 1e-3, 0.0
+    peak = np.argmax(strength * (hertz < 1.5 * hertz[strong][0]))
+    return 1 / hertz[peak], -np.angle(waves[peak]) / (2 * np.pi * hertz[peak])
 
 
 def mean_shares(shares: Array, n: Array, score: float) -> Mean:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from textwrap import fill
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,12 @@ from cogsure.results.figures.style import COLOURS, MARKERS, canvas
 
 # More conditions than this would hide each other in one panel.
 _OVERLAID = 4
-_KEY = "0.3"
+_CROSS: dict[str, Any] = {"marker": "x", "markersize": 5, "markeredgecolor": "0.1", "linewidth": 1}
+# How each figure's legend shows the data, and the model.
+_Key = tuple[dict[str, Any], dict[str, Any]]
+_BARS: _Key = {"marker": "s", "linestyle": "", "alpha": 0.4}, {}
+_CURVES: _Key = {"marker": "o", "linestyle": ""}, _CROSS
+_STACKS: _Key = _CURVES[0], _CROSS | {"linestyle": ""}
 
 
 class Words(NamedTuple):
@@ -28,7 +33,7 @@ def distributions_plot(points: pd.DataFrame, width: float, words: Words) -> Figu
     """Histograms with bins of this `width`. Of two responses, the second hangs below the axis."""
     conditions, responses = _parts(points, "condition"), list(points.response.unique())
     axes = ("RT (s)", "density (1/s)")
-    with _panels(list(conditions), axes, words, responses) as (figure, panels):
+    with _panels(list(conditions), axes, words, responses, _BARS) as (figure, panels):
         for panel, own in zip(panels, conditions.values(), strict=True):
             for at, line in enumerate(_parts(own, "response").values()):
                 scale, colour = (-1 if at and len(responses) == 2 else 1) / width, _colour(at)
@@ -49,19 +54,22 @@ def quantiles_plot(points: pd.DataFrame, words: Words) -> Figure:
     apart = len(conditions) > _OVERLAID
     titles, series = (list(conditions), responses) if apart else (responses, list(conditions))
     # Rare and common responses lie at the two ends of the axis, so apart each can be spread out.
-    with _panels(titles, axes, words, series, share_x=apart) as (figure, panels):
+    with _panels(titles, axes, words, series, _STACKS, share_x=apart) as (figure, panels):
         for at, own in enumerate(conditions.values()):
             for name, line in _parts(own, "response").items():
                 panel, style = (at, responses.index(name))[:: 1 if apart else -1]
-                _draw(panels[panel], line, style)
-                ends = line.x_lower, line.x_upper
-                panels[panel].hlines(line.y, *ends, color=_colour(style), linewidth=0.6, alpha=0.5)
+                # A line through a stack of predictions would pass for the data's bars.
+                _draw(panels[panel], line, style, "")
+                median, colour = line.iloc[len(line) // 2], _colour(style)
+                panels[panel].hlines(median.y, median.x_lower, median.x_upper, colour, linewidth=1)
                 pairs = (line[[axis, f"{axis}_predicted"]].to_numpy().T for axis in "xy")
-                panels[panel].plot(*pairs, ":", color=_colour(style), linewidth=0.7)
+                panels[panel].plot(*pairs, ":", color=colour, linewidth=0.7)
     return figure
 
 
-def curves_plot(points: pd.DataFrame, axes: tuple[str, str], words: Words) -> Figure:
+def curves_plot(
+    points: pd.DataFrame, axes: tuple[str, str], words: Words, zero: bool = False
+) -> Figure:
     """A curve for each condition, in a panel for each contrast; or for each, if they are many."""
     series = list(points.condition.unique())
     if len(series) > _OVERLAID:
@@ -69,19 +77,20 @@ def curves_plot(points: pd.DataFrame, axes: tuple[str, str], words: Words) -> Fi
         points = points.assign(contrast=["\n".join(filter(None, own)) for own in both])
         points, series = points.assign(condition=""), [""]
     contrasts = _parts(points, "contrast")
-    # With several contrasts, each panel has conditions of its own.
-    with _panels(list(contrasts), axes, words, series) as (figure, panels):
+    with _panels(list(contrasts), axes, words, series, _CURVES) as (figure, panels):
         for panel, own in zip(panels, contrasts.values(), strict=True):
             for name, line in _parts(own, "condition").items():
-                _draw(panel, line, series.index(name))
+                _draw(panel, line, series.index(name), "-")
+            if zero:
+                panel.axhline(0, color="0.6", linewidth=0.6, zorder=0)
     return figure
 
 
-def _draw(panel: Axes, line: pd.DataFrame, style: int) -> None:
+def _draw(panel: Axes, line: pd.DataFrame, style: int, joined: str) -> None:
     colour, marker = _colour(style), MARKERS[style % len(MARKERS)]
-    panel.plot(line.x_predicted, line.y_predicted, "x-", color=colour, linewidth=1, markersize=4)
     panel.vlines(line.x, line.y_lower, line.y_upper, color=colour, linewidth=1)
     panel.plot(line.x, line.y, marker, color=colour, markersize=4)
+    panel.plot(line.x_predicted, line.y_predicted, color=colour, linestyle=joined, **_CROSS)
 
 
 def _colour(style: int) -> str:
@@ -98,6 +107,7 @@ def _panels(
     axes: tuple[str, str],
     words: Words,
     series: Sequence[str],
+    key: _Key,
     share_x: bool = True,
 ) -> Iterator[tuple[Figure, list[Axes]]]:
     count = len(titles)
@@ -119,28 +129,21 @@ def _panels(
         figure.supylabel(axes[1], fontsize=9)
         yield figure, list(grid[:count])
         figure.suptitle(f"{words.title}\n{fill(words.scope, int(14 * width))}", fontsize=9)
-        filled = any(panel.patches for panel in figure.axes)
-        keys = [
-            (
-                Line2D([], [], color=_colour(at), marker="s" if filled else MARKERS[at % 8], ls=""),
-                name,
-            )
-            for at, name in enumerate(series)
-            if name
-        ]
-        keys += [
-            (
-                Line2D(
-                    [], [], color="0.75" if filled else _KEY, marker="s" if filled else "o", ls=""
-                ),
-                "data",
-            ),
-            (Line2D([], [], color=_KEY, marker="" if filled else "x", linewidth=1), "model"),
-        ]
-        columns = max(1, min(len(keys), int(13 * width / (8 + max(len(name) for _, name in keys)))))
-        legend = figure.legend(
-            [key for key, _ in keys], ["-"] * len(keys), loc="outside lower center", ncols=columns
-        )
-        # Matplotlib would drop a label that begins with an underscore.
-        for text, (_, name) in zip(legend.get_texts(), keys, strict=True):
-            text.set_text(name)
+        _legend(figure, series, key)
+
+
+def _legend(figure: Figure, series: Sequence[str], key: _Key) -> None:
+    names = [*filter(None, series), "data", "model"]
+    markers = "s" if key is _BARS else MARKERS
+    handles = [
+        Line2D([], [], color=_colour(at), marker=markers[at % len(markers)], linestyle="")
+        for at in range(len(names) - 2)
+    ]
+    handles += [Line2D([], [], color="0.3", **style) for style in key]
+    fitting = int(13 * figure.get_figwidth() / (8 + max(map(len, names))))
+    legend = figure.legend(
+        handles, ["-"] * len(names), loc="outside lower center", ncols=max(fitting, 1)
+    )
+    # Matplotlib may drop a label that begins with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)

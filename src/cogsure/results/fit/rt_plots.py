@@ -37,7 +37,7 @@ def draw_rts(averages: Averages, kind: str, model: str, level: float) -> Figure:
         share = "accuracy" if averages.scored else f"share of {points.response.iloc[0]} responses"
         return curves_plot(points, ("mean RT of each fifth (s)", share), words)
     axes = "mean of the two quantiles (s)", f"difference in {'correct ' * averages.scored}RT (s)"
-    return curves_plot(points, axes, words)
+    return curves_plot(points, axes, words, zero=True)
 
 
 def _scope(averages: Averages, kind: str, level: float) -> str:
@@ -48,5 +48,5 @@ def _scope(averages: Averages, kind: str, level: float) -> str:
     said.append(f"Bars are {100 * level:g}% intervals from trial noise.")
     said += [f"Without {counted(left, 'cell')} of the fit."] * bool(left)
     if kind == "quantiles" and np.isnan(averages.curves.quantiles[:, 0, :-1]).any():
-        said.append(f"A cell's quantiles count if it has {MIN_ERRORS} such responses.")
+        said.append(f"Quantiles need {MIN_ERRORS} such responses in a cell.")
     return " ".join(said)

@@ -43,8 +43,11 @@ def rt_section(fit: FitPredictions) -> list[Section]:
         "These figures show where the model misses, and are no part of the verdict. The "
         "predictions are for these same people and trials, so the bars carry trial noise only."
     ]
-    for kind in (kind for kind in RT_KINDS if not averages.objection(kind)):
-        figure = draw_rts(averages, kind, fit._name, fit.confidence_level)
+    for kind in RT_KINDS:
+        try:
+            figure = draw_rts(averages, kind, fit._name, fit.confidence_level)
+        except InputError:  # It does not apply to this design.
+            continue
         picture = Picture.of(figure, f"Observed and predicted: {TITLES[kind]}")
         blocks.append(Section(capital(TITLES[kind]), [_READINGS[kind], picture]))
     return [Section(_FIGURES, blocks)]
