@@ -51,7 +51,7 @@ class Mean(NamedTuple):
     lower: Array
     upper: Array
     #: The samples behind each point.
-    count: Array
+    samples: Array
 
 
 def bin_edges(rt: Array, bins: int) -> Array:
@@ -73,10 +73,10 @@ def _clock(rt: Array) -> tuple[float, float]:
     waves, hertz = np.fft.rfft(counts) / len(rt), np.fft.rfftfreq(size, step)
     strength = abs(waves) * (hertz >= 24) * (hertz <= 1010)
     # Chance gives about 1/√n. Multiples of a clock's rate are peaks too, so take the lowest.
-    strong = strength > max(0.8 * strength.max(), 5 / len(rt) ** 0.5, 0.2)
-    if not strong.any():
+    strong = np.flatnonzero(strength > max(0.8 * strength.max(), 5 / len(rt) ** 0.5, 0.2))
+    if not len(strong):
         return 1e-3, 0.0
-    peak = np.argmax(strength * (hertz < 1.5 * hertz[strong][0]))
+    peak = np.argmax(strength * (hertz < 1.5 * hertz[strong[0]]))
     return 1 / hertz[peak], -np.angle(waves[peak]) / (2 * np.pi * hertz[peak])
 
 

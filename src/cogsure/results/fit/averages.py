@@ -92,8 +92,8 @@ class Averages:
                 keys = self.samples.keys[self.conditions].take(points.pop("sample").to_numpy())
                 keys = keys.reset_index(drop=True).astype(object)
                 for name in keys:
-                    keys[name] = keys[name].mask(points.contrast_column == name)
-                points = points.drop(columns=["contrast_column", "condition"])
+                    keys[name] = keys[name].mask([name in (own or ()) for own in points.tied])
+                points = points.drop(columns=["tied", "condition"])
                 keys.columns = [f"by_{k}" if k in (*points, "figure") else k for k in keys]
                 parts.append(pd.concat([keys, points], axis=1).assign(figure=kind))
         table = pd.concat(parts, ignore_index=True).infer_objects()
@@ -109,11 +109,13 @@ class Averages:
                 "two levels in `by` or the formula, or choose two levels with `where`."
             )
         if kind in ("quantiles", "delta") and self.points(kind).empty:
-            return f"No cell has the {MIN_ERRORS} trials with one response that quantiles need."
+            who = "pair of a person's conditions" if kind == "delta" else "cell"
+            return f"No {who} has the {MIN_ERRORS} like responses that quantiles need."
         return ""
 
     def points(self, kind: str) -> pd.DataFrame:
-        """A row a point, with its `condition` in words and one `sample` that is of it."""
+        """A row a point, with its `condition` in words and one `sample` that is of it. A difference
+        has no one value in the columns that are `tied` to its contrast."""
         if kind not in self._points:
             found = self._deltas() if kind == "delta" else self._lines(kind)
             self._points[kind] = pd.concat(found, ignore_index=True).dropna(
@@ -172,14 +174,19 @@ class Averages:
             sides = list(self._groups([name]))[::-1]
             if name not in self.samples.inputs:
                 sides.sort(key=lambda side: -self.curves.band_rts[side[1], 0].mean())
-            pair = self.people.levels([other for other in keys if other != name])[0]
+            # A column such as the session may change with the condition, and then pairs nothing.
+            varies = keys.groupby([self.people.person, keys[name]], observed=True).nunique().max()
+            tied = [name, *(k for k in self.people.within if k != name and varies[k] == 1)]
+            pair = self.people.levels([other for other in keys if other not in tied])[0]
             partner = np.full(pair.max() + 1, -1)
             partner[pair[sides[1][1]]] = sides[1][1]
-            for label, own in self._groups([other for other in self.conditions if other != name]):
+            for label, own in self._groups(
+                [other for other in self.conditions if other not in tied]
+            ):
                 first = own[np.isin(own, sides[0][1]) & (partner[pair[own]] >= 0)]
                 x, y = delta(quantiles[first], quantiles[partner[pair[first]]], self.score)
                 yield _rows(label, own, response, np.array(QUANTILES), x, y).assign(
-                    contrast=f"{sides[0][0]} − {sides[1][0]}", contrast_column=name
+                    contrast=f"{sides[0][0]} − {sides[1][0]}", tied=[tuple(tied)] * len(QUANTILES)
                 )
 
 
@@ -191,9 +198,9 @@ def _exact(observed: Array, predicted: Array) -> Mean:
 def _rows(
     label: str, samples: Array, response: str, quantile: Array | float, x: Mean, y: Mean
 ) -> pd.DataFrame:
-    columns: dict[str, Any] = {"condition": label, "sample": samples[0], "contrast_column": None}
+    columns: dict[str, Any] = {"condition": label, "sample": samples[0], "tied": None}
     columns |= {"contrast": "", "response": response, "quantile": quantile}
     for axis, mean in (("x", x), ("y", y)):
         for part, values in zip(("", "_predicted", "_lower", "_upper"), mean[:4], strict=True):
             columns[axis + part] = np.broadcast_to(values, y.observed.shape)
-    return pd.DataFrame(columns | {"cells": y.count})
+    return pd.DataFrame(columns | {"cells": y.samples})
