@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from cogsure.analysis.checks.replicas import SIMULATED, Replica
+from cogsure.analysis.checks.replicas import Replica
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Layout
 from cogsure.core.dataset import Dataset, Design
@@ -84,9 +84,10 @@ class Cells:
         """
         raise NotImplementedError
 
-    def replicate(self, values: Named, cells: Array, size: int = SIMULATED) -> Iterable[Replica]:
+    def replicate(self, values: Named, cells: Array, size: int = 0) -> Iterable[Replica]:
         """If RTs were `screened`: each of these cells' trials, beside about `size` trials simulated
-        from the `values`. A likelihood has its formulas inside it, and so keeps its own."""
+        from the `values`, or what the checks need. A likelihood has its formulas inside it, and so
+        keeps its own values."""
         raise NotImplementedError
 
     def judge(self) -> list[Note]:

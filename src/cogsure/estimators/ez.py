@@ -81,10 +81,8 @@ class EZCells(Cells):
     def _kept(self) -> Trials:
         return self.settings.screening.apply(self.data.rows, self.model.layouts[0]).kept
 
-    def replicate(
-        self, values: Named, cells: Array, size: int = replicas.SIMULATED
-    ) -> Iterable[replicas.Replica]:
-        window = self.timeouts.window
+    def replicate(self, values: Named, cells: Array, size: int = 0) -> Iterable[replicas.Replica]:
+        window, size = self.timeouts.window, size or replicas.SIMULATED
         return replicas.replicate(self.model, self._kept(), values, cells, window, size)
 
 

@@ -12,12 +12,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 AT = {"cue": ["a", "b"], "drift": 1.5, "boundary": 1.3, "ndt": 0.3}
 
 
-@pytest.fixture(scope="module")
-def trials():
-    return cs.simulate(cs.DDM(), 300, AT | {"boundary": [1.0, 1.6]}, rng=0)
-
-
-def test_it_is_the_fit_that_a_user_would_make_on_the_ez_fits_scale(trials, tmp_path):
+def test_it_is_the_fit_that_a_user_would_make_on_the_ez_fits_scale(tmp_path):
+    trials = cs.simulate(cs.DDM(), 1000, AT | {"boundary": [1.0, 1.6]}, rng=0)
     side = np.arange(len(trials)) % 2
     keyed = trials.assign(response=np.where(side == trials.correct, "left", "right"), limit=1.4)
     keyed[keyed.rt < 1.4].to_csv(path := tmp_path / "trials.csv", index=False)
@@ -40,7 +36,8 @@ def test_the_report_says_when_an_effect_is_an_artefact_of_lapses():
     lapses = (trials.cue == "b") & (rng.random(len(trials)) < 0.05)
     trials.loc[lapses, "rt"] = rng.uniform(0.3, 3, lapses.sum())
     trials.loc[lapses, "correct"] = rng.integers(2, size=lapses.sum(), dtype=np.int8)
-    page = fit_report(cs.fit(cs.DDM(), trials, formula="~ cue", method="published"))
+    fit = cs.fit(cs.DDM(), trials, formula="~ cue", method="published")
+    page = full_model_section(fit)[0].blocks[1]
     assert "on ndt is below zero under DDM, but not clearly different from zero under" in page
 
 
@@ -51,10 +48,19 @@ def test_a_missing_interval_is_no_agreement():
     assert "No conclusion changes" not in " ".join(sentences(table[1:]))
 
 
-def test_a_large_fit_gives_the_line_and_others_have_no_section(trials):
-    fit = cs.fit(cs.DDM(), trials, formula="~ cue")
+@pytest.mark.whole_reports
+@pytest.mark.parametrize(("people", "n"), [(2, 2600), (31, 110), (7, 50)])
+def test_a_costly_fit_gives_the_line(people, n):
+    cells = {"subject": np.arange(2 * people) // 2, "cue": ["a", "b"] * people}
+    fit = cs.fit(cs.DDM(), cs.simulate(cs.DDM(), n, AT | cells, rng=0), formula="~ cue")
     text, line, _ = full_model_section(fit)[0].blocks
     assert ("was not run" in text, line) == (True, ["fit.under_diffusion()"])
+
+
+def test_only_a_fit_of_trials_with_effects_has_the_section():
+    trials = cs.simulate(cs.DDM(), 100, AT, rng=0)
+    fit = cs.fit(cs.DDM(), trials, formula="~ cue")
+    assert "under the full diffusion model" in fit_report(fit)
     for other in (
         cs.fit(cs.DDM(), trials, by="cue"),
         cs.fit(cs.DDM(), fit.summaries, formula="~ cue"),

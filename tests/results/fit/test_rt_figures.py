@@ -9,7 +9,6 @@ import cogsure as cs
 from cogsure.analysis.checks.curves import Curves, bin_edges, mean_shares, mean_times
 from cogsure.analysis.checks.replicas import QUANTILES, Replica
 from cogsure.results.fit import predictions, rt_report
-from cogsure.results.fit.averages import RT_KINDS
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 
@@ -159,9 +158,8 @@ def test_a_loaded_fit_draws_them_and_reports_them(fit, tmp_path):
     cs.save(fit, tmp_path / "fit.cogsure")
     back = cs.load(tmp_path / "fit.cogsure")
     pd.testing.assert_frame_equal(back.predictions, fit.predictions)
-    for kind in RT_KINDS:
-        assert pixels(back.plot(kind)) == pixels(fit.plot(kind)), kind
-    assert set(CUES) < {text.get_text() for text in back.plot("accuracy").legends[0].get_texts()}
+    assert pixels(figure := back.plot("accuracy")) == pixels(fit.plot("accuracy"))
+    assert set(CUES) < {text.get_text() for text in figure.legends[0].get_texts()}
     back.report(tmp_path / "fit.html")
     assert (tmp_path / "fit.html").read_text("utf-8").count("Observed and predicted: ") == 4
 

@@ -16,6 +16,8 @@ from cogsure.results.text.rounding import Rounding
 
 #: Saving a fit makes its report, so each part is left out past a size that takes a few seconds.
 MAX_CONDITIONS, MAX_TRIALS, MAX_CELLS = 12, 10_000, 60
+# The intervals of small cells take simulation, at several times the cost.
+_SMALL, _MAX_SMALL_CELLS = 100, 12
 
 _FIGURES, _FULL = "Data and model", "Effects under the full diffusion model"
 _READINGS = {
@@ -41,7 +43,9 @@ def rt_section(fit: FitPredictions) -> list[Section]:
         return [Section(_FIGURES, [text])]
     blocks: list[Block] = [
         "These figures show where the model misses, and are no part of the verdict. The "
-        "predictions are for these same people and trials, so the bars carry trial noise only."
+        "predictions are for these same people and trials, so the bars carry trial noise only. "
+        "They leave out the error of the estimates, so even a true model misses some, most often "
+        "at the fastest RTs."
     ]
     for kind in RT_KINDS:
         try:
@@ -59,10 +63,12 @@ def full_model_section(fit: FitTables) -> list[Section]:
     if not full_model.has_effects(fit) or data.layout.rows != "trials":
         return []
     trials, cells = fit._cells.n.sum(), len(fit._cells.n)
-    if data.holds_trials and (trials > MAX_TRIALS or cells > MAX_CELLS):
+    most = _MAX_SMALL_CELLS if trials < _SMALL * cells else MAX_CELLS
+    if data.holds_trials and (trials > MAX_TRIALS or cells > most):
         text = (
             f"This comparison was not run: a report makes it for up to {MAX_TRIALS:,} trials and "
-            f"{MAX_CELLS} cells, and this fit has {trials:,} and {cells:,}. To run it:"
+            f"{MAX_CELLS} cells ({_MAX_SMALL_CELLS} if they average under {_SMALL} trials), and "
+            f"this fit has {trials:,} trials in {counted(cells, 'cell')}. To run it:"
         )
         other = "Or fit again with cs.Diffusion() as the model, which the command calls diffusion."
         return [Section(_FULL, [text, ["fit.under_diffusion()"], other])]
