@@ -1,7 +1,7 @@
 """From a data set and any formulas to a `Fit`."""
 
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -35,8 +35,7 @@ def fit_study(
     settings: Settings,
 ) -> Fit:
     """`by` are the columns that the user named. The data's keys have the formula's as well."""
-    asked = deepcopy({"formula": formula, "matrices": matrices, "by": by})
-    refit = partial(fit_study, data=data, **asked)
+    read, asked = data, {"formula": formula, "matrices": matrices, "by": by}
     stated, names = (
         formula is not None or matrices is not None,
         [q.name for q in estimator.model.parameters],
@@ -55,7 +54,13 @@ def fit_study(
         estimator.fit_shared(data, sharing, settings) if inside else estimator.fit(data, settings)
     )
     fit = Fit.of(cells, _constrain(cells, designs) if designs else None, stated)
+    refit = partial(fit_study, data=read, **_copied(asked))
     return replace(fit, _refit=refit) if stated else fit
+
+
+def _copied(given: Any) -> Any:
+    """The user may change their own dict or matrix before a report is made."""
+    return {k: _copied(v) for k, v in given.items()} if isinstance(given, Mapping) else copy(given)
 
 
 def _share(
