@@ -93,7 +93,7 @@ def mean_shares(shares: Array, n: Array, score: float) -> Mean:
 
 def mean_times(times: Array, score: float) -> Mean:
     """From (U, 3, ...) times and their SEs. Data and model are averaged over the same samples."""
-    known = np.isfinite(times).all(1)
+    known = np.isfinite(times.sum(1))
     observed, predicted, se = np.where(known[:, None], times, 0).swapaxes(0, 1)
     count = known.sum(0)
     share = 1 / np.where(count > 0, count, np.nan)
