@@ -49,7 +49,7 @@ def test_a_missing_interval_is_no_agreement():
 
 
 @pytest.mark.whole_reports
-@pytest.mark.parametrize(("people", "n"), [(2, 2600), (31, 110), (7, 50)])
+@pytest.mark.parametrize(("people", "n"), [(2, 2600), (31, 110), (7, 25)])
 def test_a_costly_fit_gives_the_line(people, n):
     cells = {"subject": np.arange(2 * people) // 2, "cue": ["a", "b"] * people}
     fit = cs.fit(cs.DDM(), cs.simulate(cs.DDM(), n, AT | cells, rng=0), formula="~ cue")

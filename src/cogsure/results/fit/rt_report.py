@@ -17,7 +17,7 @@ from cogsure.results.text.rounding import Rounding
 #: Saving a fit makes its report, so each part is left out past a size that takes a few seconds.
 MAX_CONDITIONS, MAX_TRIALS, MAX_CELLS = 12, 10_000, 60
 # The intervals of small cells take simulation, at several times the cost.
-_SMALL, _MAX_SMALL_CELLS = 100, 12
+_SMALL, _MAX_SMALL_CELLS = 30, 12
 
 _FIGURES, _FULL = "Data and model", "Effects under the full diffusion model"
 _READINGS = {
