@@ -53,7 +53,10 @@ def fit_study(
     cells = (
         estimator.fit_shared(data, sharing, settings) if inside else estimator.fit(data, settings)
     )
-    fit = Fit.of(cells, _constrain(cells, designs) if designs else None, stated)
+    constraints = _constrain(cells, designs) if designs else None
+    if constraints and inside and not cells.people:
+        constraints = replace(constraints, crowded=True)
+    fit = Fit.of(cells, constraints, stated)
     refit = partial(fit_study, data=read, **_copied(asked))
     return replace(fit, _refit=refit) if stated else fit
 
