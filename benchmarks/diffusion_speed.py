@@ -62,7 +62,7 @@ def hddm(trials, rt=None):
     at = trials.iloc[0]
     signed = (trials.rt * (2 * trials.response - 1)).to_numpy() if rt is None else rt
     given = at.drift, at.drift_sd, at.boundary, at.start, at.start_range, at.ndt, at.ndt_range
-    return wfpt.pdf_array(signed, *given, 1e-12, 0, 12, 12, 1, 1e-9)
+    return wfpt.pdf_array(signed, *given, 1e-12, 0, 6, 6, 1, 1e-7)
 
 
 def agreement():
@@ -97,7 +97,9 @@ def show(job, own, peer, unit, name):
 
 def speed():
     trials = simulate(PLAIN | {"start": 0.45}, n := 500_000)
-    own = timed(ours(trials, (*PLAIN, "start")))
+    # In the blocks that a fit takes.
+    blocks = [ours(trials[at : at + 25_000], (*PLAIN, "start")) for at in range(0, n, 25_000)]
+    own = timed(lambda: [block() for block in blocks])
     show("density with four scores", own / n, in_r("fddm", trials)[0] / n, "ns", "fddm without")
     trials = simulate(FULL, n := 20_000)
     show(

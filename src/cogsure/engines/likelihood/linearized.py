@@ -29,6 +29,7 @@ _SETTLED = _NEGLIGIBLE**2 / 2
 _SHORTFALL = _NEGLIGIBLE / 10_000**0.5
 # A mean of R repeats adds at most 1/R of a cell's error variance. These keep that to 2% of its SE.
 _REPEATS = ceil(1 / (1.02**2 - 1))
+_ROUGH_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,10 @@ class _Population:
             return loglik - penalty, score - pull, curvature + self.precision
 
         start = likelihood.feasible(start, y, n)
+        # A rough curvature can dawdle for long, and any point near the mode will do.
+        steps = _ROUGH_STEPS if (rough := likelihood.rough) else MAX_ITERATIONS
         return climb(
-            posterior, likelihood.space, (y, n), start, _SETTLED, rough=likelihood.rough
+            posterior, likelihood.space, (y, n), start, _SETTLED, None, steps, rough
         ).points
 
     def refitted(self, space: Space, modes: Array, score: Array, curvature: Array) -> "_Population":

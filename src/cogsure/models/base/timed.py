@@ -44,7 +44,10 @@ class Responses:
 
 def by_trial(values: Array, kind: Array) -> Array:
     """(N, K) values as (N, T); (N, 1) values stay as they are, and broadcast."""
-    return values if values.shape[-1] == 1 else np.take_along_axis(values, kind, -1)
+    if values.shape[-1] == 1:
+        return values
+    # Several times as quick as take_along_axis.
+    return values.take(kind + np.arange(0, values.size, values.shape[-1])[:, None])
 
 
 class TimedModel(LikelihoodModel):

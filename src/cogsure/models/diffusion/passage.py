@@ -38,7 +38,7 @@ Slopes = dict[str, Array]
 
 
 class _Process(NamedTuple):
-    """Flat arrays, mirrored so that the bound in question is the lower one."""
+    """Mirrored so that the bound in question is the lower one."""
 
     v: Array
     a: Array
@@ -68,19 +68,16 @@ def widest(start: Array, start_range: Array) -> Array:
 
 
 def log_density(trials: Responses, at: ByKind, wanted: Collection[str]) -> tuple[Array, Slopes]:
-    shape, used = trials.rt.shape, _in_use(at, wanted)
-    flat = {name: _flat(by_trial(at[name], trials.kind), shape) for name in used}
-    sign = _flat(by_trial(at[SIGN], trials.kind), shape)
-    rt, upper = trials.rt.ravel(), trials.response.ravel()
-    out = np.empty((1 + len(wanted), rt.size))
-    for rule, rows in _blocks(rt, upper, flat):
-        own = {name: values[rows] for name, values in flat.items()}
-        side, toward = 1 - 2 * upper[rows], sign[rows]
-        process = _mirrored(own, toward, side)
-        out[0, rows], slopes = _density(rt[rows], process, own, rule, wanted)
-        for place, slope in enumerate(_unmirrored(slopes, own, toward, side, wanted), 1):
-            out[place, rows] = slope
-    out = out.reshape(-1, *shape)
+    every = {name: by_trial(at[name], trials.kind) for name in (*_in_use(at, wanted), SIGN)}
+    every |= {"rt": trials.rt, "side": 1.0 - 2 * trials.response}
+    out = np.empty((1 + len(wanted), *trials.rt.shape))
+    ranged = "ndt_range" in every or "start_range" in every
+    for rule, place, own in _by_rule(every) if ranged else _in_blocks(every):
+        process = _mirrored(own, own[SIGN], own["side"])
+        density, slopes = _density(own["rt"], process, own, rule, wanted)
+        found = density, *_unmirrored(slopes, own, own[SIGN], own["side"], wanted)
+        for row, values in zip(out.reshape(len(out), -1) if ranged else out, found, strict=True):
+            row[place] = values
     if (never := ~(out[0] > -np.inf)).any():
         out[1:, never], out[0, never] = 0, -np.inf
     return out[0], dict(zip(wanted, out[1:], strict=True))
@@ -102,16 +99,23 @@ def survival(time: Array, at: ByKind, wanted: Collection[str]) -> tuple[Array, S
     return out[0], dict(zip(wanted, out[1:], strict=True))
 
 
-def _blocks(rt: Array, upper: Array, at: Mapping[str, Array]) -> Iterator[tuple[_Rule, Any]]:
-    """The trials in blocks, each with the coarsest rule that suits how fast their density changes
+def _in_blocks(every: ByKind) -> Iterator[tuple[_Rule, Any, ByKind]]:
+    """With nothing to average, a data set's own parameters need no copy for each trial."""
+    count, length = every["rt"].shape
+    for rows in parallel.spans(count, max(2 * _BLOCK // length, 1)):
+        for columns in parallel.spans(length, 2 * _BLOCK):
+            own = {k: v[rows, columns] if v.shape[1] > 1 else v[rows] for k, v in every.items()}
+            yield _FINEST, (rows, columns), own
+
+
+def _by_rule(every: ByKind) -> Iterator[tuple[_Rule, Any, ByKind]]:
+    """Flat blocks of trials, each with the coarsest rule that suits how fast their density changes
     over the range of times and of starts."""
-    timed, spread = "ndt_range" in at, "start_range" in at
-    if not (timed or spread):
-        yield from ((_FINEST, rows) for rows in parallel.spans(rt.size, _BLOCK // 2))
-        return
+    at = {name: _flat(values, every["rt"].shape) for name, values in every.items()}
+    rt, timed, spread = at["rt"], "ndt_range" in at, "start_range" in at
     a, v, half = at["boundary"], abs(at["drift"]), at.get("ndt_range", 0) / 2
     low, high = (np.maximum(rt - at["ndt"] + way * half, 1e-9) for way in (-1, 1))
-    distance = a * abs(upper - at["start"])
+    distance = a * (0.5 + at["side"] * (at["start"] - 0.5))
     rising, falling = distance * distance / (2 * low), (v * v + (np.pi / a) ** 2) * high / 2
     over_times = np.log(high / low) * (1 + np.maximum(rising, falling))
     over_starts = at.get("start_range", 0) * (a * np.maximum(distance / low, v) + np.pi)
@@ -119,7 +123,8 @@ def _blocks(rt: Array, upper: Array, at: Mapping[str, Array]) -> Iterator[tuple[
     for index, rule in enumerate(_RULES):
         rows = np.flatnonzero(level == index)
         size = _BLOCK // (rule.times**timed * rule.starts**spread)
-        yield from ((rule, rows[span]) for span in parallel.spans(len(rows), size))
+        for place in (rows[span] for span in parallel.spans(len(rows), size)):
+            yield rule, place, {name: values[place] for name, values in at.items()}
 
 
 def _density(

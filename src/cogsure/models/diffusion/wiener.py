@@ -55,30 +55,47 @@ def first_passage(
     sums[0] += 1
     series = w * sums[0] + sums[1]
 
+    # From here on in place where it can be, since new arrays would take as long as the sums.
     start, travel = a * w, v * t
-    exponent = (early - u) * (np.pi**2 / 2) - reach * (w / 2)
+    reach *= w
+    exponent = np.subtract((early - u) * np.pi**2, reach, out=reach)
+    root, by_drift = inverse, -start - travel
     if s2 is None:
-        exponent -= v * (start + travel / 2)
-        factor = series * (rate / np.sqrt(2 * np.pi) * inverse * np.sqrt(inverse))
+        exponent += v * (by_drift - start)
     else:
         shrink = 1 / (1 + s2 * t)
-        exponent += (start * (s2 * start / 2 - v) - v * travel / 2) * shrink
-        factor = series * (rate / np.sqrt(2 * np.pi) * inverse * np.sqrt(inverse * shrink))
+        exponent += (v * (by_drift - start) + s2 * start * start) * shrink
+        root = inverse * shrink
+    exponent /= 2
+    factor = series * (np.sqrt(root) * inverse * (rate / np.sqrt(2 * np.pi)))
     if not slopes:
         return Passage(factor, exponent, None)
 
     # The sums of the images' squared and cubed distances, by Horner's rule.
-    second = w * sums[1] + sums[2]
-    squares = w * series + second
-    cubes = w * (squares + second + sums[2]) + sums[3]
-    per = 1 / series
-    by_start = (sums[0] - inverse * squares) * per
-    by_time = (cubes * per * (inverse / 2) - 1.5) * (inverse * u)
+    cubes = w * sums[1]
+    cubes += sums[2]
+    squares = w * series
+    squares += cubes
+    cubes += squares
+    cubes += sums[2]
+    cubes *= w
+    cubes += sums[3]
+    per = np.divide(1, series, out=series)
+    squares *= inverse
+    by_start = np.subtract(sums[0], squares, out=squares)
+    by_start *= per
+    per *= inverse
+    by_time = np.multiply(cubes, per, out=cubes)
+    by_time -= 3
+    by_time *= inverse * u
+    mean, by_variance = v, 0.0
     if s2 is None:
-        slope = by_time - v * travel / 2
-        return Passage(factor, exponent, (-start - travel, by_start - a * v, slope, 0.0))
-    # Given the passage, the drift is normal with this mean and the variance s²·shrink.
-    mean, by_drift = (v - s2 * start) * shrink, (-start - travel) * shrink
-    by_time -= (mean * mean + s2 * shrink) * (t / 2)
-    by_variance = (by_drift * by_drift - t * shrink) / 2
-    return Passage(factor, exponent, (by_drift, by_start - a * mean, by_time, by_variance))
+        by_time -= v * travel
+    else:
+        # Given the passage, the drift is normal with this mean and the variance s²·shrink.
+        mean, by_drift = (v - s2 * start) * shrink, by_drift * shrink
+        by_time -= (mean * mean + s2 * shrink) * t
+        by_variance = (by_drift * by_drift - t * shrink) / 2
+    by_start -= a * mean
+    by_time /= 2
+    return Passage(factor, exponent, (by_drift, by_start, by_time, by_variance))

@@ -47,10 +47,12 @@ class Alike:
         values = np.where(odds, LOGIT.link(inside) + slope * (values - inside), values)
         return values, errors * slope[:, None] * slope[..., None]
 
-    def linked(self, row: int, name: str) -> Array:
-        """One person's (anchors, 1 + draws) estimates and draws of a parameter, on its scale."""
+    def linked(self, row: int, name: str, drawn: bool = True) -> Array:
+        """One person's (anchors, 1 + draws) estimates and any draws of a parameter, on its scale."""
         place, scale = self.map.places[name], self.map.scales.get(name)
-        values = np.column_stack([self.estimates[row], self._draws(row)])[place]
+        values = np.column_stack([self.estimates[row], *([self._draws(row)] if drawn else [])])[
+            place
+        ]
         return scale.link(values) if scale else values
 
     @cached_property
@@ -100,22 +102,23 @@ class Joint:
         """Of the cells, which have `n` trials."""
         model, like = self.model, self.parts[0].fitted.distribution
 
-        def block(cells: Sequence[int], draws: slice) -> Array:
-            out = np.full(
-                (len(model.free), len(cells), len(range(1 + like.n_draws)[draws])), np.nan
-            )
+        def block(cells: Sequence[int], drawn: bool) -> Array:
+            out = np.full((len(model.free), len(cells), like.n_draws if drawn else 1), np.nan)
             for at, cell in enumerate(cells):
                 part, row, weights = self.cells.get(cell, (None, 0, {}))
                 for index, q in enumerate(model.parameters if part else ()):
-                    values = weights[q.name] @ cast(Alike, part).linked(row, q.name)[:, draws]
+                    values = (
+                        weights[q.name]
+                        @ cast(Alike, part).linked(row, q.name, drawn)[:, int(drawn) :]
+                    )
                     out[index, at] = self.sharing.scale(q.name).back(values).clip(q.lower, q.upper)
             return out
 
         distribution = replace(
             like,
             parameters=model.parameters,
-            estimate=dict(zip(model.free, block(range(len(n)), slice(1))[..., 0], strict=True)),
-            source=lambda cells: block(range(len(n))[cells], slice(1, None)),
+            estimate=dict(zip(model.free, block(range(len(n)), False)[..., 0], strict=True)),
+            source=lambda cells: block(range(len(n))[cells], True),
             shape=n.shape,
             check=partial(self._flags, len(n)),
             conventions=model.description,

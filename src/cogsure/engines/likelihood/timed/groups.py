@@ -65,7 +65,9 @@ def group_timed(
     nodes, groups = likelihood.nodes(np.empty((0, len(likelihood.space.names)))), []
     for length in np.unique(lengths[usable := (answered > 0) & ~few]).tolist():
         members = np.flatnonzero(usable & (lengths == length))
-        for units in (members[span] for span in parallel.spans(len(members), piece_size(length))):
+        for units in (
+            members[span] for span in parallel.spans(len(members), piece_size(3 * length))
+        ):
             at, real = _padded(sizes, units)
             column, shown = _padded(kinds, units)
             y, n = np.empty((len(units), 4, at.shape[1])), table[:, column].swapaxes(0, 1).copy()

@@ -64,11 +64,13 @@ class TimedLikelihood(Likelihood):
                 weight, kind = y[rows, WEIGHT], y[rows, KIND].astype(np.intp)
                 jacobian = np.empty((len(weight), points.shape[1], weight.shape[1]))
                 for name, place in self.map.places.items():
-                    jacobian[:, place] = slopes[name][:, None]
-                    if name in chain:
-                        jacobian[:, place] *= np.take_along_axis(chain[name], kind[:, None], 2)
+                    if name not in chain:
+                        jacobian[:, place.start] = slopes[name]
+                        continue
+                    for row, own in enumerate(chain[name].swapaxes(0, 1), place.start):
+                        np.multiply(slopes[name], by_trial(own, kind), out=jacobian[:, row])
                 weighted = jacobian * weight[:, None]
-                found = [_total(terms, weight), weighted.sum(2), weighted @ jacobian.mT]
+                found = [_total(terms, weight), np.matvec(jacobian, weight), weighted @ jacobian.mT]
                 parts.append(self._held_positive(at, chain, *found))
             loglik, score, curvature = map(np.concatenate, zip(*parts, strict=True))
             scale = self.space.slope(points)
