@@ -34,6 +34,7 @@ nav:
       - verdict.md
       - rt-figures.md
       - likelihood-fits.md
+      - joint-fits.md
       - effects.md
       - formulas.md
       - population.md
@@ -52,6 +53,7 @@ nav:
       - live.md
       - adaptive.md
   - Models:
+      - diffusion.md
       - circular.md
       - counts.md
       - robust.md

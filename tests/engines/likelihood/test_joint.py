@@ -145,6 +145,15 @@ def test_one_formula_leaves_the_nuisances_common():
     assert terms[["drift", "ndt", "ndt_range", "contaminants"]].tolist() == [3, 3, 1, 1]
 
 
+def test_a_population_has_no_negative_rate_of_guesses():
+    trials = cs.simulate(
+        cs.DDM(), 100, {"drift": 1.5, "boundary": 1.4, "ndt": 0.35, "subject": range(12)}, rng=0
+    )
+    means = cs.fit(cs.Diffusion(), trials, participant="subject").effects.set_index("parameter")
+    assert means.estimate[["contaminants", "fast_guesses"]].between(0, 0.02).all()
+    assert means.lower["drift"] < 1.5 < means.upper["drift"]
+
+
 def test_too_many_coefficients_are_said_or_refused():
     trials = choices(45, 30)
     options = {"by": "subject", "participant": False}

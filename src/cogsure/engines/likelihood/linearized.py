@@ -166,7 +166,17 @@ def _step(
     """One scoring step, taken on the scale to be reported, and its covariance."""
     value, slope = _on_scale(space := likelihood.space, logged, points)
     covariance = space.covariance(likelihood.information(points, n), _SHORTFALL)
-    step = np.matvec(covariance, likelihood.evaluate(points, y, n)[1])
+    score = likelihood.evaluate(points, y, n)[1]
+    step = np.matvec(covariance, score)
+    if (often := np.isin(space.names, list(likelihood.model.vague))).any():
+        # At a rate or a variability of 0 the information means little, and so would a step past it.
+        below, above = (
+            np.where(often, end - points, way * np.inf)
+            for way, end in ((-1, space.lower), (1, space.upper))
+        )
+        step = newton_step(
+            np.linalg.inv(covariance), score, np.zeros(score.shape, bool), below, above
+        )
     stepped = value + slope * step
     if (squared := space.squared & ~np.asarray(logged)).any():
         # A square root is too curved near 0 to follow along its slope, so the chord is taken.

@@ -48,7 +48,7 @@ class Alike:
         return values, errors * slope[:, None] * slope[..., None]
 
     def linked(self, row: int, name: str, drawn: bool = True) -> Array:
-        """One person's (anchors, 1 + draws) estimates and any draws of a parameter, on its scale."""
+        """A person's (anchors, 1 + draws) estimates and any draws of a parameter, on its scale."""
         place, scale = self.map.places[name], self.map.scales.get(name)
         values = np.column_stack([self.estimates[row], *([self._draws(row)] if drawn else [])])[
             place
