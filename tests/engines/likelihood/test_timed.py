@@ -115,6 +115,19 @@ def test_what_the_data_barely_show_is_said_and_is_no_fault():
     assert fit.verdict.passed
 
 
+def test_odd_people_get_no_interval_and_stop_nobody():
+    trials = study(4, 40)[:-35]
+    trials = trials.assign(rt=trials.rt.mask(trials.subject == 1, 0.5).mask(trials.subject == 2))
+    table = cs.fit(PLAIN, trials, by="subject").table.query("parameter == 'drift'")
+    assert table.lower.isna().tolist() == [False, True, True, True]
+    assert [note.split(";")[0] for note in table.notes] == [
+        "",
+        "RTs do not vary",
+        "no responses",
+        "too few trials",
+    ]
+
+
 def test_errors_that_the_model_cannot_time_are_named():
     model = cs.Diffusion(free=[*AT, "drift_sd"])
     trials = cs.simulate(model, 300, AT | {"drift_sd": 1.5, "subject": range(12)}, rng=0)

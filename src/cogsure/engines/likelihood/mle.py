@@ -76,6 +76,8 @@ def _flags(
         roots = np.tile([-1.96, 1.96], (len(space.names), 1))
         ends = [profiles.points(cell, roots) for cell in range(len(flat))]
         widths = np.ptp(space.natural(np.array(ends)), axis=1)
+        # No data give an interval of no width: the search has stuck on a spike.
+        flags[_UNCONVERGED] = flags[_UNCONVERGED] | (widths < 1e-6).any(1)
     for index, name in enumerate(space.names):
         if name in vague:
             advice = "Its interval spans most plausible values. The other intervals allow for that."

@@ -17,6 +17,8 @@ from cogsure.models.base.timed import SIGN
 # Data sets are padded to a power of this, so that those of about one size are fitted together.
 _GROWTH = 1.15
 _FEW = Flag("too few trials", "There must be at least two for each parameter.", True)
+_DISTINCT = 4
+_FLAT = Flag("RTs do not vary", "Check that the column holds response times.", True)
 
 
 def group_timed(
@@ -61,9 +63,12 @@ def group_timed(
 
     answered = np.bincount(owner[order], trials["response"][order] >= 0, len(sizes))
     few = (answered > 0) & (answered < 2 * len(likelihood.space.names))
+    # With all its RTs at a few times, a likelihood is as high as the model can be made narrow.
+    distinct = np.unique(owner[order] + 1j * trials["rt"][order]).real.astype(int)
+    flat = (answered > 0) & ~few & (np.bincount(distinct, minlength=len(sizes)) < _DISTINCT)
     lengths = np.ceil(_GROWTH ** np.ceil(np.log(sizes.clip(1)) / np.log(_GROWTH))).astype(int)
     nodes, groups = likelihood.nodes(np.empty((0, len(likelihood.space.names)))), []
-    for length in np.unique(lengths[usable := (answered > 0) & ~few]).tolist():
+    for length in np.unique(lengths[usable := (answered > 0) & ~few & ~flat]).tolist():
         members = np.flatnonzero(usable & (lengths == length))
         for units in (
             members[span] for span in parallel.spans(len(members), piece_size(3 * length))
@@ -76,7 +81,7 @@ def group_timed(
             n[:, Kind.COUNT] *= shown
             n[:, Kind.LENGTH] = length
             groups.append(Group(likelihood, nodes, units, y, n))
-    return Grouped(likelihood.model, groups, answered.reshape(shape), {_FEW: few})
+    return Grouped(likelihood.model, groups, answered.reshape(shape), {_FEW: few, _FLAT: flat})
 
 
 def _padded(sizes: Array, chosen: Array) -> tuple[Array, Array]:
