@@ -1,0 +1,1 @@
+"""A diffusion whose bounds and drift change with time."""
