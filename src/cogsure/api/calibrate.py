@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.planning import calibration
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, enough_memory
@@ -26,6 +27,7 @@ MAX_FITTED_CELLS = 10_000_000
 
 
 @enough_memory
+@assuming
 def calibrate(
     model: Model,
     design: Any,
@@ -76,7 +78,7 @@ def calibrate(
     True
     """
     parameters, keys = read_cells(model, at)
-    designs = build_designs([q.name for q in model.parameters], keys, formula, matrices)
+    names = [quantity.name for quantity in model.parameters]
     departures = calibration.Departures(contaminants, contaminant_rt, variability or {})
     settings = Settings(method, n_resamples, None, 1, Screening(screen), confidence_level)
     options: dict[str, Any] = {"n_replicates": n_replicates, "rng": rng, "workers": workers}
@@ -87,6 +89,8 @@ def calibrate(
     for each in design if isinstance(design, list | tuple | range | np.ndarray) else [design]:
         experiment = read_experiment(model, each, columns, deadline)
         check_study_size(experiment.trials * len(keys))
+        trials = np.full(len(keys), experiment.trials)
+        designs = build_designs(names, keys, formula, matrices, trials)
         fit = partial(departures.fit, experiment, settings)
         with progress("Replications"):
             found = calibration.calibrate(

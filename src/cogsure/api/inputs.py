@@ -101,7 +101,9 @@ def read_cells(model: Model, at: Mapping[str, Any]) -> tuple[dict[str, Array], p
     parameters = {name: cells.pop(name) for name in parameters}
     if columns[0].ndim and not cells:
         cells = {"cell": np.arange(columns[0].size)}
-    return parameters, pd.DataFrame(cells, index=range(columns[0].size))
+    types = {name: getattr(given.get(name), "dtype", None) for name in cells}
+    factors = {name: own for name, own in types.items() if isinstance(own, pd.CategoricalDtype)}
+    return parameters, pd.DataFrame(cells, index=range(columns[0].size)).astype(factors)
 
 
 def read_grid(model: Model, over: Mapping[str, Values], limit: int) -> dict[str, Any]:

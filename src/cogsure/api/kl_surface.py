@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_grid, read_point
 from cogsure.core.arrays import Values
 from cogsure.core.errors import enough_memory
@@ -15,6 +16,7 @@ MAX_GRID_NODES = 5_000_000
 
 
 @enough_memory
+@assuming
 def kl_surface(
     model: Model,
     design: Any,

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_cells, read_experiment
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import InputError, enough_memory
@@ -14,6 +14,7 @@ from cogsure.engines.simulation import read_trial_count
 
 
 @enough_memory
+@assuming
 def simulate(
     model: Model,
     design: int,
@@ -54,5 +55,5 @@ def simulate(
     if clash := set(keys) & set(trials):
         raise InputError(f"`at` has a column {min(clash)!r}, which the trials need; rename it.")
     rows = next(iter(trials.values())).shape[-1]
-    labels = {name: np.repeat(values.to_numpy(), rows) for name, values in keys.items()}
+    labels = {name: values.array.repeat(rows) for name, values in keys.items()}
     return pd.DataFrame(labels | {name: values.ravel() for name, values in trials.items()})

@@ -7,6 +7,7 @@ import numpy as np
 
 from cogsure.analysis.planning import sweep as analysis
 from cogsure.analysis.planning.power import MAX_TRIALS, Sampler
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_designs, read_hypothesis, read_points
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, enough_memory
@@ -17,6 +18,7 @@ from cogsure.results.text.progress import progress
 
 
 @enough_memory
+@assuming
 def sweep(
     model: Model,
     design: Any,

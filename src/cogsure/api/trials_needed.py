@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cogsure.analysis.planning.power import MAX_TRIALS, Goals, Sampler, fewest_repetitions
+from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_hypothesis, read_point
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import InputError, enough_memory, require_choice
@@ -15,6 +16,7 @@ from cogsure.results.plans.words import listed
 
 
 @enough_memory
+@assuming
 def trials_needed(
     model: Model,
     design: Any,

@@ -30,6 +30,8 @@ class Dataset:
     layout: Layout
     #: A row a cell with the `by` columns, sorted.
     keys: "pd.DataFrame"
+    #: (cells,): the trials that each has or is summarised from, before any are screened out.
+    trials: Array
     conditions: Conditions
     #: The rows, as successive runs of whole cells.
     batches: Callable[[], Iterator[Trials]]
@@ -49,9 +51,12 @@ class Dataset:
 
     @property
     def rows(self) -> Trials:
-        """All of them, of a data set that is not on disk."""
-        (rows,) = self.batches()
-        return rows
+        """All of them at once. If they are on disk, that is only during the fit."""
+        first, *rest = parts = list(self.batches())
+        if not rest:
+            return first
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in first.columns}
+        return Trials(columns, np.concatenate([part.counts for part in parts]))
 
     @property
     def holds_trials(self) -> bool:

@@ -36,10 +36,17 @@ else:
 
 
 class TrialLog:
-    """Opens the log at `path`, new or begun with the same `settings`. `rows` are its trials."""
+    """Opens the log at `path`, new or begun with the same `settings`. `rows` are its trials.
+
+    `released` are the same settings as an earlier version recorded them.
+    """
 
     def __init__(
-        self, path: str | PathLike[str], columns: Sequence[str], settings: Mapping[str, object]
+        self,
+        path: str | PathLike[str],
+        columns: Sequence[str],
+        settings: Mapping[str, object],
+        released: Mapping[str, object],
     ) -> None:
         if is_protected(path):
             raise InputError(f"The log {path} is write-protected. Give this run a new file.")
@@ -50,7 +57,7 @@ class TrialLog:
         weakref.finalize(self, self._file.close)
         try:
             self._claim(path)
-            self._resume(path, columns, settings)
+            self._resume(path, columns, settings, released)
         except BaseException:
             # A notebook keeps the traceback, and with it this object and its lock.
             self.close()
@@ -75,13 +82,22 @@ class TrialLog:
             logging.getLogger("cogsure").warning("The trial log cannot be locked: %s", error)
 
     def _resume(
-        self, path: str | PathLike[str], columns: Sequence[str], settings: Mapping[str, object]
+        self,
+        path: str | PathLike[str],
+        columns: Sequence[str],
+        settings: Mapping[str, object],
+        released: Mapping[str, object],
     ) -> None:
-        marks = {name: f"{name}={_digest(value)}" for name, value in settings.items()}
-        header = _line([*columns, " ".join([_VERSION, *marks.values()])])
+        marks, before = (
+            {name: f"{name}={_digest(value)}" for name, value in own.items()}
+            for own in (settings, released)
+        )
+        header, older = (
+            _line([*columns, " ".join([_VERSION, *m.values()])]) for m in (marks, before)
+        )
         self._file.seek(0)
         content = self._file.read()
-        if not (content.startswith(header) or header.startswith(content)):
+        if not (content.startswith((header, older)) or header.startswith(content)):
             found = content.partition(b"\n")[0].decode(errors="replace")
             changed = [name for name, mark in marks.items() if mark not in found]
             cause = "is not a trial log of this version of cogsure"

@@ -25,7 +25,7 @@ METHODS = ("calibrated", "resampling")
 # Refits a cell for a bias and a variance.
 _MOMENT_DRAWS = 100
 
-_NO_TRIALS = Flag("no responses", "There is nothing to fit.", True)
+NO_TRIALS = Flag("no responses", "There is nothing to fit.", True)
 _RESAMPLING = Flag(
     "resampling interval",
     "It shows how estimates would vary if this one were true, and may not cover the truth.",
@@ -37,7 +37,7 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
     require_choice("method", settings.method, METHODS)
     model, groups, shape = grouped.model, grouped.groups, grouped.trials.shape
     trials, size, draws = grouped.trials.ravel(), prod(shape), read_resamples(settings.n_resamples)
-    flags = {_NO_TRIALS: trials == 0, **grouped.flags}
+    flags = {NO_TRIALS: trials == 0, **grouped.flags}
     fits = parallel.run(
         lambda group: maximize(
             group.likelihood, group.nodes, group.y, group.n, settings.confidence_level
@@ -48,16 +48,17 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
 
     estimates = np.full((size, len(model.free)), np.nan)
     statistics = {name: np.full(size, np.nan) for name in ("loglik", "aic", "bic", "g2", "df", "p")}
-    home = np.full((size, 2), -1)
+    home, rank = np.full((size, 2), -1), np.zeros(size)
     for index, (group, found) in enumerate(zip(groups, fits, strict=True)):
         estimates[group.cells] = group.likelihood.space.natural(found.points)
         home[group.cells] = np.column_stack(np.broadcast_arrays(index, np.arange(len(group.cells))))
+        rank[group.cells] = found.rank
         for name, values in found.statistics.items():
             statistics[name][group.cells] = values
         for flag, mask in found.flags.items():
             flags.setdefault(flag, np.zeros(size, bool))[group.cells] = mask
-    statistics["aic"] = 2 * len(model.free) - 2 * statistics["loglik"]
-    statistics["bic"] = len(model.free) * np.log(trials.clip(1)) - 2 * statistics["loglik"]
+    statistics["aic"] = 2 * rank - 2 * statistics["loglik"]
+    statistics["bic"] = rank * np.log(trials.clip(1)) - 2 * statistics["loglik"]
     flags[_RESAMPLING] = np.full(size, settings.method == "resampling")
 
     normal = lattice.normal(len(model.free), draws, settings.rng)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
 from cogsure.distribution import Flags
 from cogsure.engines.solver import Optima, climb
@@ -39,11 +39,15 @@ class Nodes:
 class Likelihood(ABC):
     #: How many times as much a node costs as it does in a table. A search takes that many fewer.
     node_cost = 1
+    #: The gain in log-likelihood at which a fit to data stops.
+    tolerance = 1e-9
+    #: Whether a climb from the true values is enough to fit data that were simulated from them.
+    one_peak = False
 
     def __init__(self, model: LikelihoodModel) -> None:
         if not model.free:
             raise InputError(f"Every parameter of {model.name} is fixed; leave one to estimate.")
-        self.model, self.space = model, Space(model.parameters)
+        self.model, self.space = model, Space(model.parameters, model.squared)
 
     @abstractmethod
     def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
@@ -64,18 +68,34 @@ class Likelihood(ABC):
     def expect(self, points: Array, n: Array) -> Array:
         """A y whose log-likelihood is, at any point, the mean of those that `sample` would give."""
 
+    def starts(self, y: Array, n: Array) -> Array | None:
+        """(N, K, P) points to search from, if the data suggest better ones than nodes do."""
+        return None
+
+    def width(self, n: Array) -> int:
+        """How many numbers the y of an n of one row has, roughly."""
+        return n.size
+
+    def is_large(self, n: Array) -> bool:
+        """Whether all these data sets have so many trials that their errors are as theory says."""
+        return False
+
     def information(self, points: Array, n: Array) -> Array:
         """The (N, P, P) Fisher information. `n` has a row a point, or one."""
         n = each(n, len(points))
         return self.evaluate(points, self.expect(points, n), n)[2]
 
+    def sensitivity(self, points: Array, n: Array) -> Array:
+        """(N, P, P) matrices with the information's flat directions; zero where undefined."""
+        return self.information(points, n)
+
     def climb(
         self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
     ) -> Optima:
-        start = self.feasible(start, y, held)
+        start = self.feasible(start, y, n, held)
         return climb(self.evaluate, self.space, (y, n), start, tolerance, held)
 
-    def feasible(self, points: Array, y: Array, held: Array | None = None) -> Array:
+    def feasible(self, points: Array, y: Array, n: Array, held: Array | None = None) -> Array:
         """The points, moved in all but the `held` values to where the data could have arisen."""
         return points
 
@@ -84,14 +104,25 @@ class Likelihood(ABC):
         return self.predict(points)
 
     def goodness(
-        self, points: Array, y: Array, n: Array, loglik: Array
+        self, points: Array, y: Array, n: Array, loglik: Array, rank: Array
     ) -> tuple[dict[str, Array], Flags]:
-        """Any test of each fit against a perfect one: its statistics, and what it flags."""
+        """Any test of each fit against a perfect one: its statistics, and what it flags.
+
+        `rank` is the number of parameters that each design determines.
+        """
         return {}, {}
 
     def exact_roots(self, n: Array) -> Array | None:
         """The small-sample law that `root_law` gives, where it is known exactly."""
         return None
+
+    def exact_measures(
+        self, points: Array, y: Array, n: Array, truth: Array, logged: Values
+    ) -> dict[int, tuple[Array, Array]]:
+        """By place, any parameter that has an exactly unbiased estimate, independent of the others:
+        that (or its logarithm, if `logged`) from the fits at `points`, and its variance at `truth`.
+        """
+        return {}
 
     def _steps(self, points: Array) -> Array:
         """For differences that stand in for slopes. They stay within the bounds."""
@@ -115,10 +146,3 @@ def defined(loglik: Array, score: Array, curvature: Array) -> tuple[Array, Array
 
 def gram(jacobian: Array, weight: Array) -> Array:
     return (jacobian * weight[:, None]) @ jacobian.swapaxes(1, 2)
-
-
-def unidentified(information: Array) -> Array:
-    """Which parameters of (..., P, P) information can move, with others, and change nothing."""
-    scale = np.sqrt(np.einsum("...ii->...i", information).clip(1e-200))
-    values, vectors = np.linalg.eigh(information / scale[..., None] / scale[..., None, :])
-    return ((values[..., None, :] < 1e-9) * vectors**2).sum(-1) > 1e-4

@@ -7,13 +7,12 @@ from scipy.special import ndtri
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import Flag
-from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, unidentified
+from cogsure.engines.likelihood.identification import identify, unidentified
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes
 from cogsure.engines.likelihood.profile import Profiles, profile
 from cogsure.engines.likelihood.root_law import root_at, root_law
 from cogsure.engines.likelihood.search import REGIONS, explore, highest, settle, spread_nodes
 from cogsure.engines.solver import Optima
-
-_TOLERANCE = 1e-9
 
 _UNCONVERGED = Flag("no convergence", "The fit stopped early. Look for jumps in the model.")
 
@@ -25,6 +24,8 @@ class Maxima:
     points: Array
     profiles: Profiles
     root_law: Array
+    #: How many parameters each cell's design determines.
+    rank: Array
     statistics: dict[str, Array]
     flags: dict[Flag, Array]
 
@@ -39,9 +40,10 @@ def maximize(
     likelihood: Likelihood, nodes: Nodes, y: Array, n: Array, confidence_level: float
 ) -> Maxima:
     """Climb from the best node of every region of the parameter space."""
-    starts, _ = nodes.best(y, n, REGIONS)
-    optima = explore(likelihood, y, n, starts, np.ones(starts.shape[:2], bool), _TOLERANCE)
-    settle(likelihood, optima.points.reshape(-1, starts.shape[-1]), n.repeat(REGIONS, 0))
+    starts, tolerance = likelihood.starts(y, n), likelihood.tolerance
+    starts = nodes.best(y, n, REGIONS)[0] if starts is None else starts
+    optima = explore(likelihood, y, n, starts, np.ones(starts.shape[:2], bool), tolerance)
+    settle(likelihood, optima.points.reshape(-1, starts.shape[-1]), n.repeat(starts.shape[1], 0))
     law = root_law(likelihood, highest(optima).points, n)
     score = float(ndtri((1 + confidence_level) / 2))
     ends = np.stack([-root_at(law, -score), root_at(law, score)], axis=-1)
@@ -49,30 +51,48 @@ def maximize(
     # Profiling walks far from the estimate, and so is a second search.
     missed = profiles.best.loglik > optima.loglik.max(1) + 1e-3
     if missed.any():
-        more = explore(likelihood, y, n, profiles.best.points[:, None], missed[:, None], _TOLERANCE)
+        more = explore(likelihood, y, n, profiles.best.points[:, None], missed[:, None], tolerance)
         optima = Optima(*(np.concatenate(pair, axis=1) for pair in zip(optima, more, strict=True)))
         profiles = profile(likelihood, y, n, optima, ends)
     best = highest(optima)
-    statistics, flags = likelihood.goodness(best.points, y, n, best.loglik)
-    flags = {**flags, **_flags(likelihood, n, best, profiles)}
-    return Maxima(best.points, profiles, law, {"loglik": best.loglik, **statistics}, flags)
+    flat = unidentified(likelihood.information(best.points, n))
+    rank, lost = identify(likelihood, best.points, n, flat)
+    statistics, flags = likelihood.goodness(best.points, y, n, best.loglik, rank)
+    flags = {**flags, **_flags(likelihood, best, profiles, flat, lost)}
+    return Maxima(best.points, profiles, law, rank, {"loglik": best.loglik, **statistics}, flags)
 
 
-def _flags(likelihood: Likelihood, n: Array, best: Optima, profiles: Profiles) -> dict[Flag, Array]:
-    space, flags = likelihood.space, {_UNCONVERGED: ~best.converged}
+def _flags(
+    likelihood: Likelihood, best: Optima, profiles: Profiles, flat: Array, lost: Array
+) -> dict[Flag, Array]:
+    """`flat` parameters can trade off at this estimate, and `lost` ones at any."""
+    space, vague = likelihood.space, likelihood.model.vague
+    flags = {_UNCONVERGED: ~best.converged}
     on_bound = (best.points <= space.lower) | (best.points >= space.upper)
-    # Not rejected at 5% anywhere in its range; or free to move with others and change nothing.
+    # Not rejected at 5% anywhere in its range.
     open_ended = (profiles.root[..., -1] < 1.96).all(2)
-    flat = open_ended | (
-        unidentified(likelihood.information(best.points, n)) & ~on_bound.any(1, keepdims=True)
-    )
+    arbitrary = lost | open_ended | (flat & ~on_bound.any(1, keepdims=True))
+    if vague:
+        roots = np.tile([-1.96, 1.96], (len(space.names), 1))
+        ends = [profiles.points(cell, roots) for cell in range(len(flat))]
+        widths = np.ptp(space.natural(np.array(ends)), axis=1)
     for index, name in enumerate(space.names):
-        advice = "These data cannot tell its values apart. Its estimate is arbitrary."
-        flags[Flag(f"{name} not identified", advice, parameters=(name,), unidentified=True)] = flat[
-            :, index
-        ]
+        if name in vague:
+            advice = "Its interval spans most plausible values. The other intervals allow for that."
+            flag = Flag(
+                f"{name} barely identified", advice, parameters=(name,), harmless=True, usual=True
+            )
+            flags[flag] = (widths[:, index] > vague[name]) & ~arbitrary[:, index]
+            # To be 0 is nothing odd.
+            on_bound[:, index] &= best.points[:, index] > 0
+        advice = (
+            "These data cannot tell its values apart, so its estimate is arbitrary. Fix or equate "
+            "parameters, or add conditions that separate them."
+        )
+        flag = Flag(f"{name} not identified", advice, parameters=(name,), unidentified=True)
+        flags[flag] = arbitrary[:, index]
         advice = "The best fit is at the limit of its range, and the interval stops there."
         flags[Flag(f"{name} on a bound", advice, parameters=(name,))] = (
-            on_bound[:, index] & ~flat[:, index]
+            on_bound[:, index] & ~arbitrary[:, index]
         )
     return flags

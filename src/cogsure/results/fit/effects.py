@@ -7,11 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.effects.matrices import ModelMatrix
+from cogsure.analysis.effects.matrices import Coding, ModelMatrix, Scaling
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
 from cogsure.distribution import Quantity
+from cogsure.models.base.parameters import IDENTITY, Scale
 from cogsure.results.text.printout import Grid
 
 _COLUMNS = ("estimate", "se", "lower", "upper", "p")
@@ -23,6 +24,10 @@ class Constraints:
     parameters: Mapping[str, Quantity]
     keys: pd.DataFrame
     confidence_level: float
+
+    def scale(self, name: str) -> Scale:
+        """The one on which a parameter's effects stand."""
+        return IDENTITY
 
     def describe(self, name: str, matrix: Array) -> dict[str, Array]:
         """The `_COLUMNS` of each row of `matrix`, which combines this parameter's weights."""
@@ -39,18 +44,10 @@ class Constraints:
 
     @property
     def legend(self) -> list[str]:
-        """How to read the terms: each factor's reference level, and what an interaction changes."""
+        """How to read the terms: what each stands for, and what an interaction changes."""
         terms = {term for design in self.designs.values() for term in design.terms}
-        lines = []
-        for name, column in self.keys.items():
-            factors = [
-                f for f in (name, f"C({name})") if any(t.startswith(f"{f}[T.") for t in terms)
-            ]
-            for factor in factors:
-                rest = [level for level in column.unique() if f"{factor}[T.{level}]" not in terms]
-                lines += (
-                    [f"{factor}[T.level] is that level less {rest[0]}."] if len(rest) == 1 else []
-                )
+        entries = dict.fromkeys(one for design in self.designs.values() for one in design.legend)
+        lines = list(filter(None, map(_meaning, entries)))
         if any(":" in term and "[T." in term for term in terms):
             lines.append(
                 "Beside an interaction, a lone term is not a main effect: it is the effect where "
@@ -68,16 +65,21 @@ class Constraints:
         labels = [(name, term) for name, design in self.designs.items() for term in design.terms]
         columns = {column: np.concatenate([part[column] for part in parts]) for column in _COLUMNS}
         return pd.DataFrame(
-            dict(zip(("parameter", "term"), zip(*labels, strict=True), strict=True)) | columns
+            dict(zip(("parameter", "term"), zip(*labels, strict=True), strict=True))
+            | columns
+            | {"scale": [self.scale(name).name for name, _ in labels]}
         )
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         found = {}
         for name, design in self.designs.items():
-            distinct, row = np.unique(design.matrix, axis=0, return_inverse=True)
-            part = self._linear(name, distinct, True)
-            found[name] = {column: part[column][row.ravel()] for column in _COLUMNS[:-1]}
+            # As bytes, rows compare in one step however many columns they have.
+            matrix = np.ascontiguousarray(design.matrix + 0.0)
+            rows = matrix.view(f"V{matrix[0].nbytes}").ravel()
+            _, first, row = np.unique(rows, return_index=True, return_inverse=True)
+            part = self._linear(name, matrix[first], True)
+            found[name] = {column: part[column][row] for column in _COLUMNS[:-1]}
         return self.by_cell(found)
 
     def reported(self, estimate: Mapping[str, Array]) -> dict[str, Array]:
@@ -108,6 +110,7 @@ class Constraints:
                 "parameter": parameter,
                 "term": label,
                 **self._linear(parameter, row, (row % 1 == 0).all()),
+                "scale": self.scale(parameter).name,
             }
         )
 
@@ -115,11 +118,12 @@ class Constraints:
         """A table like a fit's, from each parameter's estimate, se, lower and upper by cell."""
         parts = []
         for name, columns in found.items():
-            quantity = self.parameters[name]
+            quantity, scale = self.parameters[name], self.scale(name)
             ends = {
-                end: columns[end].clip(quantity.lower, quantity.upper)
+                end: scale.back(columns[end]).clip(quantity.lower, quantity.upper)
                 for end in ("estimate", "lower", "upper")
             }
+            ends["se"] = columns["se"] * scale.slope(ends["estimate"])
             parts.append(self.keys.assign(parameter=name, **{**columns, **ends}))
         return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
@@ -130,3 +134,19 @@ class Constraints:
             column: found[column] + turns * (column in ("estimate", "lower", "upper"))
             for column in _COLUMNS
         }
+
+
+def _meaning(entry: Coding | Scaling) -> str:
+    if isinstance(entry, Scaling):
+        steps = f", and counts in steps of {entry.unit:.6g}" * (entry.unit != 1)
+        return f"{entry.variable} is 0 at {entry.centre:z.6g}{steps}."
+    name, levels = entry.factor, entry.levels
+    order = ", ".join(levels if len(levels) <= 12 else [*levels[:10], "...", levels[-1]])
+    order += " (alphabetical; give levels= for another order)" * entry.alphabetical
+    return {
+        "treatment": f"{name}[T.level] is that level less {levels[entry.reference]}.",
+        "sum": f"{name}[S.level] is that level less the mean of all levels.",
+        "poly": f"{name}[.L] is the linear trend over {order}.",
+        "diff": f"{name}[D.level] is that level less the one before it, in the order {order}.",
+        "helmert": f"{name}[H.level] sets that level against those before, in the order {order}.",
+    }.get(entry.contrast, "")

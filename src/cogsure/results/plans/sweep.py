@@ -16,7 +16,8 @@ from cogsure.results.plans.words import listed
 from cogsure.results.text import estimates
 from cogsure.results.text.errors import shareable
 from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.printout import Printable, Printout, counted, decimals
+from cogsure.results.text.printout import Printable, Printout, counted
+from cogsure.results.text.rounding import decimals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
