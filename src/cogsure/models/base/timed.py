@@ -69,7 +69,7 @@ class TimedModel(LikelihoodModel):
         "contaminants": 0.25,
         "collapse": 2.0,
     }
-    squared = ("drift_sd", "start_range", "ndt_range")
+    squared: tuple[str, ...] = ("drift_sd", "start_range", "ndt_range")
 
     def __init__(
         self,
