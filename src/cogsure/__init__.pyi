@@ -44,8 +44,11 @@ from cogsure.models.custom.simulator import SimulatorModel as SimulatorModel
 from cogsure.models.diffusion.biased_ddm import BiasedDDM as BiasedDDM
 from cogsure.models.diffusion.cdm import CDM as CDM
 from cogsure.models.diffusion.collapsing_ddm import CollapsingDDM as CollapsingDDM
+from cogsure.models.diffusion.conflict import Conflict as Conflict
 from cogsure.models.diffusion.ddm import DDM as DDM
 from cogsure.models.diffusion.diffusion import Diffusion as Diffusion
+from cogsure.models.diffusion.lba import LBA as LBA
+from cogsure.models.diffusion.own import DiffusionModel as DiffusionModel
 from cogsure.models.memory.mpt import MPT as MPT
 from cogsure.models.memory.source_monitoring import SourceMonitoring as SourceMonitoring
 from cogsure.models.memory.source_monitoring import SourceMonitoring4 as SourceMonitoring4

@@ -60,6 +60,10 @@ class ModelOptions:
     """sdt: the correction for rates of 0 and 1."""
     features: list[str] | None = None
     """gcm: the columns that hold the features."""
+    choices: int | None = None
+    """lba: how many responses there are, for data that say only which were correct."""
+    responses: list[str] | None = None
+    """lba: the responses' labels, such as left,up,right, to give each a drift."""
     restrictions: list[str] | None = None
     """.eqn, .model: constraints, such as D1=D2,g=0.5, or a file of them."""
     bounds: list[str] | None = None

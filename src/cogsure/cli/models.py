@@ -15,6 +15,8 @@ from cogsure.core.files import note_read
 MODELS = {
     "ddm": "DDM",
     "diffusion": "Diffusion",
+    "conflict": "Conflict",
+    "lba": "LBA",
     "cdm": "CDM",
     "sdt": "SDT",
     "source": "SourceMonitoring",
@@ -84,6 +86,7 @@ _OPTION_READERS: dict[str, Callable[[Any], Any]] = {
     "period": lambda text: {"pi": pi, "2pi": 2 * pi}.get(text.lower()) or number("--period", text),
     "features": items,
     "free": items,
+    "responses": items,
     "fixed": partial(numbers, "--fixed"),
     "bounds": partial(ranges, "--bounds"),
     "restrictions": _restrictions,

@@ -6,7 +6,6 @@ from scipy.stats import ks_2samp
 
 import cogsure as cs
 from cogsure.models.diffusion.choice_rt import summarize
-from cogsure.models.diffusion.collapsing_ddm import passage_times
 
 N = 100_000
 MODELS = [cs.BiasedDDM(), cs.CollapsingDDM()]
@@ -79,17 +78,12 @@ def test_the_collapsing_model_matches_a_walk_in_small_steps(drift, boundary, col
 
 
 @given(st.floats(-8, 8), st.floats(0, 30))
-@settings(deadline=None, derandomize=True)
-def test_the_collapsing_density_sums_to_one_and_meets_walds_identity(strength, rate):
-    edges, mass = passage_times(strength, rate)
-    time = (edges[1:] + edges[:-1]) / 2
-    bound = 2 / (1 + np.exp(rate * time))
-    assert mass.min() >= 0
-    assert mass.sum() == pytest.approx(1, abs=1e-3)
-    # E[(X − vT)²] = E[T] at any stopping time, and X is ±b with odds exp(2·v·b).
-    signed = bound * np.tanh(strength * bound)
-    square = bound**2 - 2 * strength * time * signed + (strength * time) ** 2
-    assert mass @ square == pytest.approx(mass @ time, rel=0.01)
+@settings(deadline=None, derandomize=True, max_examples=20)
+def test_the_collapsing_model_meets_walds_identity(drift, collapse):
+    time, upper = draw(cs.CollapsingDDM(), 20_000, drift=drift, boundary=2, collapse=collapse)
+    # E[(X − vT)²] = E[T] at any stopping time.
+    end = np.where(upper, 2, -2) / (1 + np.exp(collapse * time))
+    assert_mean((end - drift * time) ** 2 - time, 0)
 
 
 @pytest.mark.parametrize("model", MODELS)

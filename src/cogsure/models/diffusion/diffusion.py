@@ -13,6 +13,7 @@ from cogsure.models.base.timed import CONTAMINANTS, SIGN, ByKind, Responses, Tim
 from cogsure.models.diffusion import passage
 from cogsure.models.diffusion.ddm import DDM
 from cogsure.models.diffusion.spheres import walk
+from cogsure.models.diffusion.varying import collapsing
 
 _RT, _CORRECT = DDM().layouts[0].columns
 
@@ -80,12 +81,12 @@ class Diffusion(TimedModel):
         self, trials: Responses, at: ByKind, wanted: Collection[str]
     ) -> tuple[Array, Mapping[str, Array] | None]:
         if self._collapses:
-            raise NotImplementedError  # COLLAPSE
+            return collapsing.log_density(trials, at), None
         return passage.log_density(trials, at, wanted)
 
     def survival(self, time: Array, at: ByKind) -> Array:
         if self._collapses:
-            raise NotImplementedError  # COLLAPSE
+            return collapsing.survival(time, at)
         return passage.survival(time, at, ())[0]
 
     def survival_slopes(
@@ -97,7 +98,7 @@ class Diffusion(TimedModel):
 
     def decide(self, rng: np.random.Generator, kind: Array, at: ByKind) -> tuple[Array, Array]:
         if self._collapses:
-            raise NotImplementedError  # COLLAPSE
+            return collapsing.decide(rng, kind, at)
         own = {name: by_trial(values, kind) for name, values in at.items()}
         drift, start, ndt = own[SIGN] * own["drift"], own["start"], own["ndt"]
         if own["drift_sd"].any():

@@ -26,12 +26,12 @@ def times(radius: Callable[[Array], Array], first: Array, clock: Array) -> tuple
     corners[:, 2:] = np.where(corners[:, 2:] == 0, np.minimum(carried, 0), corners[:, 2:])
     corners = balanced(_PILOT, corners)
     slopes, apart = np.zeros_like(corners), np.maximum(corners, _MET)
-    slopes[:, :-1] = np.diff(corners) / _WIDTHS
+    # In the last interval and beyond it, the bounds are taken to stand still.
+    slopes[:, :-2] = (np.diff(corners) / _WIDTHS)[:, :-1]
     reached = np.zeros_like(corners)
     np.cumsum(_WIDTHS / (apart[:, 1:] * apart[:, :-1]), 1, out=reached[:, 1:])
 
-    rows = np.arange(len(first))[:, None]
-    index = locate(np.fmin(reached, 2 * clock[-1]), rows, clock).clip(rows * len(_PILOT))
+    index = locate(reached, np.arange(len(first))[:, None], clock)
     left, corner = clock - reached.take(index), apart.take(index)
     polygon = corner / np.maximum(1 - left * corner * slopes.take(index), _MET)
     time = first**2 * (_PILOT[index % len(_PILOT)] + left * corner * polygon)

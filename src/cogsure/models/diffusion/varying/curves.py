@@ -6,17 +6,20 @@ from cogsure.core.arrays import Array
 
 
 def locate(nodes: Array, rows: Array, points: Array) -> Array:
-    """The flat index of the last node at or before each point, which lies within its row's span."""
-    # Laid end to end, all rows take one search.
-    shift = np.arange(len(nodes)) * (2 * np.ptp(nodes) + 1)
-    index = np.searchsorted((nodes + shift[:, None]).ravel(), points + shift[rows], "right")
-    return index - 1
+    """The flat index of the node that begins each point's interval, or the nearest interval."""
+    flat, left = nodes.ravel(), nodes.shape[1] - 1
+    index = rows * nodes.shape[1] + np.zeros(points.shape, int)
+    # Bisecting all points in step has no branches to mispredict, unlike np.searchsorted.
+    while half := left // 2:
+        index += half * (flat[half:].take(index) <= points)
+        left -= half
+    return index
 
 
 def interpolate(nodes: Array, values: Array, slopes: Array, rows: Array, points: Array) -> Array:
     """Hermite's cubic through rising (M, G) curves, held level beyond their ends."""
     points = np.minimum(np.maximum(points, nodes[:, 0].take(rows)), nodes[:, -1].take(rows))
-    index = np.minimum(locate(nodes, rows, points), (rows + 1) * nodes.shape[1] - 2)
+    index = locate(nodes, rows, points)
     after = index + 1
     node, value = nodes.take(index), values.take(index)
     width, rise = nodes.take(after) - node, values.take(after) - value

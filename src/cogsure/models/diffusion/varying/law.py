@@ -67,10 +67,8 @@ class Law:
     def draw(self, rng: np.random.Generator, sets: Array) -> tuple[Array, Array]:
         """A decision time and its bound for each entry of `sets`."""
         upper = rng.random(sets.shape) < np.exp(self.log_chance[2 * sets + 1])
-        # Held to where draws can fall, which keeps the search exact.
-        odds, slopes = self.log_odds.clip(-1e3, 1e3), 1 / np.maximum(self.slopes, 1e-300)
-        points = rng.logistic(size=sets.shape)
-        return np.exp(interpolate(odds, self.log_time, slopes, 2 * sets + upper, points)), upper
+        inverse = self.log_odds, self.log_time, 1 / np.maximum(self.slopes, 1e-30)
+        return np.exp(interpolate(*inverse, 2 * sets + upper, rng.logistic(size=sets.shape))), upper
 
     def _log_odds(self, rows: Array, time: Array) -> Array:
         points = np.log(np.maximum(time, _INSTANT))

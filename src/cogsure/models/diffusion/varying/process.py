@@ -9,6 +9,7 @@ from numpy.polynomial.legendre import leggauss
 
 from cogsure.core.arrays import Array
 from cogsure.models.base.timed import SIGN, ByKind, Responses, by_trial
+from cogsure.models.diffusion.passage import widest
 from cogsure.models.diffusion.varying import clock, solver
 from cogsure.models.diffusion.varying.curves import balanced
 from cogsure.models.diffusion.varying.grid import grid
@@ -65,7 +66,7 @@ class Process:
     def solve(self, at: ByKind) -> tuple[Law, Array, Array]:
         """The distinct parameter sets solved; each kind's among them, and whether it has a law."""
         names = list(dict.fromkeys([*self.names, *_NEUTRAL]))
-        given = np.broadcast_arrays(*({**_NEUTRAL, **at}[name] for name in names))
+        given = np.broadcast_arrays(*(at[name] if name in at else _NEUTRAL[name] for name in names))
         values = np.array(given, float).reshape(len(names), -1)
         # Copies that differ only in non-decision time, as the engine's do, are solved once.
         order = np.lexsort(values)
@@ -79,8 +80,8 @@ class Process:
                 for first in range(0, values.shape[1], _CHUNK)
             ]
         arrays = [np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Law)]
-        sound = np.isfinite(sum(arrays[1:]).sum(1) + arrays[0]).reshape(-1, 2).all(1)
-        # One NaN would spoil the search that all rows share.
+        sound = np.isfinite(np.column_stack(arrays)).reshape(values.shape[1], -1).all(1)
+        # Their answers are replaced by NaN, and zeros get there without warnings.
         for array in arrays:
             array[~sound.repeat(2)] = 0
         sets = sets.reshape(given[0].shape)
@@ -95,11 +96,10 @@ class Process:
             first = separation(np.zeros_like(at["start"]), at) / 2
             time, radius = clock.times(lambda t: separation(t, at) / 2, first, nodes.clock)
         offsets, weights = _STARTS if at["start_range"].any() else (np.zeros(1), np.ones(1))
-        start = 2 * at["start"] - 1 + at["start_range"] * offsets[:, None, None]
+        spread = widest(at["start"], at["start_range"]) * offsets[:, None, None]
+        start = (2 * at["start"] - 1 + spread).clip(-0.998, 0.998)
         evidence = at[SIGN] * balanced(time, self.evidence(time, at))
-        flux = solver.log_flux(
-            nodes, time, radius, evidence, start.clip(-0.998, 0.998), at["drift_sd"]
-        )
+        flux = solver.log_flux(nodes, time, radius, evidence, start, at["drift_sd"])
         mixed = flux.max(1)
         if len(weights) > 1:
             mixed += np.log(np.einsum("s,bsmg->bmg", weights, np.exp(flux - mixed[:, None])))

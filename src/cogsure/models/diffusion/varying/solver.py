@@ -48,23 +48,25 @@ def log_flux(
         + np.log(now / first) / 2
         + np.tanh(_ROOT_END * np.sqrt(np.diff(grid.clock[:-1])) * (_SIDES * linear + 2 * square))
     )
-    if drift_sd.any():
-        # A constant added to the drift changes no kick, so its normal law integrates out.
-        spread = 1 + drift_sd**2 * time[:, 1:-1]
-        surplus = drift_sd * (_SIDES * now - evidence[:, 1:-1] - first * start)
-        share += (surplus * surplus / spread - np.log(spread)) / 2
     # At clock 0 the share is a limit, which the next two nodes point to.
     back = grid.clock[1] / (grid.clock[2] - grid.clock[1])
     share = np.concatenate([(1 + back) * share[..., :1] - back * share[..., 1:2], share], -1)
-    return share @ grid.to_table + _log_lone(distance, grid.table)
+    flux = share @ grid.to_table + _log_lone(distance, grid.table)
+    if drift_sd.any():
+        # A constant added to the drift changes no kick, so its normal law integrates out.
+        time, radius, evidence = (each[:, :-1] @ grid.to_table for each in (time, radius, evidence))
+        spread = 1 + drift_sd**2 * np.maximum(time, 0)
+        surplus = drift_sd * (_SIDES * radius - evidence - first * start)
+        flux += (surplus * surplus / spread - np.log(spread)) / 2
+    return flux
 
 
 def _propagate(grid: Grid, start: Array, linear: Array, square: Array) -> tuple[Array, Array]:
     """The (2, S, M, J − 1) flux after each step but the last, and the log of its scale."""
     position, lag = grid.position, grid.clock[1]
     sizes = np.stack([linear.T, square.T], -1).clip(-_HEADROOM / 2, _HEADROOM / 2)
-    moved = np.nan_to_num(abs(sizes)).max(1).sum(1).cumsum() // _HEADROOM
-    rescale = (np.diff(moved, prepend=0) > 0).tolist()
+    moved = np.fmax.reduce(abs(linear) + abs(square)).cumsum() // _HEADROOM
+    rescale = [moved[0] > 0, *(moved[1:] != moved[:-1]).tolist()]
     kicks = sizes.reshape(-1, 2) @ np.stack([position, position**2])
     kicks = np.exp(kicks, out=kicks).reshape(*sizes.shape[:2], -1)
     # The first step is too short for a path to feel both bounds.

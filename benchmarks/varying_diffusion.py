@@ -1,0 +1,180 @@
+"""Accuracy, speed and coverage of the models in docs/rival-models.md.
+
+python benchmarks/varying_diffusion.py [accuracy] [speed] [coverage] [--sets 200]
+
+Accuracy and speed are beside PyDDM, if it is installed. Times are CPU seconds on one thread.
+"""
+
+import argparse
+import logging
+import time
+from dataclasses import replace
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+import cogsure as cs
+from cogsure.models.base.timed import Responses
+from cogsure.models.diffusion.varying import collapsing
+
+TRIALS, LONGEST, LAPSES = 400, 3.0, 0.02
+CONGRUENT = {"congruent": np.arange(TRIALS) % 2}
+# The process, the true values, the ranges that both programs search, and the design.
+CASES = {
+    "collapse": (
+        collapsing.PROCESS,
+        {"drift": 1.0, "boundary": 2.2, "ndt": 0.3, "collapse": 1.2},
+        {"drift": (0, 5), "boundary": (0.5, 5), "ndt": (0.05, 0.6), "collapse": (0, 5)},
+        TRIALS,
+    ),
+    "conflict": (
+        cs.Conflict.process,
+        {"drift": 4, "boundary": 1, "ndt": 0.33, "amplitude": 0.16, "tau": 0.1, "ndt_range": 0.12},
+        {
+            **{"drift": (0, 10), "boundary": (0.4, 2), "ndt": (0.15, 0.6)},
+            **{"amplitude": (0, 0.5), "tau": (0.015, 0.5), "ndt_range": (0.01, 0.3)},
+        },
+        CONGRUENT,
+    ),
+}
+
+
+def ours(case):
+    bounds = CASES[case][2]
+    kind = cs.Diffusion if case == "collapse" else cs.Conflict
+    return kind(free=list(bounds), fixed={"contaminants": LAPSES}, bounds=bounds)
+
+
+def theirs(case, parameters, step=0.005, lapses=LAPSES):
+    """The same model in PyDDM. Its default step is 0.005, in both time and evidence."""
+    import pyddm
+
+    logging.getLogger("pyddm").setLevel(logging.ERROR)
+
+    def pulse(t, drift, amplitude, tau, congruent):
+        return drift + (2 * congruent - 1) * amplitude / tau * np.exp(1 - t / tau) * (1 - t / tau)
+
+    def uniform(T, ndt, ndt_range):
+        inside = np.clip((ndt_range / 2 - abs(T - ndt)) / step + 0.5, 0, 1)
+        return inside / inside.sum()
+
+    if case == "collapse":
+        form = {
+            "drift": "drift",
+            "bound": lambda t, boundary, collapse: boundary / (1 + np.exp(collapse * t)),
+            "nondecision": "ndt",
+        }
+    else:
+        form = {
+            "drift": pulse,
+            "bound": lambda boundary: boundary / 2,
+            "nondecision": uniform,
+            "conditions": ["congruent"],
+        }
+    longest = LONGEST if case == "collapse" else LONGEST / 2
+    grid = {"dx": step, "dt": step, "T_dur": longest}
+    return pyddm.gddm(**form, parameters=dict(parameters), mixture_coef=lapses, **grid)
+
+
+def density(process, at, rt):
+    """Errors, then correct responses, on incongruent trials."""
+    at = {k: np.full((2, 1), v) for k, v in ({"ndt_range": 0, "congruent": 0} | at).items()}
+    rt = np.tile(rt, (2, 1))
+    trials = Responses(rt, 0 * rt + [[0], [1]], np.zeros(rt.shape, int))
+    return np.exp(process.log_density(trials, at))
+
+
+def accuracy():
+    print("Share of trials misplaced (total variation), against 8 times our resolution")
+    for case, (process, at, *_) in CASES.items():
+        exact, rt = replace(process, resolution=8), np.arange(0, LONGEST, 0.001)
+        gap = abs(density(process, at, rt) - density(exact, at, rt)).sum() * 0.001 / 2
+        print(f"{case}: cogsure {gap:.5f}")
+        for step in (0.005, 0.001, 0.0002) if find_spec("pyddm") else ():
+            model = theirs(case, at, step, 0)
+            solved = model.solve({"congruent": 0} if case == "conflict" else {})
+            found = np.array([solved.pdf("error"), solved.pdf("correct")])
+            gap = abs(found - density(exact, at, model.t_domain())).sum() * step / 2
+            print(f"  PyDDM at step {step}: {gap:.5f}")
+
+
+def timed(work, *arguments, **options):
+    before = time.process_time()
+    return work(*arguments, **options), time.process_time() - before
+
+
+def speed(people=3):
+    for case, (_, at, bounds, design) in CASES.items():
+        model, rows = ours(case), []
+        for person in range(people + 1):
+            data = pd.DataFrame(cs.simulate(model, design, at, rng=person))
+            data = data[data["rt"] < (LONGEST if case == "collapse" else LONGEST / 2)]
+            _, seconds = timed(lambda d=data, m=model: cs.fit(m, d, workers=1).table)
+            # The first fit pays for imports.
+            if not person:
+                continue
+            rows.append({"cogsure, with intervals": seconds})
+            for method in ("differential_evolution", "simplex") if find_spec("pyddm") else ():
+                rows[-1][f"PyDDM {method}"] = peer_fit(case, bounds, data, method, person)
+        table = pd.DataFrame(rows)
+        print(f"{case}\n{table.round(3)}\nratios {(table.sum() / table.sum().iloc[0]).round(1)}")
+
+
+def peer_fit(case, bounds, data, method, seed):
+    import pyddm
+
+    sample = pyddm.Sample.from_pandas_dataframe(data, "rt", "correct")
+    options = {"fitparams": {"seed": seed}} if method == "differential_evolution" else {}
+    model = theirs(case, bounds)
+    _, seconds = timed(
+        pyddm.fit_adjust_model, sample, model, fitting_method=method, verbose=False, **options
+    )
+    print(f"  {case} {method}: log-likelihood {-model.fitresult.value():.1f}")
+    return seconds
+
+
+def coverage(sets):
+    own = cs.DiffusionModel(
+        drift=lambda gain, coherence: gain * coherence,
+        boundary=lambda t, boundary, fall: boundary - fall * t,
+        bounds={"gain": (0, 20), "fall": (0, 3)},
+    )
+    shared = {"ndt": 0.3, "ndt_range": 0.1, "contaminants": LAPSES}
+    race = {"boundary": 0.8, "start_range": 0.8, "ndt": 0.2, "contaminants": LAPSES}
+    cases = {
+        "collapse": (
+            cs.Diffusion(free=[*CASES["collapse"][1], "ndt_range", "contaminants"]),
+            TRIALS,
+            shared | CASES["collapse"][1],
+        ),
+        "conflict": (cs.Conflict(), CONGRUENT, shared | CASES["conflict"][1]),
+        "own": (
+            own,
+            {"coherence": np.resize([0.1, 0.3], TRIALS)},
+            shared | {"gain": 6, "fall": 0.7, "boundary": 2},
+        ),
+        "lba": (cs.LBA(), TRIALS, race | {"drift": 2.8, "drift_error": 1.2}),
+    }
+    for name, (model, design, at) in cases.items():
+        data = pd.concat(
+            pd.DataFrame(cs.simulate(model, design, at, rng=seed)).assign(person=seed)
+            for seed in range(sets)
+        )
+        table, seconds = timed(lambda d=data, m=model: cs.fit(m, d, by="person", workers=1).table)
+        truth = table["parameter"].map(at)
+        covered = (table["lower"] <= truth) & (truth <= table["upper"])
+        shares = covered.groupby(table["parameter"], sort=False).mean().round(3).to_dict()
+        print(f"{name}, {seconds / sets:.3f} s a person: {shares}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["accuracy", "speed", "coverage"])
+    parser.add_argument("--sets", type=int, default=200)
+    given = parser.parse_args()
+    parts = {"accuracy": accuracy, "speed": speed, "coverage": lambda: coverage(given.sets)}
+    with threadpool_limits(1):
+        for part in given.parts:
+            parts[part]()

@@ -1,0 +1,106 @@
+"""The diffusion model for conflict tasks (Ulrich, Schröter, Leuthold & Birngruber, 2015)."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.core.columns import Column, Stimuli
+from cogsure.core.works import Citation
+from cogsure.distribution import Quantity
+from cogsure.models.base.stimuli import refuse
+from cogsure.models.base.timed import ByKind
+from cogsure.models.diffusion.ddm import DDM
+from cogsure.models.diffusion.diffusion import Diffusion
+from cogsure.models.diffusion.varying.model import VaryingModel
+from cogsure.models.diffusion.varying.process import Process
+
+_RT, _CORRECT = DDM().layouts[0].columns
+_SHARED = {quantity.name: quantity for quantity in Diffusion.quantities}
+_OPTIONAL = ("drift_sd", "start_range", "ndt_range", "contaminants")
+_FOR = ("congruent", "compatible", "corresponding", "cong", "comp", "con", "c")
+_AGAINST = ("incongruent", "incompatible", "noncorresponding", "incong", "incomp", "incon", "inc")
+_CONGRUENT = Column(
+    "congruent",
+    "binary",
+    ("congruency", "congruence", "compatibility", "compatible", "cong", "comp"),
+    words=(_FOR, (*_AGAINST, "i", "ic")),
+)
+
+
+def _evidence(time: Array, at: ByKind) -> Array:
+    """The paper's expected time course, with its shape parameter at 2."""
+    automatic = at["amplitude"] * time / at["tau"] * np.exp(1 - time / at["tau"])
+    return at["drift"] * time + (2 * at["congruent"] - 1) * automatic
+
+
+class Conflict(VaryingModel):
+    """The diffusion model for conflict tasks (DMC), such as flanker, Simon and Stroop tasks.
+
+    The relevant feature gives a steady `drift` toward the right response. The irrelevant one adds a
+    pulse of evidence that peaks at `amplitude` after `tau` seconds and then fades. It helps on
+    trials whose `congruent` is 1, and hinders on the others.
+
+    Parameters
+    ----------
+    free
+        Exactly the parameters to estimate. By default they are drift, boundary, ndt, amplitude,
+        tau, ndt_range and contaminants; start_range and drift_sd can be added.
+    fixed, bounds
+        As in `Diffusion`, whose units these are.
+
+    Examples
+    --------
+    >>> Conflict(fixed={"contaminants": 0.01}).free
+    ('drift', 'boundary', 'ndt', 'amplitude', 'tau', 'ndt_range')
+    """
+
+    name = "Conflict"
+    conventions = (
+        "noise 1; boundary is the full separation; the automatic activation is a gamma pulse of "
+        "shape 2 that peaks at amplitude after tau; ndt is the mean non-decision time; ranges are "
+        "uniform"
+    )
+    citation = Citation(
+        "the diffusion model for conflict tasks (Ulrich, Schröter, Leuthold, & Birngruber, 2015)",
+        (
+            "Ulrich, R., Schröter, H., Leuthold, H., & Birngruber, T. (2015). Automatic and "
+            "controlled stimulus processing in conflict tasks: Superimposed diffusion processes "
+            "and delta functions. Cognitive Psychology, 78, 148–174.",
+        ),
+    )
+    quantities = (
+        _SHARED["drift"],
+        # The solver's steps grow with the square of boundary, and must stay shorter than tau.
+        replace(_SHARED["boundary"], upper=4),
+        _SHARED["ndt"],
+        Quantity("amplitude", "peak of the automatic activation", "evidence", -1.5, 1.5),
+        Quantity("tau", "time at which the automatic activation peaks", "s", 0.015, 1),
+        *(_SHARED[name] for name in _OPTIONAL),
+    )
+    neutral: Mapping[str, float] = dict.fromkeys(_OPTIONAL, 0.0)
+    outcomes = (_RT, _CORRECT)
+    inputs = (_CONGRUENT,)
+    process = Process(("drift", "boundary", "amplitude", "tau", "congruent"), _evidence)
+
+    def stimuli(self, table: Stimuli) -> dict[str, Array]:
+        found = super().stimuli(table)
+        values = found["congruent"]
+        refuse(~np.isin(values, (0, 1)), "congruent", values, "give 1, or 0 for incongruent")
+        return found
+
+    def starts(self, plain: Mapping[str, Array]) -> list[dict[str, Array | float]]:
+        boundary, fastest = plain["boundary"], plain["fastest"]
+        shared: dict[str, Array | float] = {
+            "drift": 1.3 * plain["drift"],
+            "boundary": boundary,
+            "ndt": np.clip(plain["ndt"], fastest, 1.2 * fastest),
+            "amplitude": boundary / 8,
+            "drift_sd": 0.5,
+            "start_range": 0.3,
+            "ndt_range": fastest / 3,
+            "contaminants": 0.01,
+        }
+        # A late pulse, as in flanker tasks, and an early one, as in Simon tasks.
+        return [shared | {"tau": tau} for tau in (0.12, 0.035)]
