@@ -83,7 +83,7 @@ def density(process, at, rt):
     at = {k: np.full((2, 1), v) for k, v in ({"ndt_range": 0, "congruent": 0} | at).items()}
     rt = np.tile(rt, (2, 1))
     trials = Responses(rt, 0 * rt + [[0], [1]], np.zeros(rt.shape, int))
-    return np.exp(process.log_density(trials, at))
+    return np.exp(process.log_density(trials, at)[0])
 
 
 def accuracy():

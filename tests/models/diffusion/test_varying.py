@@ -31,7 +31,7 @@ def at_both_bounds(rt):
 
 
 def log_density(process, rt, at):
-    return process.log_density(at_both_bounds(rt), by_kind(at, 2))
+    return process.log_density(at_both_bounds(rt), by_kind(at, 2))[0]
 
 
 def assert_follows(process, at, rt, upper):
@@ -112,7 +112,7 @@ def test_draws_and_survival_agree_with_the_density(process, at):
     assert_follows(process, at, rt[0], upper[0] == 1)
     time = np.linspace(0, 2, 8001)
     done = cumulative_trapezoid(np.exp(log_density(process, time, at)).sum(0), time, initial=0)
-    found = process.survival(time[::200, None], by_kind(at, 41))[:, 0]
+    found = process.survival(time[::200, None], by_kind(at, 41))[0][:, 0]
     assert found == pytest.approx(1 - done[::200], abs=2e-5)
 
 
@@ -121,12 +121,15 @@ def test_finer_steps_change_little_and_differences_give_slopes(process, at):
     rt = np.linspace(0.25, 0.9, 40)
     found, fine = (log_density(replace(process, resolution=r), rt, at) for r in (1, 4))
     assert np.average(abs(found - fine), weights=np.exp(fine)) < 0.002
-    for name in at.keys() - {"congruent"}:
-        near, far = (
-            (log_density(process, rt, at | {name: at[name] + step}) - found).mean() / step
-            for step in (1e-7, 1e-5)
-        )
-        assert near == pytest.approx(far, rel=0.002, abs=0.002)
+    wanted = sorted(at.keys() - {"congruent"})
+    _, slopes = process.log_density(at_both_bounds(rt), by_kind(at, 2), wanted)
+    _, tails = process.survival(np.array([[0.4]]), by_kind(at), wanted)
+    for name in wanted:
+        moved = [at | {name: at[name] + step} for step in (1e-5, -1e-5)]
+        up, down = (log_density(process, rt, each) for each in moved)
+        assert slopes[name] == pytest.approx((up - down) / 2e-5, rel=0.002, abs=0.005)
+        up, down = (process.survival(np.array([[0.4]]), by_kind(each))[0] for each in moved)
+        assert tails[name] == pytest.approx((up - down) / 2e-5, abs=1e-4)
 
 
 @pytest.mark.parametrize("process", [COLLAPSING, MEETING, CONFLICT])
@@ -137,8 +140,8 @@ def test_it_stays_a_law_to_the_corners_of_the_bounds(process):
         at[q.name] = np.interp(rng.uniform(-0.3, 1.3, (sets, 1)), [0, 1], [q.lower, q.upper])
     rt, kind = at["ndt"] + np.geomspace(1e-4, 1000, 50), np.zeros((sets, 50), int)
     for response in (0, 1):
-        assert np.isfinite(process.log_density(Responses(rt, kind + response, kind), at)).all()
-    survival = process.survival(rt, {name: values + kind for name, values in at.items()})
+        assert np.isfinite(process.log_density(Responses(rt, kind + response, kind), at)[0]).all()
+    survival = process.survival(rt, {name: values + kind for name, values in at.items()})[0]
     assert (np.diff(survival) < 1e-3).all()
     assert survival[:, -1].max() < 1e-3
     assert (process.decide(rng, kind, at)[0] >= at["ndt"] - at["ndt_range"] / 2).all()
@@ -149,7 +152,7 @@ def test_each_trial_gets_its_own_kind_and_nan_stays_in_its_set():
     at = by_kind({"boundary": 1.5, "collapse": 1, "ndt": 0.1}, 40) | {"drift": rng.random(shape)}
     at["boundary"][5] = np.nan
     kind = np.tile([2, 0, 1], (40, 1))
-    found = COLLAPSING.log_density(Responses(0.5 + 0 * kind, np.ones(shape), kind), at)
+    found, _ = COLLAPSING.log_density(Responses(0.5 + 0 * kind, np.ones(shape), kind), at)
     assert np.isnan(found).any(1).nonzero()[0].tolist() == [5]
     alone = {"boundary": 1.5, "collapse": 1, "ndt": 0.1, "drift": at["drift"][39, 2]}
     assert found[39, 0] == pytest.approx(log_density(COLLAPSING, [0.5], alone)[1, 0])

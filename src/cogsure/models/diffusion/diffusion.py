@@ -81,19 +81,19 @@ class Diffusion(TimedModel):
         self, trials: Responses, at: ByKind, wanted: Collection[str]
     ) -> tuple[Array, Mapping[str, Array] | None]:
         if self._collapses:
-            return collapsing.log_density(trials, at), None
+            return collapsing.log_density(trials, at, wanted)
         return passage.log_density(trials, at, wanted)
 
     def survival(self, time: Array, at: ByKind) -> Array:
         if self._collapses:
-            return collapsing.survival(time, at)
+            return collapsing.survival(time, at)[0]
         return passage.survival(time, at, ())[0]
 
     def survival_slopes(
         self, time: Array, at: ByKind, wanted: Collection[str]
     ) -> tuple[Array, Mapping[str, Array] | None]:
         if self._collapses:
-            return super().survival_slopes(time, at, wanted)
+            return collapsing.survival(time, at, wanted)
         return passage.survival(time, at, wanted)
 
     def decide(self, rng: np.random.Generator, kind: Array, at: ByKind) -> tuple[Array, Array]:

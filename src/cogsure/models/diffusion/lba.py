@@ -83,6 +83,7 @@ class LBA(TimedModel):
     ) -> None:
         # A rate near 0 takes very long, so no RT is too slow for the model.
         rt = replace(_RT, tail=np.inf)
+        extra = [_DRIFT_SD] if responses is None else []
         if responses is None:
             choices = 2 if choices is None else choices
             if not isinstance(choices, Integral) or not 2 <= choices <= _MOST:
@@ -92,13 +93,13 @@ class LBA(TimedModel):
                 )
             drifts = {"drift": "the right response", "drift_error": "each wrong response"}
             self._drifts, self._counts = ("drift_error", "drift"), np.array([choices - 1, 1])
-            self.outcomes, extra = (rt, _CORRECT), [_DRIFT_SD]
+            self.outcomes = rt, _CORRECT
         else:
             labels = _labels(responses, choices)
             drifts = {f"drift_{label}": f"response {label}" for label in labels}
             self._drifts, self._counts = tuple(drifts), np.ones(len(labels), int)
             column = Column("response", "category", ("resp", "choice"), levels=labels)
-            self.outcomes, extra = (rt, column), []
+            self.outcomes = rt, column
         self.chances = tuple((self._counts / self._counts.sum()).tolist())
         self.neutral = {"contaminants": 0.0} | {quantity.name: 1.0 for quantity in extra}
         rates = (Quantity(k, f"mean rate for {v}", "evidence/s", -5, 30) for k, v in drifts.items())

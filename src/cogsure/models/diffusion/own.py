@@ -90,10 +90,12 @@ class DiffusionModel(VaryingModel):
         own = [Quantity(key) for key in named if key not in _BUILT_IN]
         self.quantities = (*own, *(q for k, q in _BUILT_IN.items() if k in used or k in _RESERVED))
         self.inputs = tuple(Column(key, "number") for key in used if key not in named | _BUILT_IN)
-        self.process = Process(used, self._drift.integral, self._boundary, int(resolution))
         self.name = name
         self.conventions = f"{name}, defined by the user; {Diffusion.conventions}"
         super().__init__(free=free, fixed=fixed, bounds=bounds)
+        moving = self._boundary if boundary else None
+        uppers = {quantity.name: quantity.upper for quantity in self.parameters}
+        self.process = Process(used, self._drift.integral, moving, int(resolution), uppers)
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
         """The functions are checked here, where their columns are known."""

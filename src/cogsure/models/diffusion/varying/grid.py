@@ -11,9 +11,9 @@ import numpy as np
 
 from cogsure.core.arrays import Array
 
-_INTERVALS = 40
+_INTERVALS = 36
 # Each step is longer than the last by this share, since densities change ever more slowly.
-_GROWTH = 0.12
+_GROWTH = 0.15
 # Survival falls at least like exp(−π²/8·clock), so the tail past this is under 1e-16.
 _END = 30.0
 # A start that is 0.001 of the way from a bound has hardly reached it by this clock.

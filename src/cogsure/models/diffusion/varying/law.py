@@ -51,7 +51,7 @@ class Law:
 
     def log_between(self, rows: Array, early: Array, late: Array) -> Array:
         """The log chance of ending at a row's bound between two times."""
-        early, late = self._log_odds(rows, np.stack([early, late]))
+        early, late = self._log_odds(rows, np.stack(np.broadcast_arrays(early, late, rows)[:2]))
         gap = np.maximum(-np.expm1(early - late), 1e-300)
         # expit(late) − expit(early), without the subtraction.
         factor = gap / ((1 + np.exp(-abs(early))) * (1 + np.exp(-abs(late))))

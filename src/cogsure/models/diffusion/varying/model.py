@@ -1,6 +1,6 @@
 """A model that is given by a `Process`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -14,11 +14,16 @@ class VaryingModel(TimedModel):
 
     def log_density(
         self, trials: Responses, at: ByKind, wanted: Collection[str]
-    ) -> tuple[Array, None]:
-        return self.process.log_density(trials, at), None
+    ) -> tuple[Array, Mapping[str, Array]]:
+        return self.process.log_density(trials, at, wanted)
 
     def survival(self, time: Array, at: ByKind) -> Array:
-        return self.process.survival(time, at)
+        return self.process.survival(time, at)[0]
+
+    def survival_slopes(
+        self, time: Array, at: ByKind, wanted: Collection[str]
+    ) -> tuple[Array, Mapping[str, Array]]:
+        return self.process.survival(time, at, wanted)
 
     def decide(self, rng: np.random.Generator, kind: Array, at: ByKind) -> tuple[Array, Array]:
         return self.process.decide(rng, kind, at)

@@ -1,12 +1,14 @@
 """From a model's drift and bounds to what the engine asks of it: density, survival and draws."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+import threading
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
 
+from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.models.base.timed import SIGN, ByKind, Responses, by_trial
 from cogsure.models.diffusion.passage import widest
@@ -24,6 +26,11 @@ _NEUTRAL = {"start": 0.5, "start_range": 0.0, "drift_sd": 0.0, SIGN: 1.0}
 _NARROWEST = 1e-4
 # Parameter sets solved together, few enough to stay in the cache.
 _CHUNK = 64
+# Parameter sets held at once, at 5 kB each.
+_BLOCK = 2048
+_STEP = 1e-6
+# Under a deadline, survival is asked for just after the density, at the same values.
+_latest = threading.local()
 
 
 @dataclass(frozen=True)
@@ -37,38 +44,55 @@ class Process:
     #: The distance between the bounds. With None, that is the parameter `boundary`.
     separation: Course | None = None
     resolution: int = 1
+    #: For a parameter, the value past which the functions may fail.
+    uppers: Mapping[str, float] = field(default_factory=dict)
 
-    def log_density(self, trials: Responses, at: ByKind) -> Array:
-        law, sets, sound = self.solve(at)
-        rows = 2 * by_trial(sets, trials.kind) + (trials.response > 0)
-        time = trials.rt - by_trial(at["ndt"], trials.kind)
-        half = by_trial(np.maximum(at["ndt_range"], _NARROWEST) / 2, trials.kind)
-        density = law.log_between(rows, time - half, time + half) - np.log(2 * half)
-        density = np.where(time + half <= 0, -np.inf, density)
-        return np.where(by_trial(sound, trials.kind), density, np.nan)
+    def log_density(
+        self, trials: Responses, at: ByKind, wanted: Collection[str] = ()
+    ) -> tuple[Array, dict[str, Array]]:
+        copies, steps = self._copies(at, wanted)
+        density = np.empty((1 + len(wanted), *trials.rt.shape))
+        for rows, own, (law, sets, sound) in self._blocks(copies):
+            sets, sound, ndt, width = (
+                by_trial(values, trials.kind[None, rows])
+                for values in (sets, sound, own["ndt"], np.maximum(own["ndt_range"], _NARROWEST))
+            )
+            late = trials.rt[rows] - ndt + width / 2
+            chance = law.log_between(2 * sets + (trials.response[rows] > 0), late - width, late)
+            density[:, rows] = np.where(late > 0, chance - np.log(width), -np.inf) + _nan(sound)
+        return _differences(density, steps)
 
-    def survival(self, time: Array, at: ByKind) -> Array:
-        law, sets, sound = self.solve(at)
-        width = np.maximum(at["ndt_range"], _NARROWEST)
-        late = np.maximum(time - at["ndt"] + width / 2, 0)
-        begun = np.minimum(late, width)
-        points = late[..., None] - begun[..., None] * (1 + _NDTS[0]) / 2
-        mean = law.survival(sets[..., None], points) @ _NDTS[1] / 2
-        return np.where(sound, 1 - begun / width + begun / width * mean, np.nan)
+    def survival(
+        self, time: Array, at: ByKind, wanted: Collection[str] = ()
+    ) -> tuple[Array, dict[str, Array]]:
+        copies, steps = self._copies(at, wanted)
+        chance = np.empty((1 + len(wanted), *time.shape))
+        for rows, own, (law, sets, sound) in self._blocks(copies, reuse=True):
+            width = np.maximum(own["ndt_range"], _NARROWEST)
+            late = np.maximum(time[rows] - own["ndt"] + width / 2, 0)
+            begun = np.minimum(late, width)
+            points = late[..., None] - begun[..., None] * (1 + _NDTS[0]) / 2
+            mean = law.survival(sets[..., None], points) @ _NDTS[1] / 2
+            chance[:, rows] = 1 - begun / width + begun / width * mean + _nan(sound)
+        return _differences(chance, steps)
 
     def decide(self, rng: np.random.Generator, kind: Array, at: ByKind) -> tuple[Array, Array]:
-        law, sets, sound = self.solve(at)
-        time, upper = law.draw(rng, np.broadcast_to(by_trial(sets, kind), kind.shape))
-        time += by_trial(at["ndt_range"], kind) * (rng.random(kind.shape) - 0.5)
-        rt = np.where(by_trial(sound, kind), time + by_trial(at["ndt"], kind), np.nan)
-        return rt, upper.astype(float)
+        rt, upper = np.empty((2, *kind.shape))
+        for rows, own, (law, sets, sound) in self._blocks(self._copies(at, ())[0]):
+            sets, sound, ndt, width = (
+                by_trial(values[0], kind[rows])
+                for values in (sets, sound, own["ndt"], own["ndt_range"])
+            )
+            time, upper[rows] = law.draw(rng, np.broadcast_to(sets, kind[rows].shape))
+            rt[rows] = time + ndt + width * (rng.random(time.shape) - 0.5) + _nan(sound)
+        return rt, upper
 
     def solve(self, at: ByKind) -> tuple[Law, Array, Array]:
         """The distinct parameter sets solved; each kind's among them, and whether it has a law."""
         names = list(dict.fromkeys([*self.names, *_NEUTRAL]))
         given = np.broadcast_arrays(*(at[name] if name in at else _NEUTRAL[name] for name in names))
         values = np.array(given, float).reshape(len(names), -1)
-        # Copies that differ only in non-decision time, as the engine's do, are solved once.
+        # Copies that differ only in non-decision time are solved once.
         order = np.lexsort(values)
         new = np.append(True, np.diff(values[:, order]).any(0))
         sets = np.empty_like(order)
@@ -87,6 +111,28 @@ class Process:
         sets = sets.reshape(given[0].shape)
         return Law(*arrays), sets, sound[sets]
 
+    def _copies(self, at: ByKind, wanted: Collection[str]) -> tuple[ByKind, dict[str, Array]]:
+        """Along a new first axis, the values and then a copy with a step in each wanted one."""
+        copies, steps = {name: values[None] for name, values in at.items()}, {}
+        for place, name in enumerate(wanted, 1):
+            room = self.uppers.get(name, np.inf) - at[name].max(1, keepdims=True)
+            steps[name] = np.where(room < _STEP, -_STEP, _STEP)
+            copies[name] = copies[name].repeat(1 + len(wanted), 0)
+            copies[name][place] += steps[name]
+        return copies, steps
+
+    def _blocks(
+        self, copies: ByKind, *, reuse: bool = False
+    ) -> Iterator[tuple[slice, ByKind, tuple[Law, Array, Array]]]:
+        count, size, kinds = np.max([values.shape for values in copies.values()], 0).tolist()
+        for rows in parallel.spans(size, max(1, _BLOCK // (count * kinds))):
+            own = {name: values[:, rows] for name, values in copies.items()}
+            process, before, solved = getattr(_latest, "block", (None, {}, None))
+            if not (reuse and process is self and _same(own, before)):
+                solved = self.solve(own)
+                _latest.block = self, {name: values.copy() for name, values in own.items()}, solved
+            yield rows, own, solved
+
     def _solve(self, at: ByKind) -> Law:
         nodes = grid(self.resolution)
         if (separation := self.separation) is None:
@@ -104,3 +150,18 @@ class Process:
         if len(weights) > 1:
             mixed += np.log(np.einsum("s,bsmg->bmg", weights, np.exp(flux - mixed[:, None])))
         return Law.of(nodes, mixed.swapaxes(0, 1), np.log(radius[:, :-1]) @ nodes.to_table)
+
+
+def _same(one: ByKind, other: ByKind) -> bool:
+    return one.keys() == other.keys() and all(np.array_equal(one[k], other[k]) for k in one)
+
+
+def _nan(sound: Array) -> Array:
+    return np.where(sound, 0, np.nan)
+
+
+def _differences(values: Array, steps: Mapping[str, Array]) -> tuple[Array, dict[str, Array]]:
+    with np.errstate(invalid="ignore"):
+        changes = values[1:] - values[0]
+    changes[~np.isfinite(changes)] = 0
+    return values[0], {name: changes[place] / steps[name] for place, name in enumerate(steps)}
