@@ -1,6 +1,6 @@
 """Accuracy, speed and coverage of the models in docs/rival-models.md.
 
-python benchmarks/varying_diffusion.py [accuracy] [speed] [coverage] [--sets 200]
+python benchmarks/varying_diffusion.py [accuracy] [speed] [coverage] [--sets 200] [--model lba]
 
 Accuracy and speed are beside PyDDM, if it is installed. Times are CPU seconds on one thread.
 """
@@ -135,7 +135,7 @@ def peer_fit(case, bounds, data, method, seed):
     return seconds
 
 
-def coverage(sets):
+def coverage(sets, chosen):
     own = cs.DiffusionModel(
         drift=lambda gain, coherence: gain * coherence,
         boundary=lambda t, boundary, fall: boundary - fall * t,
@@ -149,7 +149,11 @@ def coverage(sets):
             TRIALS,
             shared | CASES["collapse"][1],
         ),
-        "conflict": (cs.Conflict(), CONGRUENT, shared | CASES["conflict"][1]),
+        "conflict": (
+            cs.Conflict(),
+            CONGRUENT,
+            shared | CASES["conflict"][1] | {"start_range": 0.5},
+        ),
         "own": (
             own,
             {"coherence": np.resize([0.1, 0.3], TRIALS)},
@@ -157,7 +161,8 @@ def coverage(sets):
         ),
         "lba": (cs.LBA(), TRIALS, race | {"drift": 2.8, "drift_error": 1.2}),
     }
-    for name, (model, design, at) in cases.items():
+    for name in chosen or cases:
+        model, design, at = cases[name]
         data = pd.concat(
             pd.DataFrame(cs.simulate(model, design, at, rng=seed)).assign(person=seed)
             for seed in range(sets)
@@ -173,8 +178,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["accuracy", "speed", "coverage"])
     parser.add_argument("--sets", type=int, default=200)
+    parser.add_argument("--model", action="append", help="for coverage; all by default")
     given = parser.parse_args()
-    parts = {"accuracy": accuracy, "speed": speed, "coverage": lambda: coverage(given.sets)}
+    parts = {
+        "accuracy": accuracy,
+        "speed": speed,
+        "coverage": lambda: coverage(given.sets, given.model),
+    }
     with threadpool_limits(1):
         for part in given.parts:
             parts[part]()

@@ -46,14 +46,14 @@ class Conflict(VaryingModel):
     ----------
     free
         Exactly the parameters to estimate. By default they are drift, boundary, ndt, amplitude,
-        tau, ndt_range and contaminants; start_range and drift_sd can be added.
+        tau, start_range, ndt_range and contaminants; drift_sd can be added.
     fixed, bounds
         As in `Diffusion`, whose units these are.
 
     Examples
     --------
     >>> Conflict(fixed={"contaminants": 0.01}).free
-    ('drift', 'boundary', 'ndt', 'amplitude', 'tau', 'ndt_range')
+    ('drift', 'boundary', 'ndt', 'amplitude', 'tau', 'start_range', 'ndt_range')
     """
 
     name = "Conflict"
@@ -77,9 +77,15 @@ class Conflict(VaryingModel):
         _SHARED["ndt"],
         Quantity("amplitude", "peak of the automatic activation", "evidence", -1.5, 1.5),
         Quantity("tau", "time at which the automatic activation peaks", "s", 0.015, 1),
-        *(_SHARED[name] for name in _OPTIONAL),
+        _SHARED["drift_sd"],
+        # About the SD of the paper's beta law at shape 2. Unlike that law, a wider uniform one
+        # gives instant decisions, whose sharp edge puts a peak in the likelihood at every fast RT.
+        replace(_SHARED["start_range"], upper=0.8),
+        _SHARED["ndt_range"],
+        _SHARED["contaminants"],
     )
     neutral: Mapping[str, float] = dict.fromkeys(_OPTIONAL, 0.0)
+    usual = ("start_range", "ndt_range", "contaminants")
     outcomes = (_RT, _CORRECT)
     inputs = (_CONGRUENT,)
     process = Process(("drift", "boundary", "amplitude", "tau", "congruent"), _evidence)
@@ -98,7 +104,7 @@ class Conflict(VaryingModel):
             "ndt": np.clip(plain["ndt"], fastest, 1.2 * fastest),
             "amplitude": boundary / 8,
             "drift_sd": 0.5,
-            "start_range": 0.3,
+            "start_range": 0.5,
             "ndt_range": fastest / 3,
             "contaminants": 0.01,
         }

@@ -20,7 +20,7 @@ from cogsure.models.diffusion.varying.law import Law
 #: Of (M, J) decision times, which rise from 0, and of (M, 1) values by name.
 Course: TypeAlias = Callable[[Array, ByKind], Array]
 
-_STARTS, _NDTS = leggauss(6), leggauss(24)
+_STARTS, _NDTS = leggauss(5), leggauss(24)
 _NEUTRAL = {"start": 0.5, "start_range": 0.0, "drift_sd": 0.0, SIGN: 1.0}
 # The density is a mean over at least this many seconds, far too few to change it.
 _NARROWEST = 1e-4
@@ -127,11 +127,11 @@ class Process:
         count, size, kinds = np.max([values.shape for values in copies.values()], 0).tolist()
         for rows in parallel.spans(size, max(1, _BLOCK // (count * kinds))):
             own = {name: values[:, rows] for name, values in copies.items()}
-            process, before, solved = getattr(_latest, "block", (None, {}, None))
-            if not (reuse and process is self and _same(own, before)):
-                solved = self.solve(own)
-                _latest.block = self, {name: values.copy() for name, values in own.items()}, solved
-            yield rows, own, solved
+            known = reuse and getattr(_latest, "process", None) is self and _same(own, _latest.at)
+            if not known:
+                _latest.solved = self.solve(own)
+                _latest.process, _latest.at = self, {k: v.copy() for k, v in own.items()}
+            yield rows, own, _latest.solved
 
     def _solve(self, at: ByKind) -> Law:
         nodes = grid(self.resolution)
