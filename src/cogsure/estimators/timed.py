@@ -165,6 +165,8 @@ class TimedEstimator(LikelihoodEstimator):
 
     def fit(self, data: Dataset, settings: Settings, sharing: Sharing | None = None) -> Cells:
         windows = see(self.model, data.rows, settings.screening)
+        # A user's functions are checked as they meet their columns.
+        self.model.stimuli({c.name: windows.trials[c.name] for c in self.model.inputs})
         grouped, screened = group_timed(TimedLikelihood(self.model), windows), windows.screened
 
         def group(mapped: ParameterMap, unit: Array, weights: Array) -> Grouped:
