@@ -51,6 +51,7 @@ nav:
       - live.md
       - adaptive.md
   - Models:
+      - rival-models.md
       - circular.md
       - counts.md
       - robust.md

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 PLAIN = {"drift": 1, "boundary": 2, "ndt": 0.3}
 CONFLICT = {"drift": 4, "boundary": 1, "ndt": 0.3, "amplitude": 0.25, "tau": 0.08}
 RACE = {"boundary": 0.8, "start_range": 0.8, "ndt": 0.2}
-CONGRUENT = {"congruent": [0, 1], "trials": 200}
+CONGRUENT = {"congruent": ["incongruent", "congruent"], "trials": [200] * 2}
 
 
 def own(**options):
@@ -19,6 +19,7 @@ def own(**options):
         drift=lambda gain, coherence: gain * coherence,
         boundary=lambda t, boundary, fall: boundary - fall * t,
         bounds={"gain": (0, 20), "fall": (0, 3)},
+        fixed={"contaminants": 0.01},
         **options,
     )
 
@@ -27,10 +28,10 @@ def own(**options):
     ("make", "design", "at", "deadline"),
     [
         (cs.Diffusion, 700, PLAIN | {"collapse": 1.2}, 1.2),
-        (cs.Conflict, {"congruent": [0, 1], "trials": 400}, CONFLICT, None),
+        (cs.Conflict, {"congruent": [0, 1], "trials": [400] * 2}, CONFLICT, None),
         (
             own,
-            {"coherence": [0.1, 0.3] * 2, "stimulus": [0, 0, 1, 1], "trials": 200},
+            {"coherence": [0.1, 0.3] * 2, "stimulus": [0, 0, 1, 1], "trials": [100] * 4},
             {"gain": 6, "fall": 0.7, "boundary": 2, "ndt": 0.3, "start": 0.6},
             None,
         ),
@@ -76,7 +77,7 @@ def test_the_command_names_an_lbas_responses(command):
 
 def test_conflict_brings_fast_errors_and_an_early_pulse_a_falling_delta_plot():
     def trials(tau):
-        design = {"congruent": [0, 1], "trials": 20_000}
+        design = {"congruent": [0, 1], "trials": [20_000] * 2}
         data = cs.simulate(cs.Conflict(), design, CONFLICT | {"tau": tau}, rng=0)
         return (data[data["congruent"] == side] for side in (0, 1))
 
@@ -91,3 +92,9 @@ def test_conflict_brings_fast_errors_and_an_early_pulse_a_falling_delta_plot():
 def test_congruence_must_be_binary_in_a_design():
     with pytest.raises(cs.InputError, match="0 for incongruent"):
         cs.simulate(cs.Conflict(), {"congruent": [-1, 1]}, CONFLICT)
+
+
+def test_a_fit_checks_the_users_functions():
+    model = cs.DiffusionModel(drift=lambda t, size: size * (t > 0.3), bounds={"size": (0, 3)})
+    with pytest.raises(cs.InputError, match="jumps at"):
+        cs.fit(model, cs.simulate(cs.DDM(), 50, PLAIN, rng=0))

@@ -9,7 +9,7 @@ from cogsure.core.arrays import Array
 from cogsure.core.columns import Column, Stimuli
 from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
-from cogsure.models.base.stimuli import refuse
+from cogsure.models.base.stimuli import column, refuse
 from cogsure.models.base.timed import ByKind
 from cogsure.models.diffusion.ddm import DDM
 from cogsure.models.diffusion.diffusion import Diffusion
@@ -20,12 +20,16 @@ _RT, _CORRECT = DDM().layouts[0].columns
 _SHARED = {quantity.name: quantity for quantity in Diffusion.quantities}
 _OPTIONAL = ("drift_sd", "start_range", "ndt_range", "contaminants")
 _FOR = ("congruent", "compatible", "corresponding", "cong", "comp", "con", "c")
-_AGAINST = ("incongruent", "incompatible", "noncorresponding", "incong", "incomp", "incon", "inc")
+_AGAINST = (
+    *("incongruent", "incompatible", "noncorresponding"),
+    *("incong", "incomp", "incon", "inc", "ic", "i"),
+)
+_CODES = dict.fromkeys((*_FOR, "true"), 1) | dict.fromkeys((*_AGAINST, "false"), 0)
 _CONGRUENT = Column(
     "congruent",
     "binary",
     ("congruency", "congruence", "compatibility", "compatible", "cong", "comp"),
-    words=(_FOR, (*_AGAINST, "i", "ic")),
+    words=(_FOR, _AGAINST),
 )
 
 
@@ -91,7 +95,9 @@ class Conflict(VaryingModel):
     process = Process(("drift", "boundary", "amplitude", "tau", "congruent"), _evidence)
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
-        found = super().stimuli(table)
+        given = column(table, "congruent").tolist()
+        coded = [_CODES.get(str(value).lower(), value) for value in given]
+        found = super().stimuli({"congruent": np.array(coded, object)})
         values = found["congruent"]
         refuse(~np.isin(values, (0, 1)), "congruent", values, "give 1, or 0 for incongruent")
         return found

@@ -104,6 +104,8 @@ class DiffusionModel(VaryingModel):
                 f"A function takes {name!r}, which is neither in bounds nor a column of the data."
             )
         found = super().stimuli(table)
+        if not all(map(len, found.values())):
+            return found
         points = probe_points(self.parameters, self.fixed)
         at = {name: values[:_INNER] for name, values in points.items()}
         for name, values in found.items():
