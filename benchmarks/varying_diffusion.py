@@ -19,7 +19,9 @@ import cogsure as cs
 from cogsure.models.base.timed import Responses
 from cogsure.models.diffusion.varying import collapsing
 
-TRIALS, LONGEST, LAPSES = 400, 3.0, 0.02
+TRIALS, LAPSES = 400, 0.02
+# PyDDM's cost grows with the longest RT, so it is given no more than it needs.
+LONGEST = {"collapse": 3.0, "conflict": 1.5}
 CONGRUENT = {"congruent": np.arange(TRIALS) % 2}
 # The process, the true values, the ranges that both programs search, and the design.
 CASES = {
@@ -73,8 +75,7 @@ def theirs(case, parameters, step=0.005, lapses=LAPSES):
             "nondecision": uniform,
             "conditions": ["congruent"],
         }
-    longest = LONGEST if case == "collapse" else LONGEST / 2
-    grid = {"dx": step, "dt": step, "T_dur": longest}
+    grid = {"dx": step, "dt": step, "T_dur": LONGEST[case]}
     return pyddm.gddm(**form, parameters=dict(parameters), mixture_coef=lapses, **grid)
 
 
@@ -89,7 +90,7 @@ def density(process, at, rt):
 def accuracy():
     print("Share of trials misplaced (total variation), against 8 times our resolution")
     for case, (process, at, *_) in CASES.items():
-        exact, rt = replace(process, resolution=8), np.arange(0, LONGEST, 0.001)
+        exact, rt = replace(process, resolution=8), np.arange(0, LONGEST[case], 0.001)
         gap = abs(density(process, at, rt) - density(exact, at, rt)).sum() * 0.001 / 2
         print(f"{case}: cogsure {gap:.5f}")
         for step in (0.005, 0.001, 0.0002) if find_spec("pyddm") else ():
@@ -106,33 +107,45 @@ def timed(work, *arguments, **options):
 
 
 def speed(people=3):
-    for case, (_, at, bounds, design) in CASES.items():
-        model, rows = ours(case), []
-        for person in range(people + 1):
-            data = pd.DataFrame(cs.simulate(model, design, at, rng=person))
-            data = data[data["rt"] < (LONGEST if case == "collapse" else LONGEST / 2)]
-            _, seconds = timed(lambda d=data, m=model: cs.fit(m, d, workers=1).table)
-            # The first fit pays for imports.
+    for case, (process, at, _, design) in CASES.items():
+        rows, methods = [], ("differential_evolution", "simplex") if find_spec("pyddm") else ()
+        for person in range(people):
+            data = cs.simulate(ours(case), design, at, rng=person + 1)
+            data = data[data["rt"] < LONGEST[case]]
             if not person:
-                continue
-            rows.append({"cogsure, with intervals": seconds})
-            for method in ("differential_evolution", "simplex") if find_spec("pyddm") else ():
-                rows[-1][f"PyDDM {method}"] = peer_fit(case, bounds, data, method, person)
-        table = pd.DataFrame(rows)
-        print(f"{case}\n{table.round(3)}\nratios {(table.sum() / table.sum().iloc[0]).round(1)}")
+                our_fit(case, data)  # Pays for imports.
+            fits = {"cogsure, with intervals": timed(our_fit, case, data)}
+            fits |= {f"PyDDM, {m}": timed(peer_fit, case, data, m, person + 1) for m in methods}
+            for name, (found, seconds) in fits.items():
+                rows.append((name, seconds, loglik(process, found, data, LONGEST[case])))
+        table = pd.DataFrame(rows, columns=["program", "seconds", "loglik"])
+        means = table.groupby("program", sort=False).mean()
+        print(f"{case}\n{means.assign(ratio=means['seconds'] / means['seconds'].iloc[0]).round(2)}")
 
 
-def peer_fit(case, bounds, data, method, seed):
+def our_fit(case, data):
+    return cs.fit(ours(case), data, workers=1).table.set_index("parameter")["estimate"].to_dict()
+
+
+def peer_fit(case, data, method, seed):
     import pyddm
 
     sample = pyddm.Sample.from_pandas_dataframe(data, "rt", "correct")
     options = {"fitparams": {"seed": seed}} if method == "differential_evolution" else {}
-    model = theirs(case, bounds)
-    _, seconds = timed(
-        pyddm.fit_adjust_model, sample, model, fitting_method=method, verbose=False, **options
-    )
-    print(f"  {case} {method}: log-likelihood {-model.fitresult.value():.1f}")
-    return seconds
+    model = theirs(case, CASES[case][2])
+    pyddm.fit_adjust_model(sample, model, fitting_method=method, verbose=False, **options)
+    names = (name.replace("nondectime", "ndt") for name in model.get_model_parameter_names())
+    return dict(zip(names, map(float, model.get_model_parameters()), strict=True))
+
+
+def loglik(process, at, data, longest):
+    """Solved finely, with PyDDM's contaminants."""
+    at = {k: np.full((1, 1), v) for k, v in ({"ndt_range": 0} | at).items()}
+    kind = np.asarray(data.get("congruent", 0 * data["correct"]), int)
+    trials = Responses(*(np.asarray(v)[None] for v in (data["rt"], data["correct"], kind)))
+    at["congruent"] = np.array([[0.0, 1.0]])
+    decided = np.exp(replace(process, resolution=8).log_density(trials, at)[0])
+    return np.log((1 - LAPSES) * decided + LAPSES / (2 * longest)).sum()
 
 
 def coverage(sets, chosen):
