@@ -19,6 +19,8 @@ from cogsure.models.diffusion.varying.model import VaryingModel
 from cogsure.models.diffusion.varying.process import Process
 
 _BUILT_IN = {q.name: q for q in Diffusion.quantities if q.name != "collapse"}
+# The solver's steps grow with the square of boundary, and must suit the functions at any value.
+_BUILT_IN["boundary"] = replace(_BUILT_IN["boundary"], upper=8)
 _OWN_ROLES = ("drift", "boundary")
 _RESOLUTIONS = (1, 2, 4, 8)
 # Of `probe_points`, those that are not corners.
