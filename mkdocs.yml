@@ -32,6 +32,7 @@ nav:
       - fitting.md
       - deadlines.md
       - verdict.md
+      - rt-figures.md
       - likelihood-fits.md
       - effects.md
       - formulas.md

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -49,19 +50,19 @@ class TimedCells(LikelihoodCells):
         return [*super().judge(), *self._abrupt_end()]
 
     def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
+        replicate = partial(self.replicate, values)
         return replicas.compare(
-            self.model.layouts[0], self.replicate, values, self.n, groups, modelled=True
+            self.model.layouts[0], replicate, values, self.n, groups, modelled=True
         )
 
-    def replicate(self, cells: Array) -> Iterator[replicas.Replica]:
-        """Each of these cells' trials, beside trials simulated from its fit."""
-        found, rng = {}, generator(0)
+    def replicate(self, values: Named, cells: Array, size: int = 0) -> Iterator[replicas.Replica]:
+        found, rng, total = {}, generator(0), size * len(cells) or _SIMULATED
         for group, points in self.optima:
             likelihood, n = cast(TimedLikelihood, group.likelihood), group.n.copy()
             n[:, Kind.COUNT] *= np.isin(n[:, Kind.CELL], cells)
             if not len(rows := np.flatnonzero(n[:, Kind.COUNT].sum(1))):
                 continue
-            n[:, Kind.COUNT] *= max(_RUNS, _SIMULATED // self.n[cells].sum())
+            n[:, Kind.COUNT] *= max(_RUNS, total // self.n[cells].sum())
             n[:, Kind.LENGTH] = n[:, Kind.COUNT].sum(1).max()
             simulated = likelihood.sample(rng, points[rows], n[rows])
             simulated = simulated[..., rng.permutation(simulated.shape[2])]
