@@ -18,7 +18,7 @@ from cogsure.models.diffusion.varying.process import Process
 
 _RT, _CORRECT = DDM().layouts[0].columns
 _SHARED = {quantity.name: quantity for quantity in Diffusion.quantities}
-_OPTIONAL = ("drift_sd", "start_range", "ndt_range", "contaminants")
+_OPTIONAL = ("drift_sd", "start_range", "ndt_range", "contaminants", "fast_guesses")
 _FOR = ("congruent", "compatible", "corresponding", "cong", "comp", "con", "c")
 _AGAINST = (
     *("incongruent", "incompatible", "noncorresponding"),
@@ -50,7 +50,7 @@ class Conflict(VaryingModel):
     ----------
     free
         Exactly the parameters to estimate. By default they are drift, boundary, ndt, amplitude,
-        tau, start_range, ndt_range and contaminants; drift_sd can be added.
+        tau, start_range, ndt_range and contaminants; drift_sd and fast_guesses can be added.
     fixed, bounds
         As in `Diffusion`, whose units these are.
 
@@ -85,8 +85,7 @@ class Conflict(VaryingModel):
         # About the SD of the paper's beta law at shape 2. Unlike that law, a wider uniform one
         # gives instant decisions, whose sharp edge puts a peak in the likelihood at every fast RT.
         replace(_SHARED["start_range"], upper=0.8),
-        _SHARED["ndt_range"],
-        _SHARED["contaminants"],
+        *(_SHARED[name] for name in ("ndt_range", "contaminants", "fast_guesses")),
     )
     neutral: Mapping[str, float] = dict.fromkeys(_OPTIONAL, 0.0)
     usual = ("start_range", "ndt_range", "contaminants")
@@ -113,6 +112,7 @@ class Conflict(VaryingModel):
             "start_range": 0.5,
             "ndt_range": fastest / 3,
             "contaminants": 0.01,
+            "fast_guesses": 0.01,
         }
         # A late pulse, as in flanker tasks, and an early one, as in Simon tasks.
         return [shared | {"tau": tau} for tau in (0.12, 0.035)]

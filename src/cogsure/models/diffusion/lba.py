@@ -13,7 +13,14 @@ from cogsure.core.errors import InputError
 from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
 from cogsure.models.base.likelihood import Bounds
-from cogsure.models.base.timed import CONTAMINANTS, ByKind, Responses, TimedModel, by_trial
+from cogsure.models.base.timed import (
+    CONTAMINANTS,
+    FAST_GUESSES,
+    ByKind,
+    Responses,
+    TimedModel,
+    by_trial,
+)
 from cogsure.models.diffusion.ballistic import race
 from cogsure.models.diffusion.ddm import DDM
 
@@ -23,7 +30,9 @@ _SHARED = (
     Quantity("start_range", "range of the start from trial to trial", "evidence", 0, 15),
     Quantity("ndt", "non-decision time", "s", 0, 10),
     CONTAMINANTS,
+    FAST_GUESSES,
 )
+_GUESSES = (CONTAMINANTS.name, FAST_GUESSES.name)
 _DRIFT_SD = Quantity("drift_sd", "SD of the right response's drift", "evidence/s", 0.2, 5)
 _MOST = 30
 
@@ -67,7 +76,7 @@ class LBA(TimedModel):
     )
     usual = ("contaminants",)
     squared = ()
-    vague: Mapping[str, float] = {"contaminants": TimedModel.vague["contaminants"]}
+    vague: Mapping[str, float] = {name: TimedModel.vague[name] for name in _GUESSES}
     #: For each response: its mean rate, and how many accumulators have it.
     _drifts: tuple[str, ...]
     _counts: Array
@@ -101,7 +110,7 @@ class LBA(TimedModel):
             column = Column("response", "category", ("resp", "choice"), levels=labels)
             self.outcomes = rt, column
         self.chances = tuple((self._counts / self._counts.sum()).tolist())
-        self.neutral = {"contaminants": 0.0} | {quantity.name: 1.0 for quantity in extra}
+        self.neutral = dict.fromkeys(_GUESSES, 0.0) | {quantity.name: 1.0 for quantity in extra}
         rates = (Quantity(k, f"mean rate for {v}", "evidence/s", -5, 30) for k, v in drifts.items())
         self.quantities = (*rates, *_SHARED, *extra)
         super().__init__(free=free, fixed=fixed, bounds=bounds)
@@ -148,7 +157,7 @@ class LBA(TimedModel):
             ndt = early * plain["fastest"]
             way = np.maximum(mean_rt - ndt, 0.05) * np.maximum(drifts.get("drift", 0), 2)
             rest = {"boundary": (1 - varied) * way, "start_range": 2 * varied * way, "ndt": ndt}
-            starts.append({**self.neutral, **drifts, **rest, "contaminants": 0.01})
+            starts.append({**self.neutral, **drifts, **rest, **dict.fromkeys(_GUESSES, 0.01)})
         return starts
 
     def _rates(self, at: Mapping[str, Array]) -> tuple[Array, Array]:
