@@ -29,6 +29,7 @@ _SETTLED = _NEGLIGIBLE**2 / 2
 _SHORTFALL = _NEGLIGIBLE / 10_000**0.5
 # A mean of R repeats adds at most 1/R of a cell's error variance. These keep that to 2% of its SE.
 _REPEATS = ceil(1 / (1.02**2 - 1))
+_ROUGH_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,10 @@ class _Population:
             return loglik - penalty, score - pull, curvature + self.precision
 
         start = likelihood.feasible(start, y, n)
+        # A rough curvature can dawdle for long, and any point near the mode will do.
+        steps = _ROUGH_STEPS if (rough := likelihood.rough) else MAX_ITERATIONS
         return climb(
-            posterior, likelihood.space, (y, n), start, _SETTLED, rough=likelihood.rough
+            posterior, likelihood.space, (y, n), start, _SETTLED, None, steps, rough
         ).points
 
     def refitted(self, space: Space, modes: Array, score: Array, curvature: Array) -> "_Population":
@@ -163,7 +166,17 @@ def _step(
     """One scoring step, taken on the scale to be reported, and its covariance."""
     value, slope = _on_scale(space := likelihood.space, logged, points)
     covariance = space.covariance(likelihood.information(points, n), _SHORTFALL)
-    step = np.matvec(covariance, likelihood.evaluate(points, y, n)[1])
+    score = likelihood.evaluate(points, y, n)[1]
+    step = np.matvec(covariance, score)
+    if (often := np.isin(space.names, list(likelihood.model.vague))).any():
+        # At a rate or a variability of 0 the information means little, and so would a step past it.
+        below, above = (
+            np.where(often, end - points, way * np.inf)
+            for way, end in ((-1, space.lower), (1, space.upper))
+        )
+        step = newton_step(
+            np.linalg.inv(covariance), score, np.zeros(score.shape, bool), below, above
+        )
     stepped = value + slope * step
     if (squared := space.squared & ~np.asarray(logged)).any():
         # A square root is too curved near 0 to follow along its slope, so the chord is taken.
