@@ -47,7 +47,8 @@ def by_trial(values: Array, kind: Array) -> Array:
     if values.shape[-1] == 1:
         return values
     # Several times as quick as take_along_axis.
-    return values.take(kind + np.arange(0, values.size, values.shape[-1])[:, None])
+    firsts = np.arange(0, values.size, values.shape[-1]).reshape(*values.shape[:-1], 1)
+    return values.take(kind + firsts)
 
 
 class TimedModel(LikelihoodModel):
