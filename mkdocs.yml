@@ -54,6 +54,7 @@ nav:
       - adaptive.md
   - Models:
       - diffusion.md
+      - rival-models.md
       - circular.md
       - counts.md
       - robust.md

@@ -47,7 +47,8 @@ def by_trial(values: Array, kind: Array) -> Array:
     if values.shape[-1] == 1:
         return values
     # Several times as quick as take_along_axis.
-    return values.take(kind + np.arange(0, values.size, values.shape[-1])[:, None])
+    firsts = np.arange(0, values.size, values.shape[-1]).reshape(*values.shape[:-1], 1)
+    return values.take(kind + firsts)
 
 
 class TimedModel(LikelihoodModel):
@@ -82,7 +83,7 @@ class TimedModel(LikelihoodModel):
         "fast_guesses": 0.25,
         "collapse": 2.0,
     }
-    squared = ("drift_sd", "start_range", "ndt_range")
+    squared: tuple[str, ...] = ("drift_sd", "start_range", "ndt_range")
 
     def __init__(
         self,

@@ -21,6 +21,7 @@ from cogsure.models.base.timed import (
 from cogsure.models.diffusion import passage
 from cogsure.models.diffusion.ddm import DDM
 from cogsure.models.diffusion.spheres import walk
+from cogsure.models.diffusion.varying import collapsing
 
 _RT, _CORRECT = DDM().layouts[0].columns
 
@@ -92,24 +93,24 @@ class Diffusion(TimedModel):
         self, trials: Responses, at: ByKind, wanted: Collection[str]
     ) -> tuple[Array, Mapping[str, Array] | None]:
         if self._collapses:
-            raise NotImplementedError  # COLLAPSE
+            return collapsing.log_density(trials, at, wanted)
         return passage.log_density(trials, at, wanted)
 
     def survival(self, time: Array, at: ByKind) -> Array:
         if self._collapses:
-            raise NotImplementedError  # COLLAPSE
+            return collapsing.survival(time, at)[0]
         return passage.survival(time, at, ())[0]
 
     def survival_slopes(
         self, time: Array, at: ByKind, wanted: Collection[str]
     ) -> tuple[Array, Mapping[str, Array] | None]:
         if self._collapses:
-            return super().survival_slopes(time, at, wanted)
+            return collapsing.survival(time, at, wanted)
         return passage.survival(time, at, wanted)
 
     def decide(self, rng: np.random.Generator, kind: Array, at: ByKind) -> tuple[Array, Array]:
         if self._collapses:
-            raise NotImplementedError  # COLLAPSE
+            return collapsing.decide(rng, kind, at)
         own = {name: by_trial(values, kind) for name, values in at.items()}
         drift, start, ndt = own[SIGN] * own["drift"], own["start"], own["ndt"]
         if own["drift_sd"].any():
