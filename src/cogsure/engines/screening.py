@@ -78,8 +78,11 @@ class Screening:
     def cuts(self) -> bool:
         return self.min_rt is not None or self.max_rt is not None
 
-    def apply(self, trials: Trials, layout: Layout, piles: Piles | None = None) -> Screened:
-        """`piles` are those of the whole study, if these trials are only a part of it."""
+    def apply(
+        self, trials: Trials, layout: Layout, piles: Piles | None = None, modelled: float = 0
+    ) -> Screened:
+        """`piles` are those of the whole study, if these trials are only a part of it. The model
+        explains lapses of up to `modelled` seconds itself, so the automatic rule keeps those."""
         outcomes = {column.name for column in layout.columns if column.gaps}
         missing = reduce(or_, (np.isnan(trials[c.name]) & (not c.gaps) for c in layout.columns))
         if "rt" not in trials.columns:
@@ -98,7 +101,7 @@ class Screening:
         if tail == inf:
             low, high = self.min_rt or -inf, self.max_rt or inf
         else:
-            low, high = self._fastest(answered), self._slowest(answered, tail)
+            low, high = self._fastest(answered), self._slowest(answered, tail, modelled)
         fast = answered["rt"] < answered.spread(low)
         slow = ~fast & (answered["rt"] > answered.spread(high))
         excluded = {ANTICIPATION: answered.total(fast), LAPSE: answered.total(slow)}
@@ -114,7 +117,7 @@ class Screening:
         # Saccades and other very quick tasks keep their leading edge.
         return np.minimum(_FASTEST, trials.ranked_rt((trials.counts - 1) / 2) / 4)
 
-    def _slowest(self, trials: Trials, tail: float) -> Values:
+    def _slowest(self, trials: Trials, tail: float, modelled: float) -> Values:
         if self.max_rt is not None or not self.automatic:
             return self.max_rt or inf
         first = _lapse_cutoff(trials, trials.counts, _FALSE_ALARMS, tail)
@@ -122,7 +125,7 @@ class Screening:
         # Gross lapses inflate the first estimate of the tail, and foretell milder ones. So cut
         # again without them, at a price of one clean trial for ten of them.
         share = _FALSE_ALARMS + gross / np.maximum(trials.counts, 1) / 10
-        return _lapse_cutoff(trials, trials.counts - gross, share, tail)
+        return np.maximum(_lapse_cutoff(trials, trials.counts - gross, share, tail), modelled)
 
 
 def read_deadline(given: object, earliest: float = 0) -> float:

@@ -98,3 +98,24 @@ def test_a_fit_checks_the_users_functions():
     model = cs.DiffusionModel(drift=lambda t, size: size * (t > 0.3), bounds={"size": (0, 3)})
     with pytest.raises(cs.InputError, match="jumps at"):
         cs.fit(model, cs.simulate(cs.DDM(), 50, PLAIN, rng=0))
+
+
+def test_slow_guesses_among_fast_decisions_are_counted_not_screened_out():
+    at = {"drift": 4, "boundary": 1, "ndt": 0.3, "contaminants": 0.05}
+    model = cs.Diffusion(free=list(at))
+    fit = cs.fit(model, cs.simulate(model, 6000, at, rng=0))
+    share = fit.table.set_index("parameter")["estimate"]["contaminants"]
+    assert share == pytest.approx(0.05, abs=0.008)
+
+
+def test_errors_that_are_mostly_guesses_raise_no_alarm():
+    at = {"drift": 4, "boundary": 1.2, "ndt": 0.3, "contaminants": 0.05}
+    model = cs.Diffusion(free=list(at))
+    fits = (cs.fit(model, cs.simulate(model, 400, at, rng=seed)) for seed in range(20))
+    assert sum("error RTs" in fit.verdict.names for fit in fits) <= 1
+
+
+def test_collapsing_bounds_stay_where_the_solver_is_accurate():
+    model = cs.Diffusion(free=[*PLAIN, "collapse"])
+    with pytest.raises(cs.InputError, match="boundary"):
+        cs.sampling_distribution(model, 100, PLAIN | {"boundary": 10, "collapse": 8})

@@ -87,12 +87,15 @@ def _quantiles(replicas: Sequence[Replica], groups: Mapping[str, Array]) -> Note
 
 
 def _errors(replicas: Sequence[Replica], modelled: bool) -> Note:
-    lags = [_lag(one.simulated) if modelled else 0.0 for one in replicas]
-    cells, weights = error_times([one.observed for one in replicas], lags)
+    cells, weights = error_times(replicas, modelled)
     if not len(weights):
         return unchecked(Unchecked.FEW_ERRORS, Compared.ERROR_RTS)
-    simulated, shares = error_times([one.simulated for one in replicas], lags)
-    if len(shares) and (simulated.mean(shares).beyond(5) or simulated.beyond(5).any()):
+    simulated, shares = error_times([Replica(one.simulated, {}) for one in replicas], False)
+    if (
+        not modelled
+        and len(shares)
+        and (simulated.mean(shares).beyond(5) or simulated.beyond(5).any())
+    ):
         return unchecked(Unchecked.UNEQUAL_BY_DESIGN, Compared.ERROR_RTS)
     mean, apart = cells.mean(weights), cells.beyond(1.96)
     slow, fast = (int(np.sum(apart & (sign * cells.gap > 0))) for sign in (1, -1))
@@ -131,23 +134,29 @@ def rt_quantiles(replicas: Sequence[Replica]) -> Gaps:
     return Gaps(*np.moveaxis(np.array(rows), 1, 0))
 
 
-def _lag(trials: Named) -> float:
-    """How much longer errors take than correct responses."""
-    wrong, right = (trials["rt"][trials["correct"] == code] for code in (0, 1))
-    return float(wrong.mean() - right.mean()) if min(len(wrong), len(right)) >= MIN_ERRORS else 0.0
+def _by_accuracy(trials: Named) -> tuple[Array, Array]:
+    return trials["rt"][trials["correct"] == 0], trials["rt"][trials["correct"] == 1]
 
 
-def error_times(cells: Sequence[Named], lags: Sequence[float]) -> tuple[Gaps, Array]:
-    """Errors' mean RT against correct trials' plus a lag, and a weight, for each cell with enough
-    of both."""
+def error_times(replicas: Sequence[Replica], modelled: bool) -> tuple[Gaps, Array]:
+    """Errors' mean RT against correct trials', and a weight, for each cell with enough of both.
+    If `modelled`, errors are expected to lag by as much as the simulated ones."""
     rows = []
-    for cell, lag in zip(cells, lags, strict=True):
-        wrong, right = (cell["rt"][cell["correct"] == code] for code in (0, 1))
-        if min(len(wrong), len(right)) >= MIN_ERRORS:
-            weight = 1 / (1 / len(wrong) + 1 / len(right))
-            rows.append(
-                [wrong.mean(), right.mean() + lag, cell["rt"].std(ddof=1) / weight**0.5, weight]
+    for cell, simulated in replicas:
+        wrong, right = seen = _by_accuracy(cell)
+        expected = _by_accuracy(simulated) if modelled else seen
+        if min(map(len, (*seen, *expected))) < MIN_ERRORS:
+            continue
+        weight = 1 / (1 / len(wrong) + 1 / len(right))
+        lag, variance = 0.0, cell["rt"].var(ddof=1) / weight
+        if modelled:
+            # Errors that are mostly guesses vary far more than correct responses do.
+            lag = expected[0].mean() - expected[1].mean()
+            variance = sum(
+                max(own.var(ddof=1), copy.var(ddof=1)) / len(own) + copy.var(ddof=1) / len(copy)
+                for own, copy in zip(seen, expected, strict=True)
             )
+        rows.append([wrong.mean(), right.mean() + lag, variance**0.5, weight])
     *parts, weights = np.reshape(rows, (-1, 4)).T
     return Gaps(*parts), weights
 

@@ -1,6 +1,6 @@
 """The full diffusion model (Ratcliff, 1978; Ratcliff & Tuerlinckx, 2002), fitted by likelihood."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from cogsure.core.arrays import Array
 from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
+from cogsure.models.base.likelihood import Bounds
 from cogsure.models.base.timed import (
     CONTAMINANTS,
     FAST_GUESSES,
@@ -24,6 +25,7 @@ from cogsure.models.diffusion.spheres import walk
 from cogsure.models.diffusion.varying import collapsing
 
 _RT, _CORRECT = DDM().layouts[0].columns
+_BOUNDARY = Quantity("boundary", "full separation of the two bounds", "evidence", 0.3, 30)
 
 
 class Diffusion(TimedModel):
@@ -69,7 +71,7 @@ class Diffusion(TimedModel):
     )
     quantities = (
         Quantity("drift", "mean rate of evidence", "evidence/s", -20, 20),
-        Quantity("boundary", "full separation of the two bounds", "evidence", 0.3, 30),
+        _BOUNDARY,
         Quantity("ndt", "mean non-decision time", "s", 0, 10),
         Quantity(
             "start", "starting point, from the lower bound (0) to the upper (1)", "", 0.02, 0.98
@@ -88,6 +90,18 @@ class Diffusion(TimedModel):
     }
     usual = ("ndt_range", "contaminants", "fast_guesses")
     outcomes = (_RT, replace(_CORRECT, sided=True))
+
+    def __init__(
+        self,
+        *,
+        free: Sequence[str] | None = None,
+        fixed: Mapping[str, float] | None = None,
+        bounds: Bounds | None = None,
+    ) -> None:
+        if "collapse" in (free or ()) or (fixed or {}).get("collapse"):
+            # The solver loses accuracy where wide bounds close quickly.
+            bounds = {"boundary": (_BOUNDARY.lower, 5), **(bounds or {})}
+        super().__init__(free=free, fixed=fixed, bounds=bounds)
 
     def log_density(
         self, trials: Responses, at: ByKind, wanted: Collection[str]

@@ -145,7 +145,7 @@ def _errors(note: Note, covered: str) -> Check:
             "Observed against predicted error RTs",
             ("error RTs",),
             f"Beside the model's, {found}. For slow errors free drift_sd, and for fast ones "
-            "start_range, or fit a conflict model if the task has distractors.",
+            "start_range. Distractors cause fast errors too, which only a conflict model explains.",
         )
     return Check(
         f"The model says that errors take as long as correct responses. Here they are "

@@ -7,7 +7,7 @@ import numpy as np
 from cogsure.core.arrays import Array
 from cogsure.core.columns import SIDE
 from cogsure.core.trials import Trials
-from cogsure.engines.likelihood.timed.packing import TIMED_OUT, Late
+from cogsure.engines.likelihood.timed.packing import GUESSING, TIMED_OUT, Late
 from cogsure.engines.screening import Screened, Screening
 from cogsure.models.base.timed import SIGN, TimedModel
 
@@ -32,7 +32,8 @@ def see(model: TimedModel, rows: Trials, screening: Screening) -> Windows:
     if sided:  # A third key is neither response.
         answer = np.where(np.isnan(rows[SIDE]), np.nan, rows[name])
         rows = Trials({**rows.columns, name: answer}, rows.counts)
-    screened = screening.apply(rows, model.layouts[0])
+    guesses = model.fixed.get("contaminants") != 0
+    screened = screening.apply(rows, model.layouts[0], modelled=GUESSING * guesses)
     kept, shape = screened.kept, rows.counts.shape
     columns = {**kept.columns, "response": kept[SIDE if sided else name]}
     columns[SIGN] = np.where(columns["response"] == kept[name], 1.0, -1.0)
@@ -48,7 +49,7 @@ def see(model: TimedModel, rows: Trials, screening: Screening) -> Windows:
     trials = Trials(columns, kept.counts)
 
     # With contaminants, a missing response may be one too, and then their number says nothing.
-    censored = (high == stated) & (model.fixed.get("contaminants") == 0)
+    censored = (high == stated) & (not guesses)
     if screened.missed and (censored := censored & np.any(screened.unanswered)).any():
         trials = _with_time_outs(
             model, trials, screened.missed, np.where(censored, high, np.nan), sided
