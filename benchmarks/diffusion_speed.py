@@ -62,7 +62,19 @@ def hddm(trials, rt=None):
     at = trials.iloc[0]
     signed = (trials.rt * (2 * trials.response - 1)).to_numpy() if rt is None else rt
     given = at.drift, at.drift_sd, at.boundary, at.start, at.start_range, at.ndt, at.ndt_range
-    return wfpt.pdf_array(signed, *given, 1e-12, 0, 6, 6, 1, 1e-7)
+    return wfpt.pdf_array(signed, *given, 1e-12)
+
+
+def averaged(trials):
+    """hddm-wfpt's density over 80 times and 24 starts. Its own quadrature is off by up to .03."""
+    at, ((u, du), (z, dz)) = trials.iloc[0], map(np.polynomial.legendre.leggauss, (80, 24))
+    decision = trials.rt.to_numpy() - at.ndt
+    low, high = (np.sqrt((decision + side * at.ndt_range / 2).clip(0)) for side in (-1, 1))
+    root = low + np.outer(u + 1, high - low) / 2
+    signed = (root**2 * (2 * trials.response.to_numpy() - 1)).ravel()
+    plain = trials[:1].assign(ndt=0, ndt_range=0, start_range=0)
+    density = dz @ [hddm(plain.assign(start=at.start + x * at.start_range / 2), signed) for x in z]
+    return du @ (density.reshape(root.shape) * root) * (high - low) / at.ndt_range / 2
 
 
 def agreement():
@@ -84,7 +96,7 @@ def agreement():
         at |= {"start_range": rng.uniform(0, 0.6), "ndt_range": rng.uniform(0.02, 0.4)}
         if seed < 6:
             trials = simulate(at, 4000, seed)
-            sums.append(abs(ours(trials)().sum() - np.log(hddm(trials)).sum()))
+            sums.append(abs(ours(trials)().sum() - np.log(averaged(trials)).sum()))
     print("density, largest relative gap from hddm-wfpt and rtdists:", np.max(exact, 0))
     print(f"survival, largest gap from hddm-wfpt's integral: {max(tails):.2g}")
     print(f"log-likelihood of 4,000 trials, seven parameters, largest gap: {max(sums):.2g}")

@@ -25,6 +25,7 @@ def test_a_saturated_design_restates_the_cells(trials):
         "lower",
         "upper",
         "p",
+        "scale",
         "notes",
     ]
     ax, ay, bx, by = cells.estimate

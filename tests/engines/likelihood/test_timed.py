@@ -160,3 +160,15 @@ def test_med_dec_has_every_optimum(public_data):
     both = fit.statistics.merge(pd.read_csv(folder / "reference.csv"))
     assert len(both) == 55
     assert abs(both.loglik + both.neg_loglik).max() < 1e-3
+
+
+def test_a_sharp_edge_fitted_to_the_fastest_trial_does_not_narrow_the_intervals():
+    at = AT | {"ndt": 0.35, "start": 0.55, "start_range": 0.25, "ndt_range": 0.15}
+    model = cs.Diffusion(free=list(at))
+    trials = cs.simulate(model, 200, at, rng=1)
+    fit = cs.fit(model, trials)
+    held = cs.fit(cs.Diffusion(free=list(at)[:-1], fixed={"ndt_range": 0.15}), trials)
+    # The truth is rejected with one degree of freedom, and not with two.
+    assert 3.84 < 2 * (fit.statistics.loglik - held.statistics.loglik).item() < 5.99
+    row = fit.table.set_index("parameter").loc["ndt_range"]
+    assert row.lower < 0.15 < row.upper

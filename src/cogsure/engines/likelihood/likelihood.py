@@ -97,6 +97,10 @@ class Likelihood(ABC):
         """The points, moved in all but the `held` values to where the data could have arisen."""
         return points
 
+    def abrupt(self, points: Array, n: Array) -> Array:
+        """At which points the data's density starts at a sharp edge, which moves with the point."""
+        return np.zeros(len(points), bool)
+
     def require_defined(self, points: Array) -> Array:
         """`predict`, at points that a user gave as true, where NaN is an error."""
         return self.predict(points)

@@ -76,14 +76,25 @@ def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Ar
     # The bounds on which a true value may well lie, and from which the estimate has come away.
     often = np.array([name in likelihood.model.vague for name in space.names])
     away = often & (origin > space.lower) & (np.arange(count) != index[:, None])
-    floor = np.where(away, space.lower, -np.inf)[:, None]
+    floor, abrupt = np.where(away, space.lower, -np.inf), likelihood.abrupt(centre, n)[cell]
+
+    def losses(points: Array, rows: Array) -> Array:
+        """How many further degrees of freedom these rows' knots have lost. One goes with each
+        parameter that is held on its floor (Susko, 2013), and one with a sharp edge, which the
+        estimate had fitted to the fastest trial. Else 95% can be as little as 87%."""
+        count, left = (points <= floor[rows]).sum(1), np.flatnonzero(abrupt[rows])
+        if len(left):
+            count[left] += ~likelihood.abrupt(points[left], n[cell[rows[left]]])
+        return count
+
+    lost = np.column_stack([losses(knot, rows) for knot in solution.swapaxes(0, 1)])
     # On a bound the information can be infinite, and says nothing of how far to go.
     edge = (centre <= space.lower) | (centre >= space.upper)
     pace = np.maximum(sd, edge * space.width / 100)[cell, index]
 
     for target, slack, tries in (_ROUGH[0], (ends.ravel().clip(0.1), _CLOSELY, _TRIES), _ROUGH[1]):
         for attempt in range(tries):
-            root = _root(peak[cell, None], loglik, solution, floor)
+            root = _root(peak[cell, None], loglik, lost)
             inner = np.where(
                 (root < np.reshape(target, (-1, 1))) & (distance >= 0), distance, -1
             ).argmax(1)
@@ -114,11 +125,12 @@ def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Ar
             result = likelihood.climb(y[cell[go]], n[cell[go]], start, tolerance, held)
 
             moved = abs(result.points - origin[go])[held]
-            solution, loglik, distance = (
+            solution, loglik, lost, distance = (
                 _append(old, go, new)
                 for old, new in (
                     (solution, result.points),
                     (loglik, result.loglik),
+                    (lost, losses(result.points, go)),
                     (distance, np.where(moved > room[go] * (1 - 1e-12), room[go], moved)),
                 )
             )
@@ -128,7 +140,7 @@ def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Ar
         np.nan_to_num(loglik, nan=-np.inf, neginf=-np.inf).reshape(cells, -1),
         np.ones(loglik.shape, bool).reshape(cells, -1),
     )
-    knots = _knots(distance, _root(peak[cell, None], loglik, solution, floor), room)
+    knots = _knots(distance, _root(peak[cell, None], loglik, lost), room)
     correlation = covariance / sd[..., None] / sd[:, None]
     copula = np.linalg.cholesky(
         (1 - 1e-6) * (correlation + correlation.swapaxes(1, 2)) / 2 + 1e-6 * np.eye(count)
@@ -137,11 +149,10 @@ def profile(likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Ar
     return Profiles(centre, distance, root, copula, highest(met))
 
 
-def _root(peak: Array, loglik: Array, solution: Array, floor: Array) -> Array:
-    """The normal score of each knot's deviance. A knot that holds another parameter on its `floor`
-    has lost a further degree of freedom (Susko, 2013). Else 95% can be as little as 90%."""
+def _root(peak: Array, loglik: Array, lost: Array) -> Array:
+    """The normal score of each knot's deviance, with `lost` more degrees of freedom than one."""
     deviance = 2 * np.clip(peak - loglik, 0, 1e4)
-    root, lost = np.sqrt(deviance), (solution <= floor).sum(-1)
+    root = np.sqrt(deviance)
     if (held := (lost > 0) & (deviance < 100)).any():
         root[held] = -ndtri(chdtrc(1 + lost[held], deviance[held]) / 2)
     return root

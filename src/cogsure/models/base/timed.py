@@ -146,6 +146,10 @@ class TimedModel(LikelihoodModel):
             return "ndt_range is over twice ndt, so some non-decision times would be negative"
         return ""
 
+    def abrupt(self, at: ByKind) -> Array | bool:
+        """Whether some decisions take no time, which gives the RTs a sharp leading edge."""
+        return False
+
     def log_density(
         self, trials: Responses, at: ByKind, wanted: Collection[str]
     ) -> tuple[Array, Mapping[str, Array] | None]:

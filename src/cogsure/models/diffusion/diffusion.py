@@ -164,6 +164,9 @@ class Diffusion(TimedModel):
             return "start_range reaches past a bound; start ± half of it must lie from 0 to 1"
         return super().objection(at)
 
+    def abrupt(self, at: ByKind) -> Array:
+        return at["start_range"] > 0.95 * passage.widest(at["start"], np.ones(1))
+
     @property
     def regular(self) -> bool:
         absent = ("start_range", "ndt_range", "contaminants", "fast_guesses", "collapse")

@@ -24,7 +24,7 @@ class _Rule(NamedTuple):
 
 
 # Most trials lie far from the density's onset, where few nodes are enough.
-_RULES = (_Rule(4, 3), _Rule(6, 4), _Rule(10, 6))
+_RULES = (_Rule(4, 3), _Rule(6, 4), _Rule(12, 8))
 # n nodes integrate exp(c·x) over a unit of x to 1 part in 10⁵ up to these c, for each rule's n.
 _STEEPEST = np.array([[3.4, 1.6], [7.8, 3.4]])
 _FINEST, _TAIL_NODES = _RULES[-1], 28

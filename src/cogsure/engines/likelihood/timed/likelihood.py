@@ -99,6 +99,11 @@ class TimedLikelihood(Likelihood):
         at |= {column.name: n[:, row] for row, column in enumerate(self.timed.inputs, len(Kind))}
         return at | {SIGN: n[:, Kind.SIGN]}, chain
 
+    def abrupt(self, points: Array, n: Array) -> Array:
+        if self.timed.fixed.get("start_range") == 0:
+            return super().abrupt(points, n)
+        return (self.timed.abrupt(self.values(points, n)[0]) & (n[:, Kind.COUNT] > 0)).any(1)
+
     def outlasting(
         self, time: Array, at: ByName, n: Array, wanted: Sequence[str] = ()
     ) -> tuple[Array, ByName]:
