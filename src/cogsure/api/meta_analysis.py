@@ -19,7 +19,7 @@ from cogsure.io.columns.request import Request
 from cogsure.io.dataset import plan_reading, read_dataset
 from cogsure.io.people import of_studies
 from cogsure.io.sources.rows.selection import select
-from cogsure.results.fit.population import Population
+from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.result import Fit
 from cogsure.results.meta_analysis import POOLED, MetaAnalysis
 from cogsure.results.text.progress import progress
@@ -95,7 +95,7 @@ def meta_analysis(
     keys, measured = studies.summaries[by], studies.measurements
     if (count := keys[by[0]][np.isfinite(measured.values).all(1)].nunique()) < 2:
         raise InputError(f"Pooling needs two studies with estimates, and {by[0]!r} has {count}.")
-    population = Population.of(measured, designs, keys, by[0], confidence_level)
+    population = MixedPopulation.of(measured, designs, keys, by[0], confidence_level)
     result = MetaAnalysis.of(studies, population, terms, averaged=bool(plan.request.headcount))
     if message := result._warning():
         warnings.warn(message, CogsureWarning, stacklevel=3)

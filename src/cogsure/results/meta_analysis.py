@@ -12,7 +12,7 @@ from cogsure.analysis.effects.matrices import unwrap
 from cogsure.analysis.population.meta import cochran, prediction_margin, true_variance
 from cogsure.distribution import Quantity
 from cogsure.results.fit.judging import concern
-from cogsure.results.fit.population import Population
+from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.result import Fit
 from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Printable, Printout, counted
@@ -41,13 +41,13 @@ class MetaAnalysis(Printable):
 
     #: Each study's own estimates, flags and summaries.
     studies: Fit
-    _population: Population
+    _population: MixedPopulation
     _moderators: list[str]
     _assumptions: Sequence[str]
 
     @classmethod
     def of(
-        cls, studies: Fit, population: Population, moderators: list[str], averaged: bool
+        cls, studies: Fit, population: MixedPopulation, moderators: list[str], averaged: bool
     ) -> "MetaAnalysis":
         """`averaged` says that each row is a mean over people."""
         layout = studies._cells.data.layout

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import cogsure as cs
-from cogsure.analysis.population.mixed import Panel, fit_mixed
+from cogsure.analysis.population.mixed import fit_mixed
+from cogsure.analysis.population.panel import Panel
 from cogsure.models.learning.delta_rule import DeltaRule
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
@@ -46,7 +47,7 @@ def test_a_balanced_study_gives_the_t_tests():
         (person < 6, stats.ttest_ind(y[6:].mean(1), y[:6].mean(1))),
     ):
         panel = Panel.of(np.column_stack([np.ones(24), column]), person)
-        found = fit_mixed(panel, y.ravel(), np.full(24, 0.1), np.full(24, 50)).linear(
+        found = fit_mixed(panel, y.ravel(), np.full(24, 0.1), np.full(24, 50)).effects.linear(
             np.array([[0, 1.0]]), 0.95
         )
         assert (found["p"][0], found["df"][0]) == pytest.approx((expected.pvalue, expected.df))
@@ -63,7 +64,7 @@ def test_small_unbalanced_studies_keep_their_level():
         )
         y[rng.integers(20)] = np.nan
         panel = Panel.of(np.column_stack([np.ones(20), second, person < 4]), person)
-        rejected.append(fit_mixed(panel, y, 20 / n, n).linear(np.eye(3), 0.95)["p"] < 0.05)
+        rejected.append(fit_mixed(panel, y, 20 / n, n).effects.linear(np.eye(3), 0.95)["p"] < 0.05)
     assert np.mean(rejected, axis=0) == pytest.approx(0.05, abs=0.025)
 
 
@@ -186,7 +187,7 @@ def test_more_random_terms_than_the_people_can_settle():
     person, slot = np.divmod(np.arange(5 * 12), 12)
     y = rng.normal(size=5)[person] + rng.normal(size=60)
     found = fit_mixed(Panel.of(np.eye(12)[slot], person), y, np.full(60, 0.01), np.full(60, 50))
-    assert found.weights == pytest.approx(y.reshape(5, 12).mean(0))
+    assert found.effects.weights == pytest.approx(y.reshape(5, 12).mean(0))
 
 
 def test_the_command_writes_reliability_and_correlations(trials, command):
@@ -245,7 +246,7 @@ def test_thousands_of_cells_a_person_take_little_memory():
     tracemalloc.stop()
     assert peak < 1000 * len(x)
     own = np.polyfit(x[:3000], y.reshape(8, -1).T, 1)[0]
-    p = found.linear(np.eye(2), 0.95)["p"][1]
+    p = found.effects.linear(np.eye(2), 0.95)["p"][1]
     assert p == pytest.approx(stats.ttest_1samp(own, 0).pvalue)
 
 
@@ -266,5 +267,7 @@ def test_a_condition_in_which_nobody_has_an_estimate_costs_only_its_own_values()
     x = np.column_stack([slot >= 0, slot == 1, slot == 2]) * 1.0
     found = fit_mixed(Panel.of(x, person), y, np.full(30, 0.1), np.full(30, 50))
     paired = stats.ttest_rel(y[2::3], y[::3]).pvalue
-    assert found.linear(np.eye(3), 0.95)["p"][1:] == pytest.approx([np.nan, paired], nan_ok=True)
+    assert found.effects.linear(np.eye(3), 0.95)["p"][1:] == pytest.approx(
+        [np.nan, paired], nan_ok=True
+    )
     assert list(np.isnan(found.shrunken)) == list(slot == 1)

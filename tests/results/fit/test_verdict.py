@@ -150,7 +150,7 @@ def test_a_covariate_within_people_draws_no_effect_of_condition():
             ["slow errors (condition = accuracy)", "drift that varies", "fast errors"],
         ),
         ("cavanagh2011", {"by": ["subj_idx", "conf"]}, ["RT shape", "slow errors"]),
-        ("ulrich2015_flanker", {"by": ["Subject", "Comp"]}, ["fast errors", "conflict model"]),
+        ("ulrich2015_flanker", {"by": ["Subject", "Comp"]}, ["fast errors", "cs.Conflict()"]),
     ],
 )
 def test_real_studies_show_what_is_known_of_them(public_data, name, options, due):

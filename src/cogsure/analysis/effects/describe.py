@@ -3,16 +3,18 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.distribution.core import tails
 from cogsure.distribution.weighted import quantiles
 
 
-def describe(estimate: Array, draws: Array, confidence_level: float) -> dict[str, Array]:
+def describe(
+    estimate: Array, draws: Array, confidence_level: float, null: Values = 0
+) -> dict[str, Array]:
     """From (effects,) estimates and their (effects, draws) draws, which get sorted."""
     lower, upper = quantiles(draws, tails(confidence_level)).T
     scores = ndtri((np.arange(draws.shape[1]) + 0.5) / draws.shape[1])
-    p = np.array([_p_value(row, scores) for row in draws])
+    p = np.array([_p_value(row, scores) for row in draws - np.reshape(null, (-1, 1))])
     return {"estimate": estimate, "se": draws.std(1), "lower": lower, "upper": upper, "p": p}
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import chdtrc, stdtrit
 
-from cogsure.analysis.population.mixed import Mixed, Panel
+from cogsure.analysis.population.mixed import Mixed
+from cogsure.analysis.population.panel import Panel
 from cogsure.core.arrays import Array
 from cogsure.distribution.core import tails
 

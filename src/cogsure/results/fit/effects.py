@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.effects.matrices import Coding, ModelMatrix, Scaling
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
 from cogsure.distribution import Quantity
@@ -32,12 +32,18 @@ class Constraints:
         """The one on which a parameter's effects stand."""
         return IDENTITY
 
-    def describe(self, name: str, matrix: Array) -> dict[str, Array]:
-        """The `_COLUMNS` of each row of `matrix`, which combines this parameter's weights."""
+    def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
+        """The `_COLUMNS` of each row of `matrix`, which combines this parameter's weights. p tests
+        it against `null`."""
         raise NotImplementedError
 
     def grids(self, effects: pd.DataFrame) -> list[Grid]:
         """To print, with these `effects`, which have their notes."""
+        raise NotImplementedError
+
+    @cached_property
+    def lack_of_fit(self) -> pd.DataFrame:
+        """A row a parameter: chi2, df and p."""
         raise NotImplementedError
 
     @property

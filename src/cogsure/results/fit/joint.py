@@ -1,6 +1,6 @@
 """The effects of formulas that acted inside a likelihood, and each person's coefficients."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -12,15 +12,17 @@ import pandas as pd
 from cogsure.analysis.effects.describe import describe
 from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.population.measurements import Measurements
-from cogsure.analysis.population.mixed import Panel, fit_mixed
+from cogsure.analysis.population.mixed import fit_mixed
+from cogsure.analysis.population.panel import Panel
 from cogsure.core.arrays import Array, generator
 from cogsure.engines.likelihood.joint.fit import Joint
 from cogsure.engines.likelihood.joint.sharing import Person
 from cogsure.estimators.estimator import Cells
 from cogsure.models.base.parameters import Scale
 from cogsure.results.fit.effects import Constraints
+from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.pooled import Pooled
-from cogsure.results.fit.population import Population, require_people
+from cogsure.results.fit.population import require_people
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class _Joint(Constraints):
 
 
 @dataclass(frozen=True)
-class JointPopulation(_Joint, Population):
+class JointPopulation(_Joint, MixedPopulation):
     """Each person's anchors stand for their cells in the mixed model."""
 
     @classmethod
@@ -103,6 +105,7 @@ class JointPopulation(_Joint, Population):
             participant,
             panels,
             models,
+            Measurements.of(cells.estimates),
             fitted=cells,
         )
 
@@ -118,9 +121,7 @@ class JointPopulation(_Joint, Population):
                 )
         return found[0], found[1]
 
-    def _gaps(
-        self, measured: Callable[[], Measurements]
-    ) -> Iterable[tuple[str, tuple[Array, Array]]]:
+    def _gaps(self) -> Iterable[tuple[str, tuple[Array, Array]]]:
         return self._pulls.items()
 
 

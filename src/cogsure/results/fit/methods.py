@@ -7,7 +7,7 @@ from cogsure.engines.screening import Screening
 from cogsure.results.fit import account
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.judging import concern
-from cogsure.results.fit.population import Population
+from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.tables import FitTables
 from cogsure.results.text import deadlines, reading
 from cogsure.results.text.methods import conventions_words, model_words, seed_words
@@ -97,7 +97,7 @@ def _group_model(constraints: Constraints, corrected: bool, joint: bool) -> str:
     values = (
         "bias-corrected coefficients" if joint else f"{'bias-corrected ' * corrected}cell estimates"
     )
-    if isinstance(constraints, Population):
+    if isinstance(constraints, MixedPopulation):
         people = counted(max(model.people for model in constraints.models.values()), "participant")
         slopes = any(len(panel.varying) for panel in constraints.panels.values())
         return (

@@ -16,8 +16,8 @@ from cogsure.results.figures.intervals import effects_plot, interval_plot, mark
 from cogsure.results.figures.people import people_plot, shrinkage_plot
 from cogsure.results.figures.style import COLOURS
 from cogsure.results.fit.averages import RT_KINDS, Averages
+from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.people import People
-from cogsure.results.fit.population import Population
 from cogsure.results.fit.predictions import FitPredictions
 from cogsure.results.fit.rt_plots import MAX_CONDITIONS, draw_rts
 from cogsure.results.fit.tables import FitTables
@@ -114,7 +114,7 @@ def _people(fit: FitTables, people: People, title: str) -> Figure:
     units = pd.DataFrame({people.column: people.person * len(levels) + code})
     shift = _covariates_part(fit, people.keys[covariates].to_numpy(float), code)
     adjusted = replace(fit.measurements, values=fit.measurements.values - shift)
-    means = Population.of(
+    means = MixedPopulation.of(
         adjusted, dict.fromkeys(names, design), units, people.column, fit.confidence_level
     ).cells
     # A line joins conditions that differ in the last column alone.

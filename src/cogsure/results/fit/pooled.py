@@ -12,7 +12,7 @@ from cogsure.analysis.effects.describe import describe
 from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.effects.regression import Regression, regress
 from cogsure.core import parallel
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.core.notes import Fault, Note
 from cogsure.engines.estimates import Estimates
 from cogsure.results.fit.effects import Constraints
@@ -59,19 +59,19 @@ class Pooled(Constraints):
         shown = estimate_grid(effects, "Effects in these people (trial noise only)")
         return [shown] + [frame_grid(tested, "Lack of fit")] * (not tested.empty)
 
-    def describe(self, name: str, matrix: Array) -> dict[str, Array]:
+    def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
         estimates, draws = self._weights(name)
         draws[np.isnan(draws)] = 0
         if self.widen and name in self._excess:
             centre = np.nan_to_num(estimates)[:, None]
             draws = centre + self._excess[name] ** 0.5 * (draws - centre)
-        parts = []
+        parts, null = [], np.broadcast_to(null, len(matrix))
         for span in parallel.spans(len(matrix), max(_HELD_DRAWS // draws.shape[1], 1)):
             rows = matrix[span]
             estimate, values = rows @ np.nan_to_num(estimates), rows @ draws
             lost = (rows[:, np.isnan(estimates)] != 0).any(1)
             estimate[lost] = values[lost] = np.nan
-            parts.append(describe(estimate, values, self.confidence_level))
+            parts.append(describe(estimate, values, self.confidence_level, null[span]))
         return {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
 
     @cached_property

@@ -9,6 +9,7 @@ from cogsure.engines.estimates import Estimates
 from cogsure.estimators.estimator import Rescreened
 from cogsure.estimators.ez import STRICT_SDS
 from cogsure.results.fit.conclusions import conclusion
+from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.pooled import Regressed
 from cogsure.results.fit.population import Population
 from cogsure.results.fit.tables import FitTables
@@ -92,5 +93,5 @@ def _effects(fit: FitTables, fitted: Estimates) -> pd.DataFrame:
     assert own is not None
     if isinstance(own, Population):
         measured = Measurements.of(fitted)
-        return Population.of(measured, own.designs, own.keys, own.participant, level).effects
+        return MixedPopulation.of(measured, own.designs, own.keys, own.participant, level).effects
     return Regressed.of(fitted, own.designs, own.keys, level).effects

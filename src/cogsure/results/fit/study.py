@@ -21,8 +21,8 @@ from cogsure.io.sharing import at_cell_means, merge_covariates
 from cogsure.models.base.parameters import IDENTITY, natural_scale
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.joint import JointPooled, JointPopulation
+from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.pooled import Regressed
-from cogsure.results.fit.population import Population
 from cogsure.results.fit.result import Fit
 
 
@@ -109,5 +109,5 @@ def _constrain(cells: Cells, designs: Mapping[str, ModelMatrix]) -> Constraints:
             return JointPopulation.of_fit(cells, designs, participant, level)
         return JointPooled.of_fit(cells, designs, level)
     if participant:
-        return Population.of(Measurements.of(fitted), designs, keys, participant, level)
+        return MixedPopulation.of(Measurements.of(fitted), designs, keys, participant, level)
     return Regressed.of(fitted, designs, keys, level)

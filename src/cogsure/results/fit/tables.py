@@ -24,7 +24,6 @@ from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.joint import coefficients
 from cogsure.results.fit.judging import judge
 from cogsure.results.fit.people import People
-from cogsure.results.fit.pooled import Pooled
 from cogsure.results.fit.population import Population
 from cogsure.results.fit.verdict import Concern, Verdict
 from cogsure.results.text import estimates, reading
@@ -52,7 +51,7 @@ class FitTables:
         own = self._constraints
         notes = own.notes if own else []
         if isinstance(own, Population) and self._has_formula:
-            notes += own.misfit(lambda: self.measurements, self._cells.data.conditions)
+            notes += own.misfit(self._cells.data.conditions)
         return judge(self._cells, self.flags, notes)
 
     @cached_property
@@ -89,7 +88,7 @@ class FitTables:
     @property
     def lack_of_fit(self) -> pd.DataFrame:
         """A χ² test a parameter of whether cells differ more than the design allows."""
-        return self._constrained(Pooled, "a formula or a design, and no participant").lack_of_fit
+        return self._constrained(Constraints).lack_of_fit
 
     @property
     def between(self) -> pd.DataFrame:

@@ -102,7 +102,8 @@ class TimedLikelihood(Likelihood):
     def abrupt(self, points: Array, n: Array) -> Array:
         if self.timed.fixed.get("start_range") == 0:
             return super().abrupt(points, n)
-        return (self.timed.abrupt(self.values(points, n)[0]) & (n[:, Kind.COUNT] > 0)).any(1)
+        sharp = self.timed.abrupt(self.values(points, n)[0]) & (n[:, Kind.COUNT] > 0)
+        return np.asarray(sharp.any(1))
 
     def outlasting(
         self, time: Array, at: ByName, n: Array, wanted: Sequence[str] = ()

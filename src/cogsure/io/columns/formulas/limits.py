@@ -6,7 +6,7 @@ import pandas as pd
 
 from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.effects.regression import check_draws
-from cogsure.analysis.population.mixed import Panel
+from cogsure.analysis.population.panel import Panel
 from cogsure.core.errors import InputError
 from cogsure.io.columns.formulas.matrix import crowding
 

@@ -1,0 +1,111 @@
+"""A population's effects from a linear mixed model of the cells' measurements."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from cogsure.analysis.effects.matrices import ModelMatrix, unwrap
+from cogsure.analysis.population.measurements import Measurements
+from cogsure.analysis.population.mixed import Mixed, fit_mixed
+from cogsure.analysis.population.panel import Panel
+from cogsure.core.arrays import Array, Values
+from cogsure.distribution.core import tails
+from cogsure.results.fit.population import Population, require_people
+
+
+@dataclass(frozen=True)
+class MixedPopulation(Population):
+    panels: Mapping[str, Panel]
+    models: Mapping[str, Mixed]
+    measured: Measurements
+
+    @classmethod
+    def of(
+        cls,
+        measured: Measurements,
+        designs: Mapping[str, ModelMatrix],
+        keys: pd.DataFrame,
+        participant: str,
+        confidence_level: float,
+    ) -> "MixedPopulation":
+        person = pd.factorize(keys[participant])[0]
+        require_people(len(np.unique(person[np.isfinite(measured.values).all(1)])), participant)
+        parameters = {quantity.name: quantity for quantity in measured.parameters}
+        panels: dict[str, Panel] = {}
+        models = {}
+        for name, design in designs.items():
+            at = measured.names.index(name)
+            same = (panels[other] for other in panels if designs[other].matrix is design.matrix)
+            panels[name] = next(same, None) or Panel.of(design.matrix, person, design.sources)
+            values = unwrap(design, measured.values[None, :, at], parameters[name])[0]
+            models[name] = fit_mixed(
+                panels[name], values, measured.covariance[:, at, at], measured.n
+            )
+        return cls(
+            designs, parameters, keys, confidence_level, participant, panels, models, measured
+        )
+
+    @property
+    def legend(self) -> list[str]:
+        wide = dict.fromkeys(name for panel in self.panels.values() for name in panel.unsloped)
+        return super().legend + [
+            f"{name} has too many coefficients for an SD between people of each. They share the "
+            "one of 'each cell'."
+            for name in wide
+        ]
+
+    def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
+        return self.models[name].effects.linear(matrix, self.confidence_level, null)
+
+    @cached_property
+    def between(self) -> pd.DataFrame:
+        rows = []
+        for name, model in self.models.items():
+            terms = [
+                "Intercept",
+                *(self.designs[name].terms[at] for at in self.panels[name].varying),
+            ]
+            rows += [
+                (name, *pair) for pair in zip(terms, np.sqrt(np.diag(model.between)), strict=True)
+            ]
+            rows += [(name, "each cell", model.residual**0.5)] * (model.residual > 0)
+        return pd.DataFrame(rows, columns=["parameter", "term", "sd"])
+
+    @cached_property
+    def shrunken(self) -> pd.DataFrame:
+        score, found = ndtri(tails(self.confidence_level)[1]), {}
+        for name in self.models:
+            value, se = self._shrunken(name)
+            found[name] = {
+                "estimate": value,
+                "se": se,
+                "lower": value - score * se,
+                "upper": value + score * se,
+            }
+        return self.by_cell(found)
+
+    def _shrunken(self, name: str) -> tuple[Array, Array]:
+        model = self.models[name]
+        return self.parameters[name].wrap(model.shrunken), model.shrunken_se
+
+    @property
+    def people(self) -> int:
+        return max(model.people for model in self.models.values())
+
+    def _gaps(self) -> Iterable[tuple[str, tuple[Array, Array]]]:
+        for name, design in self.designs.items():
+            at, fitted = (
+                (cells := self.measured).names.index(name),
+                design.matrix @ self.models[name].effects.weights,
+            )
+            yield (
+                name,
+                (
+                    self.parameters[name].wrap(cells.values[:, at] - fitted),
+                    cells.covariance[:, at, at],
+                ),
+            )
