@@ -95,7 +95,8 @@ def meta_analysis(
     keys, measured = studies.summaries[by], studies.measurements
     if (count := keys[by[0]][np.isfinite(measured.values).all(1)].nunique()) < 2:
         raise InputError(f"Pooling needs two studies with estimates, and {by[0]!r} has {count}.")
-    population = MixedPopulation.of(measured, designs, keys, by[0], confidence_level)
+    # A parameter with no moderators is only pooled: nobody claimed that they leave it alone.
+    population = MixedPopulation.of(measured, designs, keys, by[0], confidence_level, apart=True)
     result = MetaAnalysis.of(studies, population, terms, averaged=bool(plan.request.headcount))
     if message := result._warning():
         warnings.warn(message, CogsureWarning, stacklevel=3)

@@ -88,6 +88,14 @@ class ModelMatrix:
             operator[abs(recovered - np.eye(len(scale))).max(2) > 1e-2] = np.nan
         return operator, leverage
 
+    def spans(self, columns: Array) -> bool:
+        """Whether its terms can make up every one of these (cells, columns)."""
+        if columns is self.matrix:
+            return True
+        basis = self._qr[0]
+        rest = columns - basis @ (basis.T @ columns)
+        return bool((np.linalg.norm(rest, axis=0) <= 1e-8 * np.linalg.norm(columns, axis=0)).all())
+
     @cached_property
     def _qr(self) -> tuple[Array, Array]:
         return np.linalg.qr(self.matrix)

@@ -81,6 +81,6 @@ class Panel:
         return np.where(self.cell >= 0, values[self.cell], np.nan)
 
     def flatten(self, arranged: Array) -> Array:
-        values = np.empty((self.cell >= 0).sum())
+        values = np.empty(((self.cell >= 0).sum(), *arranged.shape[2:]))
         values[self.cell[self.cell >= 0]] = arranged[self.cell >= 0]
         return values

@@ -1,7 +1,7 @@
 """A population's effects from a linear mixed model of the cells' measurements."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from cogsure.analysis.effects.matrices import ModelMatrix, unwrap
+from cogsure.analysis.population.borrowing import Borrowed, borrow
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.analysis.population.mixed import Mixed, fit_mixed
 from cogsure.analysis.population.panel import Panel
@@ -22,6 +23,8 @@ class MixedPopulation(Population):
     panels: Mapping[str, Panel]
     models: Mapping[str, Mixed]
     measured: Measurements
+    #: The effects that also rest on other parameters' formulas, in place of those in `models`.
+    borrowed: Mapping[str, Borrowed] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -31,23 +34,27 @@ class MixedPopulation(Population):
         keys: pd.DataFrame,
         participant: str,
         confidence_level: float,
+        apart: bool = False,
     ) -> "MixedPopulation":
+        """With `apart`, no parameter's effects rest on another's formula."""
         person = pd.factorize(keys[participant])[0]
         require_people(len(np.unique(person[np.isfinite(measured.values).all(1)])), participant)
         parameters = {quantity.name: quantity for quantity in measured.parameters}
         panels: dict[str, Panel] = {}
-        models = {}
+        models, values = {}, measured.values.copy()
         for name, design in designs.items():
             at = measured.names.index(name)
             same = (panels[other] for other in panels if designs[other].matrix is design.matrix)
             panels[name] = next(same, None) or Panel.of(design.matrix, person, design.sources)
-            values = unwrap(design, measured.values[None, :, at], parameters[name])[0]
+            values[:, at] = unwrap(design, values[None, :, at], parameters[name])[0]
             models[name] = fit_mixed(
-                panels[name], values, measured.covariance[:, at, at], measured.n
+                panels[name], values[:, at], measured.covariance[:, at, at], measured.n
             )
-        return cls(
-            designs, parameters, keys, confidence_level, participant, panels, models, measured
+        borrowed = (
+            {} if apart else borrow(replace(measured, values=values), designs, panels, models)
         )
+        fitted = panels, models, measured, borrowed
+        return cls(designs, parameters, keys, confidence_level, participant, *fitted)
 
     @property
     def legend(self) -> list[str]:
@@ -59,7 +66,19 @@ class MixedPopulation(Population):
         ]
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
-        return self.models[name].effects.linear(matrix, self.confidence_level, null)
+        return self._model(name).effects.linear(matrix, self.confidence_level, null)
+
+    def gains(self, name: str) -> Array:
+        """(terms, cells, P): how far each of this parameter's weights moves for each unit of a
+        cell's measurement of each parameter. It is 0 for a cell that has no estimate."""
+        model, names = self._model(name), self.measured.names
+        used = [name, *model.lenders] if isinstance(model, Borrowed) else [name]
+        gains = np.zeros((*model.gains.shape[:2], len(names)))
+        gains[..., [names.index(one) for one in used]] = np.atleast_3d(model.gains)
+        return gains
+
+    def _model(self, name: str) -> Mixed | Borrowed:
+        return self.borrowed.get(name) or self.models[name]
 
     @cached_property
     def between(self) -> pd.DataFrame:
