@@ -1,7 +1,8 @@
 """How cells are to be fitted, and what any engine gives for them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,17 @@ class Settings:
     confidence_level: float = 0.95
 
 
+class Count(NamedTuple):
+    """How often each cell had an outcome that some never had, such as an error."""
+
+    observed: Array
+    trials: Array
+    #: (cells, P): how far the estimates move for each unit of the log of a small count.
+    slope: Array
+    #: Whether estimates add ½ to every count, and not only to a zero.
+    smoothed: bool
+
+
 @dataclass(frozen=True)
 class Estimates:
     """Cells fitted to data."""
@@ -43,6 +55,7 @@ class Estimates:
     #: Nearly unbiased (cells, P) values and their (cells, P, P) error covariances, if the engine
     #: has better ones than its estimates less their bias. It takes a mask of those to log.
     measure: Callable[..., tuple[Array, Array]] | None = None
+    rare: Callable[[], Iterable[Count]] = tuple
 
 
 def read_resamples(count: object) -> int:

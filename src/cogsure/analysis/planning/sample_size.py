@@ -80,7 +80,8 @@ def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int)
     trials = experiment.simulate(stream, {name: values[:, None] for name, values in truth.items()})
     # A whole-number seed gives both conditions the same draws, which cancel in the effect.
     fitted = experiment.fit(trials, Settings(rng=int(stream.integers(2**32)), workers=workers))
-    measured = Measurements.of(fitted)
+    # As in a study of usual size: a far larger one takes on more noise at a ceiling.
+    measured = Measurements.of(fitted, size=100)
     rows = [measured.names.index(name) for name in people]
     at = list(people).index(scenario.parameter)
 

@@ -1,9 +1,10 @@
 """Each cell's estimates as measurements: with their bias removed, and their error covariance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cogsure.analysis.population import ceiling
 from cogsure.core.arrays import Array, Values
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines.estimates import Estimates
@@ -28,14 +29,18 @@ class Measurements:
         return tuple(quantity.name for quantity in self.parameters)
 
     @classmethod
-    def of(cls, fitted: Estimates) -> "Measurements":
+    def of(cls, fitted: Estimates, size: int = 0) -> "Measurements":
         """Bias does not average out over people, so a mean of many needs it removed from each.
 
-        A paper's method, which has no account of bias, keeps its estimates.
+        A paper's method, which has no account of bias, keeps its estimates. `size` is the number
+        of cells that will be averaged, if not these.
         """
         cells = fitted.distribution
         raw = np.stack(list(cells.estimate.values()), -1)
         values, errors = fitted.measure() if fitted.measure else _double_bootstrap(fitted, raw)
+        for count in fitted.rare():
+            shift, added = ceiling.correct(count, np.isfinite(raw).all(-1), size)
+            values, errors = values + shift, errors + added
         shaped = values.reshape(raw.shape), errors.reshape(*raw.shape, -1)
         return cls(cells.parameters, raw, *shaped, fitted.n)
 
@@ -66,7 +71,14 @@ def _double_bootstrap(fitted: Estimates, raw: Array) -> tuple[Array, Array]:
     bias, covariance = scatter(repeats, raw)
     # Those hold at the estimate, not at the truth. The gap between the two is much like the gap
     # between the estimate's and its repeats'.
-    picks = np.moveaxis(repeats.reduce(_picks), 0, -1)
+    kind, turn = _alike(raw + bias)
+    picked = replace(
+        repeats,
+        source=lambda cells: _picks(repeats.block(cells), turn[cells]),
+        n_draws=_SECOND_LEVEL,
+        depth=repeats.depth * repeats.n_draws // _SECOND_LEVEL,
+    )
+    picks = np.moveaxis(picked.reduce(np.asarray), 0, -1)
     seconds = (
         scatter(sampling(dict(zip(cells.names, np.moveaxis(pick, -1, 0), strict=True))), pick)
         for pick in picks
@@ -76,7 +88,11 @@ def _double_bootstrap(fitted: Estimates, raw: Array) -> tuple[Array, Array]:
     overstated = _ratio(covariance.diagonal(0, -2, -1)[None], wider.diagonal(0, -2, -1))
     added = _ratio((picks - further - raw) ** 2, (picks - bias - raw) ** 2)
     scale = np.sqrt((overstated * added).clip(0.5, 2))
-    values = raw - bias - np.nan_to_num(bias - further.mean(0))
+    second = np.nan_to_num(bias - further.mean(0)).reshape(len(kind), -1)
+    shared = (
+        np.column_stack([np.bincount(kind, one) for one in second.T]) / np.bincount(kind)[:, None]
+    )
+    values = raw - bias - shared[kind].reshape(raw.shape)
     return values, covariance * scale[..., None] * scale[..., None, :]
 
 
@@ -89,9 +105,23 @@ def _ratio(top: Array, bottom: Array) -> Array:
     return top / bottom
 
 
-def _picks(draws: Array) -> Array:
+def _alike(values: Array) -> tuple[Array, Array]:
+    """For the flattened cells: a number for each distinct row, and how many had that row before.
+
+    Small counts make many cells alike. With the same picks, their luck would not average out, so
+    they take turns at the draws and share what they find.
+    """
+    key = (values * np.exp(np.arange(values.shape[-1]))).sum(-1).ravel()
+    _, kind, sizes = np.unique(key, return_inverse=True, return_counts=True)
+    return kind, kind.argsort(kind="stable").argsort() - (sizes.cumsum() - sizes)[kind]
+
+
+def _picks(draws: Array, turn: Array) -> Array:
     """A few draws of each cell, picked by its own digits so that its position cannot matter."""
     digits = np.nan_to_num(draws[0].max(-1) * draws[-1].max(-1)).astype(np.float32).view(np.uint32)
     count = draws.shape[-1]
-    index = (digits[:, None] + np.arange(_SECOND_LEVEL) * (count // _SECOND_LEVEL)) % count
+    step = count // _SECOND_LEVEL
+    # The golden ratio spreads any number of turns evenly.
+    first = digits + (turn * (5**0.5 - 1) / 2 % 1 * step).astype(int)
+    index = (first[:, None] + np.arange(_SECOND_LEVEL) * step) % count
     return np.take_along_axis(draws, index[None], axis=-1)

@@ -16,6 +16,7 @@ from cogsure.distribution import Distribution, Quantity
 from cogsure.engines.estimates import Estimates, Settings, read_resamples
 from cogsure.engines.experiment import Experiment, Rivals
 from cogsure.engines.ez import bootstrap as engine
+from cogsure.engines.ez.rare import rare_counts
 from cogsure.engines.ez.summarizer import Summarizer
 from cogsure.engines.simulation import check_study_size
 from cogsure.models.base.ez import Named, SummaryModel
@@ -39,7 +40,9 @@ def fit_summaries(model: SummaryModel, summaries: Named, settings: Settings) -> 
         engine.sampling, model, like, n_resamples=_MOMENT_DRAWS, workers=settings.workers
     )
     n = np.broadcast_to(np.nan_to_num(like["n"]), distribution.shape)
-    return Estimates(distribution, n, None if settings.method == "published" else sampling)
+    if settings.method == "published":
+        return Estimates(distribution, n, None)
+    return Estimates(distribution, n, sampling, rare=partial(rare_counts, model, like))
 
 
 def fit_trials(

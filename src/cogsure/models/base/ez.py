@@ -1,7 +1,7 @@
 """What the bootstrap engine needs from a model: summaries, forward, inverse, sampling law."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -77,6 +77,24 @@ class SummaryModel(Model, Protocol):
 
     def cautions(self, observed: Named, estimate: Named) -> Flags:
         """Why a cell's estimate needs care."""
+
+
+class Split(NamedTuple):
+    """A binomial count among a model's summaries."""
+
+    successes: Values
+    failures: Values
+    #: From other successes and failures to the summaries that say so, with no correction.
+    put: Callable[[Values, Values], Named]
+    #: Whether estimates add ½ to every count, and not only to a zero.
+    smoothed: bool = False
+
+
+@runtime_checkable
+class Counted(Protocol):
+    """A model whose estimates would be infinite at a count of zero, but for a correction."""
+
+    def splits(self, observed: Named) -> Sequence[Split]: ...
 
 
 def require(model: SummaryModel, given: Named, layout: Layout) -> None:

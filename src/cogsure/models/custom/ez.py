@@ -15,9 +15,15 @@ from cogsure.core.columns import Layout, binary_guesses
 from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag, Flags, Quantity
-from cogsure.models.base.ez import MISSING_SUMMARY, Law, Named, any_missing, require
+from cogsure.models.base.ez import MISSING_SUMMARY, Law, Named, Split, any_missing, require
 from cogsure.models.custom import ez_checks as checks
-from cogsure.models.custom.summaries import Declaration, MeanAndVariance, Statistic, declare
+from cogsure.models.custom.summaries import (
+    Declaration,
+    MeanAndVariance,
+    Proportion,
+    Statistic,
+    declare,
+)
 from cogsure.models.timing import measure as timing
 
 _TOO_FEW = Flag("too few trials", f"An estimate needs at least {timing.MIN_TRIALS} trials.", True)
@@ -156,6 +162,11 @@ class EZModel:
             unknown = 0 * observed["n"]
             values = self._invert(dict(zip(self._names, point, strict=True)))
             return {name: value + unknown for name, value in zip(self.free, values, strict=True)}
+
+    def splits(self, observed: Named) -> list[Split]:
+        # A law of the user's own need not be binomial.
+        parts = self._parts if self._law is None else ()
+        return [part.split(observed) for part in parts if isinstance(part, Proportion)]
 
     def law(self, observed: Named, method: str) -> Law:
         law = self._summary_law(observed, method)

@@ -14,7 +14,7 @@ from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.base import counts
-from cogsure.models.base.ez import Law, Named
+from cogsure.models.base.ez import Law, Named, Split
 from cogsure.models.timing import measure as timing
 from cogsure.models.timing.moments import moments_law, sample_moments
 
@@ -113,6 +113,9 @@ class Proportion:
         if method == "calibrated":
             return Law(1, _draw_rate, counts.log_odds_law(*self._counts(observed)))
         return Law(1, _draw_observed_rate, (observed["n"], observed[self.names[0]]))
+
+    def split(self, observed: Named) -> Split:
+        return Split(*self._counts(observed), lambda ones, _: {self.names[0]: ones / observed["n"]})
 
     def _counts(self, observed: Named) -> tuple[Values, Values]:
         ones = observed["n"] * observed[self.names[0]]

@@ -19,7 +19,7 @@ from cogsure.core.trials import Trials
 from cogsure.core.works import Citation
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.base import counts
-from cogsure.models.base.ez import MISSING_SUMMARY, Law, Named, any_missing, require
+from cogsure.models.base.ez import MISSING_SUMMARY, Law, Named, Split, any_missing, require
 from cogsure.models.diffusion.outcomes import TwoChoices
 from cogsure.models.timing import measure as timing
 from cogsure.models.timing.decision_time import DecisionTime
@@ -245,6 +245,12 @@ class DDM:
 
     def estimate(self, observed: Named) -> dict[str, Values]:
         return self._invert(observed["n_rt"], observed, self.strength(observed))
+
+    def splits(self, observed: Named) -> list[Split]:
+        def put(correct: Values, errors: Values) -> Named:
+            return {"n_correct": correct, "n_errors": errors}
+
+        return [Split(observed["n_correct"], observed["n_errors"], put)]
 
     def law(self, observed: Named, method: str) -> Law:
         shift, scale, bend = counts.log_odds_law(observed["n_correct"], observed["n_errors"])

@@ -1,6 +1,7 @@
 """Equal-variance signal detection for a yes/no task: H = Φ(d′ − threshold), F = Φ(−threshold)."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar, Literal
 
 from scipy.special import log_expit, ndtr, ndtri, ndtri_exp
@@ -11,7 +12,7 @@ from cogsure.core.errors import require_choice
 from cogsure.core.works import Citation
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.base import counts
-from cogsure.models.base.ez import Law, Named
+from cogsure.models.base.ez import Law, Named, Split
 from cogsure.models.base.frequencies import FrequencyModel
 
 _WORDS = (
@@ -96,6 +97,17 @@ class SDT(FrequencyModel):
         # At chance a probit has variance (π/2)/n or more; a merely negative d′ is ordinary.
         reversed_ = estimate["d_prime"] < -3 * (1.57 * (signal + noise)) ** 0.5
         return {_EXTREME: empty[0] | empty[1] | empty[2] | empty[3], _BELOW_CHANCE: reversed_}
+
+    def splits(self, observed: Named) -> list[Split]:
+        def put(row: tuple[str, ...], *pair: Values) -> Named:
+            # So many trials that no correction applies.
+            return {name: 1e6 * count for name, count in zip(row, pair, strict=True)}
+
+        smoothed = self.correction == "loglinear"
+        return [
+            Split(observed[row[0]], observed[row[1]], partial(put, row), smoothed)
+            for row in self.table
+        ]
 
     def _probabilities(self, parameters: Named) -> dict[str, Values]:
         half, criterion = parameters["d_prime"] / 2, parameters["criterion"]
