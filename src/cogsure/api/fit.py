@@ -35,6 +35,7 @@ def fit(
     formula: Formulas = None,
     design: Any = None,
     participant: str | Literal[False] | None = None,
+    item: str | None = None,
     where: Where = None,
     join: Any = None,
     columns: Mapping[str, str] | None = None,
@@ -69,6 +70,9 @@ def fit(
         The column of people, who are then a random sample: `effects` are those of the population.
         With a formula, a column with a usual name such as "subject" is found unaided, and else
         several files count as several people. False gives the effects in these data alone.
+    item
+        The column of words, pictures or gambles, which are then a random sample too: `effects`
+        hold for other items as well as other people. It needs a participant.
     where
         The rows to use, such as "trial_type == 'test' and block > 1" or `{"block": [2, 3]}`.
     join
@@ -123,8 +127,12 @@ def fit(
     settings = Settings(method, n_resamples, rng, workers, screening, confidence_level)
     estimator = estimator_of(model)
     estimator.check(screening, {"rt_unit": rt_unit, "signed_rt": signed_rt, "deadline": column})
+    if item is not None and method != "calibrated":
+        raise InputError(f"item (--item) needs calibrated intervals; leave out method={method!r}.")
+    if item is not None and hasattr(model, "fixed"):
+        raise InputError(f"item (--item) does not apply to {model.name}.")
     terms, table = variables(formula), read_table(data, _names(header))
-    request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt, column)
+    request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt, column, item=item)
     request = with_people(request, table, participant, terms if formula else None)
     if clash := _RESULT_COLUMNS.intersection(request.by):
         raise InputError(

@@ -35,6 +35,7 @@ def fit(
     formula: Annotated[list[str] | None, Parameter(group=READING)] = None,
     participant: Annotated[str | None, Parameter(group=READING)] = None,
     no_participant: Annotated[bool, Parameter(group=READING, negative="")] = False,
+    item: Annotated[str | None, Parameter(group=READING)] = None,
     where: Annotated[str | None, Parameter(group=READING)] = None,
     join: Annotated[list[str] | None, Parameter(group=READING)] = None,
     job: RecordedJob = UNRECORDED,
@@ -73,6 +74,8 @@ def fit(
         The column of people, for effects in the population.
     no_participant
         Give the effects in these data alone, from trial noise.
+    item
+        The column of words, pictures or gambles, for effects that hold for other items too.
     where
         The rows to keep, such as "block > 1 and trial_type == 'test'".
     join
@@ -133,6 +136,7 @@ def fit(
         min_rt=min_rt,
         max_rt=max_rt,
         participant=column_or_none("participant", participant, no_participant),
+        item=item,
         where=where,
         join=join,
         formula=formulas(formula),
@@ -142,7 +146,7 @@ def fit(
         raise cs.InputError(f"--statistics needs a likelihood, which {model} is fitted without.")
     extras: list[tuple[Path, Any]] = [(reliability, result.reliability())] if reliability else []
     extras += [(correlations, result.correlations(outside))] if correlations else []
-    table = result.effects if formula or participant else result.table
+    table = result.effects if formula or participant or item else result.table
     tables = [
         (job.out, result.convert(convention, table) if convention else table),
         (statistics, statistics and result.statistics),

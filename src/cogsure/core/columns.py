@@ -30,6 +30,8 @@ ORDER, STIMULUS, COUNT = "trial", "stimulus", "count"
 
 #: Under a formula with a covariate, which row of its design a trial has.
 ROW = "design row"
+#: If items are a sample, the index of a row's item, or -1 where it has no label.
+ITEM = "item index"
 
 #: Columns by name, each 1-D with a row a stimulus: floats, or strings for labels.
 Stimuli: TypeAlias = Mapping[str, Array]

@@ -20,6 +20,16 @@ Conditions: TypeAlias = Mapping[str, Mapping[str, Array]]
 
 
 @dataclass(frozen=True)
+class Items:
+    """The words, pictures or gambles of a study, if they are a sample. Rows then have `ITEM`."""
+
+    column: str
+    count: int
+    #: Where the data are counts that were added up in each cell, the rows before that.
+    counts: Trials | None = None
+
+
+@dataclass(frozen=True)
 class Dataset:
     """The columns that a model declares, in cells. Times are in seconds, and NaN is missing.
 
@@ -48,6 +58,7 @@ class Dataset:
     #: If the rows are on disk, they can be had only during the fit. This gives them in any order,
     #: which is quicker.
     on_disk: Callable[[], Iterator[Trials]] | None = None
+    items: Items | None = None
 
     @property
     def rows(self) -> Trials:

@@ -70,6 +70,11 @@ class Read(Enum):
     GROUPS = auto()  # of an unused `column`, which differ more than trials do
     NAMED_BY_FILE = auto()  # the `names` of files with nothing in `column`
     NO_ID = auto()  # rows with a response and nothing in `column`, and the `first` of them
+
+    # Items
+    ITEMS = auto()  # distinct ones in `column`
+    SPELLINGS = auto()  # `labels` of `column` that look alike
+    NO_ITEM = auto()  # rows with a response and nothing in `column`, and the `first` of them
     # A table of outside measures
 
     OUTSIDE = auto()  # people with a row, `of` so many

@@ -68,6 +68,13 @@ class Trials:
         """Each cell's mean of a value a trial; NaN for an empty cell."""
         return self.total(values) / np.where(self.counts > 0, self.counts, np.nan)
 
+    def moments(self, values: Array) -> tuple[Array, Array, Array, Array]:
+        """Each cell's mean, and its second, third and fourth central moments."""
+        mean = self.mean(values)
+        deviation = values - self.spread(mean)
+        square = deviation * deviation
+        return mean, self.mean(square), self.mean(square * deviation), self.mean(square * square)
+
     def spread(self, values: Values) -> Array:
         """A value a cell, repeated for each of its trials."""
         return np.repeat(np.broadcast_to(values, self.counts.shape).ravel(), self.counts.ravel())

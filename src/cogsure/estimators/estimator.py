@@ -18,6 +18,7 @@ from cogsure.core.works import Citation
 from cogsure.distribution import Flags
 from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.experiment import Experiment
+from cogsure.engines.items import ItemShifts
 from cogsure.engines.likelihood.joint.fit import Joint
 from cogsure.engines.likelihood.joint.sharing import Person, Sharing
 from cogsure.engines.likelihood.tables.experiment import TableExperiment
@@ -70,6 +71,10 @@ class Cells:
     def pulls(self) -> tuple[Array, Array]:
         """For a `joint` fit, how far each cell's own trials would move its (cells, P) estimates,
         and the variances of that."""
+        raise NotImplementedError
+
+    def item_shifts(self) -> ItemShifts:
+        """If the data have items, the part that each has in each cell's estimates."""
         raise NotImplementedError
 
     @property

@@ -18,11 +18,13 @@ from cogsure.core.works import EZ_BOOTSTRAP, Citation
 from cogsure.distribution import Flags
 from cogsure.engines.estimates import Settings
 from cogsure.engines.experiment import Experiment
+from cogsure.engines.ez import jackknife
 from cogsure.engines.ez.experiment import EZExperiment, fit_summaries, fit_trials
 from cogsure.engines.ez.summarizer import Observed, Summarizer, joined
 from cogsure.engines.ez.timeouts import Timeouts
 from cogsure.engines.ez.tracker import EZTracker
 from cogsure.engines.ez.unseen import UNSEEN
+from cogsure.engines.items import ItemShifts
 from cogsure.engines.piles import Piles
 from cogsure.engines.screening import LAPSE, Screening
 from cogsure.engines.tracker import Tracker
@@ -59,6 +61,12 @@ class EZCells(Cells):
             return predictions.counts(self.model, self.summaries, values, self.n)
         replicate = partial(self.replicate, values) if self.data.holds_trials else None
         return replicas.compare(self.model.layouts[0], replicate, values, self.n, groups)
+
+    def item_shifts(self) -> ItemShifts:
+        data = self.data
+        if data.items and data.items.counts:
+            return jackknife.from_counts(self.model, data.layout, data.items.counts, self.summaries)
+        return jackknife.from_trials(self.model, data.rows, self.settings.screening, self.summaries)
 
     def rescreen(self) -> tuple[Rescreened, Rescreened]:
         raw, screening, kept = self.data.rows, self.settings.screening, self._kept()

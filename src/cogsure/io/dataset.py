@@ -13,9 +13,9 @@ import pandas as pd
 
 from cogsure.core.arrays import Array
 from cogsure.core.columns import Layout
-from cogsure.core.dataset import Conditions, Dataset
+from cogsure.core.dataset import Conditions, Dataset, Items
 from cogsure.core.errors import InputError
-from cogsure.core.notes import Note
+from cogsure.core.notes import Note, only
 from cogsure.core.reading import Read
 from cogsure.io.audit.groups import hidden_groups, may_hide
 from cogsure.io.audit.pooling import Pooling
@@ -28,12 +28,13 @@ from cogsure.io.columns.readers import read_columns
 from cogsure.io.columns.request import Piece, Plan, Request
 from cogsure.io.columns.responses import read_responses, with_responses
 from cogsure.io.folders import without_folders
+from cogsure.io.items import read_items, with_item_column
 from cogsure.io.keys import code_notes
 from cogsure.io.people import person_header
 from cogsure.io.sources.names import people_headers
 from cogsure.io.sources.rows.cells import key_headers, lookalikes
 from cogsure.io.sources.rows.selection import Selection
-from cogsure.io.stores import Held, Spill, open_store
+from cogsure.io.stores import Held, Spill, grouped, open_store
 
 # A column with more values than this is taken for people or stimuli, not for conditions.
 _MOST_CONDITIONS = 12
@@ -44,13 +45,15 @@ def plan_reading(selection: Selection, layouts: Sequence[Layout], request: Reque
     if (layout := layouts[0]).stimuli:
         selection = with_responses(selection, layout, request)
         keys = key_headers(selection.headers, request.by)
-        return Plan(selection, request, layout, keys, (), _person(selection, request, keys))
+        plan = Plan(selection, request, layout, keys, (), _person(selection, request, keys))
+        return with_item_column(plan)
     selection, layout, matches = match_layout(selection, layouts, request)
     keys = key_headers(selection.headers, request.by)
     selection = selection.having(filter(None, [request.deadline, *keys.values()]))
     matches += match_extras(selection, layout, matches, request.deadline)
     selection = selection.having(header for match in matches for header in match.headers)
-    return Plan(selection, request, layout, keys, matches, _person(selection, request, keys))
+    plan = Plan(selection, request, layout, keys, matches, _person(selection, request, keys))
+    return with_item_column(plan)
 
 
 def _person(selection: Selection, request: Request, keys: Mapping[str, str]) -> str | None:
@@ -80,6 +83,11 @@ def _dataset(plan: Plan, store: Held | Spill) -> Dataset:
     if isinstance(store, Held) and plan.summarised:
         _refuse_shared(store, labelled)
         where = partial(_first_row, store.piece, np.flatnonzero(labelled))
+    items = None
+    for note in only(notes, Read.ITEMS):
+        apart = isinstance(store, Held) and store.unpooled
+        counts = grouped(apart, labelled) if apart else None
+        items = Items(note["column"], int(note.count), counts)
     return Dataset(
         layout=plan.layout,
         keys=(kept := keys[labelled].reset_index(drop=True)),
@@ -93,6 +101,7 @@ def _dataset(plan: Plan, store: Held | Spill) -> Dataset:
         stimuli=store.rows.stimuli if isinstance(store, Held) else {},
         participant=plan.request.participant,
         on_disk=partial(store.unordered, labelled) if isinstance(store, Spill) else None,
+        items=items,
     )
 
 
@@ -114,6 +123,11 @@ def fill(plan: Plan, store: Held | Spill) -> tuple[Note, ...]:
         # The columns that are not used stayed in the files, so the first piece stands for all.
         first = Held(plan, plan.selection.head).piece
         unused = hidden_groups(plan, first, read(plan, first))
+    items = list[Note]()
+    if isinstance(store, Held) and plan.item:
+        itemised, items = read_items(plan, piece, rows)
+        store.add(itemised)
+        store.unpooled = itemised if plan.summarised else None
     notes = [
         Read.ROWS.note(store.size, form=rows.form, files=len(set(table.paths)), title=table.title),
         *plan.selection.notes,
@@ -123,6 +137,7 @@ def fill(plan: Plan, store: Held | Spill) -> tuple[Note, ...]:
         *lookalikes(store.keys),
         *pooling.notes(),
         *unused,
+        *items,
     ]
     if plan.summarised:
         store.add(pooled(piece, rows) if rows.form == "counts" else unaveraged(plan, piece, rows))

@@ -28,10 +28,10 @@ def with_people(
     participant: str | Literal[False] | None,
     terms: Sequence[str] | None,
 ) -> Request:
-    """`request` with the participant and the formula's `terms` in its `by`. With a formula, a
-    participant of None is looked for. False is none."""
+    """`request` with the participant and the formula's `terms` in its `by`. With a formula or
+    items, a participant of None is looked for. False is none."""
     request = replace(request, terms=terms, pooling=participant is False)
-    if found := participant is None and terms is not None:
+    if found := participant is None and (terms is not None or request.item is not None):
         participant = _find_participant(table, terms or ())
     found, terms = found and bool(participant), terms or ()
     by = list(request.by)

@@ -36,12 +36,15 @@ _SAMPLE_ROWS = 500
 class Held:
     """All the rows as one piece."""
 
+    #: Rows of counts with their items, before each cell's were added up.
+    unpooled: Rows | None = None
+
     def __init__(self, plan: Plan, table: Table) -> None:
         self._layout = plan.layout
         if plan.layout.stimuli:
             preload(table, plan.layout, plan.request)
         numbers, labels = headers_of(plan.matches)
-        table.load(numbers, [*labels, *plan.keys.values()])
+        table.load(numbers, [*labels, *plan.keys.values(), *filter(None, [plan.item])])
         cell, self.keys, self.key_notes = read_keys(plan, table)
         self.size = len(cell)
         self.piece = Piece(table, cell, self.keys, self.size)
@@ -65,8 +68,7 @@ class Held:
         return np.bincount(self.rows.cell, weights, len(self.keys))
 
     def batches(self, cells: Array) -> Callable[[], Iterator[Trials]]:
-        trials = Trials.grouped(self.rows.values, self.rows.cell, len(self.keys))
-        return partial(iter, [_of_cells(trials, cells)])
+        return partial(iter, [grouped(self.rows, cells)])
 
 
 class Spill:
@@ -221,10 +223,15 @@ class _Stored(Table):
 
 def open_store(plan: Plan, stack: ExitStack) -> Held | Spill:
     """Any files last until `stack` closes."""
-    # A model with stimuli has to see all of them at once.
-    if plan.layout.stimuli or plan.summarised or not plan.selection.large:
+    # A model with stimuli has to see all of them at once, and items are needed after the fit.
+    if plan.layout.stimuli or plan.summarised or plan.item or not plan.selection.large:
         return Held(plan, plan.selection.whole)
     return Spill(plan, stack.enter_context(scratch.folder()))
+
+
+def grouped(rows: Rows, cells: Array) -> Trials:
+    """The rows that are in this mask of cells."""
+    return _of_cells(Trials.grouped(rows.values, rows.cell, len(cells)), cells)
 
 
 def _of_cells(trials: Trials, chosen: Array) -> Trials:

@@ -4,14 +4,16 @@ This is the bias-reduced cluster estimator of Bell & McCaffrey (2002), with Satt
 of freedom. It holds whatever weights the people got, and gives the t test in a balanced study.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from cogsure.analysis.population.items import ItemVariance
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Values
 from cogsure.distribution.core import tails
+from cogsure.engines.items import ItemShifts
 
 _HELD = 500_000
 
@@ -28,6 +30,7 @@ class Sandwich:
     _adjusted: Array
     #: (people, terms): the adjusted design times the whitened residuals.
     _scores: Array
+    _items: ItemVariance | None = None
 
     @classmethod
     def of(
@@ -42,6 +45,15 @@ class Sandwich:
         inflate = np.where(leverage < 1 - 1e-8, (1 - leverage).clip(1e-8) ** -0.5, 0)
         adjusted = (axes * inflate[:, None]) @ axes.mT @ white
         return cls(weights, settled, root, white, adjusted, (residuals.mT @ adjusted)[:, 0])
+
+    def with_items(self, shifts: ItemShifts, gains: Array, person: Array) -> "Sandwich":
+        """For a sample of items as well as of people. `gains` are (terms, units, P): how far each
+        weight moves for each unit of `shifts`. `person` has each unit's place among the people."""
+        # Scaled first, so that a covariate's units cannot make its weight look unsettled.
+        size = np.linalg.norm(self._root, axis=1).clip(1e-300)
+        back = np.linalg.pinv(self._root / size[:, None], 1e-10) / size
+        gains = np.tensordot(gains, back, (0, 1))
+        return replace(self, _items=ItemVariance.of(shifts, gains, person, self._x, self._adjusted))
 
     def linear(self, matrix: Array, confidence_level: float, null: Values = 0) -> dict[str, Array]:
         """Estimate, se, lower, upper, p and df of each row's combination of the weights."""
@@ -61,6 +73,9 @@ class Sandwich:
             # Short of the model's variance, the effect rests on a person whom no other can check.
             whole = (trace > 0.999 * modelled) & (modelled > 0) & (square > 0)
             df[span] = trace**2 / np.where(whole, square, np.nan)
+            if self._items:
+                variance, df[span] = self._items.widen(directions, se[span] ** 2, df[span])
+                se[span] = np.sqrt(variance)
         lost = unsettled(matrix, self.settled)
         estimate[lost] = np.nan
         se[lost | np.isnan(df)] = np.nan

@@ -40,6 +40,8 @@ class Request:
     #: how many people a row is averaged.
     percent: bool = False
     headcount: str | None = None
+    #: The column of items, if they are a sample.
+    item: str | None = None
 
     def __post_init__(self) -> None:
         require_choice("rt_unit (--rt-unit)", self.rt_unit, ("s", "ms", "0.1ms", None))
@@ -73,6 +75,8 @@ class Plan:
     matches: Sequence[Match] = ()
     #: The header that tells people apart, whether or not it is in `by`.
     person: str | None = None
+    #: The header of the items.
+    item: str | None = None
 
     @property
     def summarised(self) -> bool:

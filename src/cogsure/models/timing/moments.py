@@ -112,17 +112,14 @@ def _shapes(family: DecisionTime) -> tuple[Table, Table]:
 
 def sample_moments(trials: Trials, column: str) -> tuple[Array, Array, Array, Array]:
     """Each cell's mean, variance (divisor n − 1), skewness and excess kurtosis."""
-    mean = trials.mean(trials[column])
-    deviation = trials[column] - trials.spread(mean)
-    square = deviation * deviation
-    second = trials.mean(square)
+    mean, second, third, fourth = trials.moments(trials[column])
     varying = np.where(second > 0, second, np.nan)
     return (
         mean,
         second * trials.counts / np.maximum(trials.counts - 1, 1),
-        trials.mean(square * deviation) / varying**1.5,
+        third / varying**1.5,
         # Rounding can take a two-point sample just past the least possible value.
-        np.maximum(trials.mean(square * square) / varying**2 - 3, -2),
+        np.maximum(fourth / varying**2 - 3, -2),
     )
 
 

@@ -47,6 +47,13 @@ def methods_paragraph(fit: FitTables) -> Citation:
     if fit._constraints:
         corrected = cells.estimates.sampling is not None
         sentences.append(_group_model(fit._constraints, corrected, bool(cells.joint)))
+    if items := cells.data.items:
+        sentences.append(
+            f"The {counted(items.count, 'item')} ({items.column}) were treated as a random sample "
+            "too: each trial's influence on the effects was summed by item, and the items' "
+            "variance was added to the participants', less the part common to both, with "
+            "Satterthwaite degrees of freedom."
+        )
     sentences.append(f"Analyses used cogsure {__version__} ({seed_words(cells.settings.rng)}).")
     return Citation(" ".join(filter(None, sentences)), (*model.references, *intervals.references))
 

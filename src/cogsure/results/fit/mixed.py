@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,15 @@ from scipy.special import ndtri
 
 from cogsure.analysis.effects.matrices import ModelMatrix, unwrap
 from cogsure.analysis.population.borrowing import Borrowed, borrow
+from cogsure.analysis.population.items import as_measured, between_cells, require_spare_items
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.analysis.population.mixed import Mixed, fit_mixed
 from cogsure.analysis.population.panel import Panel
+from cogsure.analysis.population.sandwich import Sandwich
 from cogsure.core.arrays import Array, Values
+from cogsure.core.dataset import Items
 from cogsure.distribution.core import tails
+from cogsure.estimators.estimator import Cells
 from cogsure.results.fit.population import Population, require_people
 
 
@@ -25,6 +30,8 @@ class MixedPopulation(Population):
     measured: Measurements
     #: The effects that also rest on other parameters' formulas, in place of those in `models`.
     borrowed: Mapping[str, Borrowed] = field(default_factory=dict)
+    #: With `items`, the same effects with errors that allow for those.
+    widened: Mapping[str, Sandwich] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -66,7 +73,8 @@ class MixedPopulation(Population):
         ]
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
-        return self._model(name).effects.linear(matrix, self.confidence_level, null)
+        effects = self.widened.get(name) or self._model(name).effects
+        return effects.linear(matrix, self.confidence_level, null)
 
     def gains(self, name: str) -> Array:
         """(terms, cells, P): how far each of this parameter's weights moves for each unit of a
@@ -76,6 +84,21 @@ class MixedPopulation(Population):
         gains = np.zeros((*model.gains.shape[:2], len(names)))
         gains[..., [names.index(one) for one in used]] = np.atleast_3d(model.gains)
         return gains
+
+    def with_items(self, cells: Cells) -> "MixedPopulation":
+        measured, person, items = self.measured, self._person, cast(Items, cells.data.items)
+        values, matrices = measured.values.copy(), {}
+        for name, design in self.designs.items():
+            matrices[at := measured.names.index(name)] = design.matrix
+            values[:, at] = unwrap(design, values[None, :, at], self.parameters[name])[0]
+        used = as_measured(cells.item_shifts(), measured)
+        used = between_cells(used, values, matrices, person, measured.n)
+        require_spare_items(used, person, items.column)
+        effects = {
+            name: self._model(name).effects.with_items(used, self.gains(name), person)
+            for name in self.designs
+        }
+        return replace(self, items=items, widened=effects)
 
     def _model(self, name: str) -> Mixed | Borrowed:
         return self.borrowed.get(name) or self.models[name]

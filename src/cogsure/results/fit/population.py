@@ -1,16 +1,17 @@
 """Effects in the population that a study's participants were drawn from."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
 
 from cogsure.analysis.checks.conditions import misses, own_mean
 from cogsure.core.arrays import Array
-from cogsure.core.dataset import Conditions
+from cogsure.core.dataset import Conditions, Items
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
+from cogsure.estimators.estimator import Cells
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Grid, counted
@@ -19,6 +20,8 @@ from cogsure.results.text.printout import Grid, counted
 @dataclass(frozen=True)
 class Population(Constraints):
     participant: str
+    #: If the effects allow for a sample of items as well.
+    items: Items | None = field(default=None, kw_only=True)
 
     @property
     def people(self) -> int:
@@ -31,6 +34,10 @@ class Population(Constraints):
 
     @cached_property
     def shrunken(self) -> pd.DataFrame:
+        raise NotImplementedError
+
+    def with_items(self, cells: Cells) -> "Population":
+        """With effects that also hold beyond the items of these cells' data."""
         raise NotImplementedError
 
     def reported(self, estimate: Mapping[str, Array]) -> dict[str, Array]:
@@ -72,9 +79,11 @@ class Population(Constraints):
         return pd.factorize(self.keys[self.participant])[0]
 
     def grids(self, effects: pd.DataFrame) -> list[Grid]:
-        people = counted(self.people, "participant")
+        sample = f"{counted(self.people, 'participant')} in {self.participant!r}"
+        if self.items:
+            sample += f" and {counted(self.items.count, 'item')} in {self.items.column!r}"
         return [
-            estimate_grid(effects, f"Effects in the population ({people} in {self.participant!r})"),
+            estimate_grid(effects, f"Effects in the population ({sample})"),
             frame_grid(self.between, "SDs between people, net of measurement error"),
         ]
 

@@ -107,7 +107,10 @@ def _effects(fit: FitPredictions) -> list[Section]:
     if fit._constraints is None:
         return []
     scope = (
-        "Participants are taken as a random sample, so these hold for their population."
+        "Participants and items are taken as random samples, so these hold for other people and "
+        "other items."
+        if fit._cells.data.items
+        else "Participants are taken as a random sample, so these hold for their population."
         if isinstance(fit._constraints, Population)
         else "These intervals carry trial noise only, so they say nothing of other people."
     )

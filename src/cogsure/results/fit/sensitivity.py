@@ -93,5 +93,7 @@ def _effects(fit: FitTables, fitted: Estimates) -> pd.DataFrame:
     assert own is not None
     if isinstance(own, Population):
         measured = Measurements.of(fitted)
-        return MixedPopulation.of(measured, own.designs, own.keys, own.participant, level).effects
+        other = MixedPopulation.of(measured, own.designs, own.keys, own.participant, level)
+        # What an item's trials have in common does not turn on a few outliers.
+        return (other.with_items(fit._cells) if own.items else other).effects
     return Regressed.of(fitted, own.designs, own.keys, level).effects

@@ -23,6 +23,7 @@ from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.joint import JointPooled, JointPopulation
 from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.pooled import Regressed
+from cogsure.results.fit.population import Population
 from cogsure.results.fit.result import Fit
 
 
@@ -56,6 +57,8 @@ def fit_study(
     constraints = _constrain(cells, designs) if designs else None
     if constraints and inside and not cells.people:
         constraints = replace(constraints, crowded=True)
+    if data.items and isinstance(constraints, Population):
+        constraints = constraints.with_items(cells)
     fit = Fit.of(cells, constraints, stated)
     refit = partial(fit_study, data=read, **_copied(asked))
     return replace(fit, _refit=refit) if stated else fit

@@ -65,6 +65,12 @@ def concerns(notes: Sequence[Note]) -> list[tuple[str, str]]:
             case Read.NO_ID:
                 advice = "They were left out. Fill in whose they are."
                 found.append((f"{counted(note.count, 'row')} with no {column!r}", advice))
+            case Read.NO_ITEM:
+                advice = (
+                    "They were kept, but what their items have in common is not allowed for. Fill "
+                    "in the labels."
+                )
+                found.append((f"{counted(note.count, 'row')} with no {column!r}", advice))
             case Read.NAMED_BY_FILE:
                 advice = "Each is taken for one more person, named after the file. Check that."
                 found.append((f"{counted(note.count, 'file')} with no {column!r}", advice))
@@ -232,7 +238,12 @@ def _words(note: Note) -> str:
                 f"{note['column']}: empty throughout {counted(note.count, 'file')}, so the file's "
                 f"name stands for it: {listing(note['names'])}"
             )
-        case Read.NO_ID:
+        case Read.ITEMS:
+            return f"items: {count} in {note['column']!r}, so effects hold for other items too"
+        case Read.SPELLINGS:
+            labels = listing(note["labels"])
+            return f"{note['column']}: {labels} look alike but were kept as separate items"
+        case Read.NO_ID | Read.NO_ITEM:
             return (
                 f"{note['column']}: empty in {counted(note.count, 'row')} with a response, first "
                 f"{note['first']}"
