@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import cogsure as cs
@@ -38,6 +38,26 @@ def test_what_the_other_formulas_leave_out_sharpens_an_effect():
     assert alone.se == pytest.approx(free.se)
 
 
+def test_a_false_constraint_is_named_and_lends_nothing():
+    trials = study(cs.DDM(), 40, drift=(1.5, 1.8), boundary=(1.3, 1.5), ndt=(0.3, 0.3))
+    fit = cs.fit(cs.DDM(), trials, formula=SHARED)
+    assert fit.verdict.names == ("lack of fit in boundary",)
+    assert list(fit.effects.notes != "") == list(fit.effects.parameter == "boundary")
+    assert fit.effects.estimate[1] == pytest.approx(
+        effects(cs.DDM(), trials, "~ cue").estimate.iloc[1]
+    )
+
+
+def test_effects_that_rest_on_a_formula_which_lacks_fit_are_marked():
+    trials = study(cs.DDM(), 40, drift=(1.5, 1.8), boundary=(1.3, 1.3), ndt=(0.3, 0.3))
+    trials["group"] = np.where(trials.subject % 2, "old", "young")
+    trials["rt"] += 0.1 * (trials.group == "old")
+    fit = cs.fit(cs.DDM(), trials, by="group", formula=SHARED)
+    assert fit.verdict.names == ("lack of fit in ndt",)
+    assert "It may bias the effects on drift." in fit.verdict.points[0]
+    assert list(fit.effects.notes != "") == list(fit.effects.parameter != "boundary")
+
+
 def test_parameters_that_others_determine_stay_in_step():
     trials = study(cs.SDT(), 300, d_prime=(1.5, 2.1), criterion=(0.3, 0.0))
     formula = {"d_prime": "~ cue", "criterion": "~ cue", "threshold": "~ 1"}
@@ -62,6 +82,7 @@ def test_the_weights_are_those_of_the_full_covariance_matrix(seed, slots):
     wrapped = np.column_stack([y[:, 0], b.wrap(y[:, 1] + 50)])
     measured = Measurements((Quantity("a"), b), wrapped, wrapped, error, n)
     found = MixedPopulation.of(measured, designs, pd.DataFrame({"p": person}), "p", 0.95)
+    assume(found.lenders("a"))
 
     covariance = np.einsum("ij,ikl->ikjl", np.eye(cells), error)
     for at, (name, model) in enumerate(found.models.items()):

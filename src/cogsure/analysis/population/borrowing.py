@@ -6,6 +6,9 @@ drift's are out. Generalised least squares over both takes that part away.
 
 A parameter whose formula has all of another's terms has nothing to tell it (Zellner, 1962). So each
 is fitted only with those that do, and with one formula for all there is nothing to do.
+
+A gap that is real would bias the effects. So a parameter keeps its own fit if what it would take
+away differs between conditions by more than chance (as in Hausman, 1978).
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,6 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cogsure.analysis.effects.matrices import MAX_ENTRIES, ModelMatrix
+from cogsure.analysis.population.conditions import misfit
 from cogsure.analysis.population.gls import Precision, Solution, scales
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.analysis.population.mixed import Mixed
@@ -23,6 +27,8 @@ from cogsure.core.arrays import Array
 
 # Single-precision draws leave about 1e-6 of the error of a parameter that others determine.
 _DETERMINED = 1e-4
+# Laxer than the verdict, since a false alarm here costs only the gain.
+_DOUBT = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,7 @@ def borrow(
     designs: Mapping[str, ModelMatrix],
     panels: Mapping[str, Panel],
     models: Mapping[str, Mixed],
+    person: Array,
 ) -> dict[str, Borrowed]:
     """For each parameter that can gain, from each one's own mixed model."""
     found = {}
@@ -51,7 +58,7 @@ def borrow(
                 and _distinct(_typical_error(measured, [*used, other]))
             ):
                 used.append(other)
-        if len(used) > 1:
+        if len(used) > 1 and not _doubtful(measured, used, designs, models, person):
             found[name] = _fit(measured, used, [panels[n] for n in used], [models[n] for n in used])
     return found
 
@@ -73,6 +80,27 @@ def _distinct(error: Array) -> bool:
     """Whether none follows from the others, as SDT's threshold does from d′ and the criterion."""
     scale = scales(error.diagonal())
     return bool(np.linalg.eigvalsh(error / scale[:, None] / scale)[0] > _DETERMINED)
+
+
+def _doubtful(
+    measured: Measurements,
+    names: Sequence[str],
+    designs: Mapping[str, ModelMatrix],
+    models: Mapping[str, Mixed],
+    person: Array,
+) -> bool:
+    """Whether the first parameter's terms explain the error that the others predict for it."""
+    lenders, error = names[1:], _typical_error(measured, names) * np.mean(1 / measured.n.clip(1))
+    spread = error[1:, 1:] + np.diag([models[name].residual for name in lenders])
+    slopes = np.linalg.solve(spread, error[0, 1:])
+    predicted = slopes @ [
+        measured.values[:, measured.names.index(name)]
+        - designs[name].matrix @ models[name].effects.weights
+        for name in lenders
+    ]
+    variance = np.full(len(person), slopes @ error[1:, 1:] @ slopes)
+    fewest, own = designs[lenders[0]].matrix, designs[names[0]].matrix
+    return misfit(predicted, variance, person, fewest, own).p < _DOUBT
 
 
 def _fit(

@@ -14,8 +14,11 @@ from cogsure.core.notes import Fault, Note
 from cogsure.distribution import Quantity
 from cogsure.models.base.likelihood import MAX_PARAMETERS
 from cogsure.models.base.parameters import IDENTITY, Scale
+from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Grid
 
+#: The p under which a lack of fit is a fault.
+MISFIT_LEVEL = 0.01
 _COLUMNS = ("estimate", "se", "lower", "upper", "p")
 
 
@@ -45,6 +48,11 @@ class Constraints:
     def lack_of_fit(self) -> pd.DataFrame:
         """A row a parameter: chi2, df and p."""
         raise NotImplementedError
+
+    @property
+    def _misfit_grids(self) -> list[Grid]:
+        tested = self.lack_of_fit[self.lack_of_fit.df > 0]
+        return [frame_grid(tested, "Lack of fit")] * (not tested.empty)
 
     @property
     def notes(self) -> list[Note]:

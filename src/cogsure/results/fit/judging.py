@@ -85,10 +85,12 @@ def concern(note: Note) -> Concern:
             return Concern(lack, text, bent, of_cells=False)
         case Fault.CONDITIONS_MISFIT:
             text = (
-                "People's conditions differ in a way that the formula leaves out, so the "
-                "constrained values miss them. Add the terms that are missing."
+                "Conditions or groups differ in a way that the formula leaves out, so the "
+                "constrained values miss them. "
+                + f"It may bias the effects on {', '.join(note['bent'])}. " * bool(note["bent"])
+                + "Add the terms that are missing."
             )
-            return Concern(lack, text, bent, of_cells=False)
+            return Concern(f"lack of fit in {', '.join(note['poor'])}", text, bent, of_cells=False)
         case Fault.NOISE:
             text = (
                 f"The noise was given as {note['given']:g}, but the residuals have an SD of "

@@ -58,7 +58,9 @@ class MixedPopulation(Population):
                 panels[name], values[:, at], measured.covariance[:, at, at], measured.n
             )
         borrowed = (
-            {} if apart else borrow(replace(measured, values=values), designs, panels, models)
+            {}
+            if apart
+            else borrow(replace(measured, values=values), designs, panels, models, person)
         )
         fitted = panels, models, measured, borrowed
         return cls(designs, parameters, keys, confidence_level, participant, *fitted)
@@ -66,11 +68,18 @@ class MixedPopulation(Population):
     @property
     def legend(self) -> list[str]:
         wide = dict.fromkeys(name for panel in self.panels.values() for name in panel.unsloped)
-        return super().legend + [
+        lines = [
             f"{name} has too many coefficients for an SD between people of each. They share the "
             "one of 'each cell'."
             for name in wide
         ]
+        lines += [
+            f"The effects on {name} assume that the formula is right for "
+            f"{' and '.join(own.lenders)}. They gain precision from that, and are biased if it is "
+            "not. One formula for all parameters avoids the assumption."
+            for name, own in self.borrowed.items()
+        ]
+        return super().legend + lines
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
         effects = self.widened.get(name) or self._model(name).effects
@@ -79,8 +88,7 @@ class MixedPopulation(Population):
     def gains(self, name: str) -> Array:
         """(terms, cells, P): how far each of this parameter's weights moves for each unit of a
         cell's measurement of each parameter. It is 0 for a cell that has no estimate."""
-        model, names = self._model(name), self.measured.names
-        used = [name, *model.lenders] if isinstance(model, Borrowed) else [name]
+        model, names, used = self._model(name), self.measured.names, [name, *self.lenders(name)]
         gains = np.zeros((*model.gains.shape[:2], len(names)))
         gains[..., [names.index(one) for one in used]] = np.atleast_3d(model.gains)
         return gains
@@ -99,6 +107,9 @@ class MixedPopulation(Population):
             for name in self.designs
         }
         return replace(self, items=items, widened=effects)
+
+    def lenders(self, name: str) -> tuple[str, ...]:
+        return self.borrowed[name].lenders if name in self.borrowed else ()
 
     def _model(self, name: str) -> Mixed | Borrowed:
         return self.borrowed.get(name) or self.models[name]

@@ -15,11 +15,10 @@ from cogsure.core import parallel
 from cogsure.core.arrays import Array, Values
 from cogsure.core.notes import Fault, Note
 from cogsure.engines.estimates import Estimates
-from cogsure.results.fit.effects import Constraints
-from cogsure.results.text.frames import estimate_grid, frame_grid
+from cogsure.results.fit.effects import MISFIT_LEVEL, Constraints
+from cogsure.results.text.frames import estimate_grid
 from cogsure.results.text.printout import Grid
 
-_MISFIT_LEVEL = 0.01
 _HELD_DRAWS = 2_000_000
 
 
@@ -55,9 +54,8 @@ class Pooled(Constraints):
         return [poor] * bool(self._excess) + super().notes
 
     def grids(self, effects: pd.DataFrame) -> list[Grid]:
-        tested = self.lack_of_fit[self.lack_of_fit.df > 0]
         shown = estimate_grid(effects, "Effects in these people (trial noise only)")
-        return [shown] + [frame_grid(tested, "Lack of fit")] * (not tested.empty)
+        return [shown, *self._misfit_grids]
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
         estimates, draws = self._weights(name)
@@ -77,7 +75,7 @@ class Pooled(Constraints):
     @cached_property
     def _excess(self) -> dict[str, float]:
         """For each parameter that the design does not fit, how many times too much cells vary."""
-        poor = self.lack_of_fit[self.lack_of_fit.p < _MISFIT_LEVEL]
+        poor = self.lack_of_fit[self.lack_of_fit.p < MISFIT_LEVEL]
         return dict(zip(poor.parameter, poor.chi2 / poor.df, strict=True))
 
 

@@ -4,15 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
-from cogsure.analysis.checks.conditions import misses, own_mean
+from cogsure.analysis.population.conditions import Misfit, misfit, own_mean, rivals
 from cogsure.core.arrays import Array
-from cogsure.core.dataset import Conditions, Items
+from cogsure.core.dataset import Items
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
 from cogsure.estimators.estimator import Cells
-from cogsure.results.fit.effects import Constraints
+from cogsure.io.dataset import conditions_of
+from cogsure.results.fit.effects import MISFIT_LEVEL, Constraints
 from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Grid, counted
 
@@ -22,6 +24,8 @@ class Population(Constraints):
     participant: str
     #: If the effects allow for a sample of items as well.
     items: Items | None = field(default=None, kw_only=True)
+    #: Whether the user gave a formula. Without one, nobody claimed that conditions are alike.
+    stated: bool = field(default=True, kw_only=True)
 
     @property
     def people(self) -> int:
@@ -53,22 +57,33 @@ class Population(Constraints):
 
     @cached_property
     def lack_of_fit(self) -> pd.DataFrame:
-        raise AttributeError("This fit has no such table; give fit no participant.")
+        """Of the differences between conditions and groups that each formula leaves out."""
+        found = dict.fromkeys(self.designs, Misfit())
+        if self.stated:
+            conditions = conditions_of(self.keys.drop(columns=self.participant))
+            matrices = {id(design.matrix): design.matrix for design in self.designs.values()}
+            columns = rivals(conditions, matrices.values(), self._person)
+            for name, gaps in self._gaps():
+                design = self.designs.get(name)
+                if not (design and design.spans(columns)):
+                    terms = design.matrix if design else np.ones((len(columns), 1))
+                    found[name] = misfit(*gaps, self._person, terms, columns)
+        rows = [(name, *own) for name, own in found.items()]
+        return pd.DataFrame(rows, columns=["parameter", *Misfit._fields])
 
-    def misfit(self, conditions: Conditions) -> list[Note]:
-        """Differences between conditions that the formula leaves out, by t tests over people."""
-        columns = [own for name, own in conditions.items() if name != self.participant]
-        masks = [mask for column in columns for mask in column.values()]
-        masks += [
-            a & b
-            for i, one in enumerate(columns)
-            for other in columns[:i]
-            for a in one.values()
-            for b in other.values()
-        ]
-        gaps = self._gaps() if masks else ()
-        poor = tuple(name for name, own in gaps if misses(*own, self._person, masks))
-        return [Note(Fault.CONDITIONS_MISFIT, parameters=poor)] * bool(poor)
+    @property
+    def misfit(self) -> list[Note]:
+        """It marks the parameters that lack fit, and those whose effects rest on their formulas."""
+        table = self.lack_of_fit
+        poor = [name for name, p in zip(table.parameter, table.p, strict=True) if p < MISFIT_LEVEL]
+        bent = [name for name in self.designs if {*self.lenders(name)} & {*poor}]
+        marked = tuple(dict.fromkeys([*poor, *bent]))
+        values = {"poor": poor, "bent": bent}
+        return [Note(Fault.CONDITIONS_MISFIT, values=values, parameters=marked)] * bool(poor)
+
+    def lenders(self, name: str) -> tuple[str, ...]:
+        """The other parameters whose formulas this one's effects rest on."""
+        return ()
 
     def _gaps(self) -> Iterable[tuple[str, tuple[Array, Array]]]:
         """By parameter, how far each cell is from the formula's value, and its error variance."""
@@ -85,6 +100,7 @@ class Population(Constraints):
         return [
             estimate_grid(effects, f"Effects in the population ({sample})"),
             frame_grid(self.between, "SDs between people, net of measurement error"),
+            *self._misfit_grids,
         ]
 
 

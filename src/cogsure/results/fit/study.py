@@ -57,8 +57,10 @@ def fit_study(
     constraints = _constrain(cells, designs) if designs else None
     if constraints and inside and not cells.people:
         constraints = replace(constraints, crowded=True)
-    if data.items and isinstance(constraints, Population):
-        constraints = constraints.with_items(cells)
+    if isinstance(constraints, Population):
+        constraints = replace(
+            constraints.with_items(cells) if data.items else constraints, stated=stated
+        )
     fit = Fit.of(cells, constraints, stated)
     refit = partial(fit_study, data=read, **_copied(asked))
     return replace(fit, _refit=refit) if stated else fit

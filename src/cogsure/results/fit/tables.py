@@ -50,8 +50,8 @@ class FitTables:
         """Whether to trust the fit: `passed`, and a `table` of any concerns."""
         own = self._constraints
         notes = own.notes if own else []
-        if isinstance(own, Population) and self._has_formula:
-            notes += own.misfit(self._cells.data.conditions)
+        if isinstance(own, Population):
+            notes += own.misfit
         return judge(self._cells, self.flags, notes)
 
     @cached_property
@@ -87,7 +87,8 @@ class FitTables:
 
     @property
     def lack_of_fit(self) -> pd.DataFrame:
-        """A χ² test a parameter of whether cells differ more than the design allows."""
+        """A χ² test a parameter of whether cells differ more than the design allows. With a
+        participant it is a test over people, and `miss` is its size in a cell's standard errors."""
         return self._constrained(Constraints).lack_of_fit
 
     @property
