@@ -68,6 +68,34 @@ def test_small_unbalanced_studies_keep_their_level():
     assert np.mean(rejected, axis=0) == pytest.approx(0.05, abs=0.025)
 
 
+def test_intervals_of_sds_hold_for_a_few_skewed_people():
+    rng, (person, second), found = np.random.default_rng(0), np.divmod(np.arange(30), 2), []
+    panel, sds = Panel.of(np.column_stack([np.ones(30), second]), person), np.array([1, 0.5])
+    for _ in range(300):
+        own = sds * rng.gamma(2, 2**-0.5, (15, 2))
+        y = own.cumsum(1).ravel() + rng.normal(0, 0.2, 30)
+        fit = fit_mixed(panel, y, np.full(30, 0.04), np.full(30, 50))
+        found.append(fit.components.limits(fit.between, fit.residual, 0.95)[:, :2] ** 0.5)
+    lower, upper = np.swapaxes(found, 0, 1)
+    assert ((lower < sds) & (sds < upper)).mean(0).min() > 0.93
+    assert (np.median(upper - lower, 0) < 2 * sds).all()
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 999), st.integers(2, 9), st.integers(1, 4), st.sampled_from([1e-4, 1e4]))
+def test_an_sd_lies_in_its_interval_whatever_the_units(seed, count, slots, unit):
+    rng, person = np.random.default_rng(seed), np.repeat(range(count), slots)
+    x, n = np.column_stack([person * 0 + 1, rng.normal(size=len(person))]), np.full(len(person), 9)
+    y, found = rng.normal(size=count)[person] + rng.normal(size=len(x)), []
+    for scale in (1, unit):
+        fit = fit_mixed(Panel.of(x, person), scale * y, scale**2 / n, n)
+        lower, upper = fit.components.limits(fit.between, fit.residual, 0.95) / scale**2
+        variance = np.append(fit.between.diagonal(), fit.residual) / scale**2
+        assert not ((lower > variance + 1e-9) | (upper < variance - 1e-9)).any()
+        found.append(upper)
+    assert found[0] == pytest.approx(found[1], rel=1e-3, nan_ok=True)
+
+
 def test_many_people_with_few_trials_leave_no_bias():
     at = people(3000, np.random.default_rng(0))
     fit = cs.fit(
@@ -80,6 +108,9 @@ def test_many_people_with_few_trials_leave_no_bias():
     assert effects["boundary", "Intercept"] == pytest.approx(at["boundary"].mean(), abs=0.008)
     sd = fit.between.set_index(["parameter", "term"]).sd
     assert list(sd["drift"]) == pytest.approx([0.4, 0.25], abs=0.04)
+    spread = fit.between.query("parameter == 'drift'")
+    assert list(spread.lower < [0.4, 0.25]) == list(spread.upper > [0.4, 0.25]) == [True, True]
+    assert (spread.upper - spread.lower < 0.1).all()
     shrunken = fit.shrunken.query("parameter == 'drift'")
     assert np.std(shrunken.estimate - drift) < 0.85 * np.std(
         fit.distribution.estimate["drift"] - drift

@@ -82,11 +82,15 @@ def _populations(logs: Array, tally: Array) -> tuple[Array, Array]:
     one = logs @ tally
     below = (tally.cumsum() - tally / 2) / tally.sum()
     belongs = np.array([1 - below, below])
+    loglik = -np.inf
     for _ in range(_ROUNDS):
         portions, fitted = belongs @ tally / tally.sum(), (logs @ (belongs * tally).T).argmax(0)
         joint = portions[:, None] * np.exp(logs[fitted]) + 1e-300
         belongs = joint / joint.sum(0)
-    if np.log(joint.sum(0)) @ tally > one.max() + 3:
+        before, loglik = loglik, np.log(joint.sum(0)) @ tally
+        if loglik < before + 0.01:
+            break
+    if loglik > one.max() + 3:
         return portions, fitted
     return np.ones(1), np.array([one.argmax()])
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsure.analysis.population.components import components
+from cogsure.analysis.population.components import Components
 from cogsure.analysis.population.gls import Precision, Solution
 from cogsure.analysis.population.panel import Panel
 from cogsure.analysis.population.sandwich import Sandwich, product, unsettled
@@ -29,6 +29,8 @@ class Mixed:
     residual: float
     #: `between` as the effects' weights take it.
     working: Array
+    #: The equations that gave `between` and `residual`.
+    components: Components
     #: (cells,): each cell's true value as the data of all people suggest it, and its error.
     shrunken: Array
     shrunken_se: Array
@@ -55,7 +57,8 @@ def fit_mixed(panel: Panel, values: Array, variances: Array, n: Array) -> Mixed:
     between, residual = np.zeros((z.shape[2], z.shape[2])), 0.0
     full = solve(between, residual)
     for _ in range(_ROUNDS):
-        between, residual = components(full, x, z, error, known * spare)
+        components = Components.of(full, x, z, error, known * spare)
+        between, residual = components.solve()
         full = solve(between, residual)
 
     # Missing cells too get a value, from the person's other cells.
@@ -88,6 +91,7 @@ def fit_mixed(panel: Panel, values: Array, variances: Array, n: Array) -> Mixed:
         between,
         residual,
         apart,
+        components,
         panel.flatten(shrunken),
         panel.flatten(np.sqrt(uncertainty.clip(0))),
         int(known.any(1).sum()),

@@ -118,15 +118,13 @@ class MixedPopulation(Population):
     def between(self) -> pd.DataFrame:
         rows = []
         for name, model in self.models.items():
-            terms = [
-                "Intercept",
-                *(self.designs[name].terms[at] for at in self.panels[name].varying),
-            ]
-            rows += [
-                (name, *pair) for pair in zip(terms, np.sqrt(np.diag(model.between)), strict=True)
-            ]
-            rows += [(name, "each cell", model.residual**0.5)] * (model.residual > 0)
-        return pd.DataFrame(rows, columns=["parameter", "term", "sd"])
+            slopes = [self.designs[name].terms[at] for at in self.panels[name].varying]
+            terms = ["Intercept", *slopes, *["each cell"] * (model.residual > 0)]
+            limits = model.components.limits(model.between, model.residual, self.confidence_level)
+            sds = np.sqrt([np.append(model.between.diagonal(), model.residual), *limits]).T
+            scale = self.scale(name).name
+            rows += [(name, term, *sd, scale) for term, sd in zip(terms, sds, strict=False)]
+        return pd.DataFrame(rows, columns=["parameter", "term", "sd", "lower", "upper", "scale"])
 
     @cached_property
     def shrunken(self) -> pd.DataFrame:

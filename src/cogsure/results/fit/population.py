@@ -57,10 +57,16 @@ class Population(Constraints):
 
     @cached_property
     def lack_of_fit(self) -> pd.DataFrame:
+        rows = [(name, *own) for name, own in self._tests.items()]
+        return pd.DataFrame(rows, columns=["parameter", *Misfit._fields])
+
+    @cached_property
+    def _tests(self) -> dict[str, Misfit]:
         """Of the differences between conditions and groups that each formula leaves out."""
         found = dict.fromkeys(self.designs, Misfit())
         if self.stated:
-            conditions = conditions_of(self.keys.drop(columns=self.participant))
+            conditions = conditions_of(self.keys)
+            conditions = {name: own for name, own in conditions.items() if name != self.participant}
             matrices = {id(design.matrix): design.matrix for design in self.designs.values()}
             columns = rivals(conditions, matrices.values(), self._person)
             for name, gaps in self._gaps():
@@ -68,14 +74,12 @@ class Population(Constraints):
                 if not (design and design.spans(columns)):
                     terms = design.matrix if design else np.ones((len(columns), 1))
                     found[name] = misfit(*gaps, self._person, terms, columns)
-        rows = [(name, *own) for name, own in found.items()]
-        return pd.DataFrame(rows, columns=["parameter", *Misfit._fields])
+        return found
 
     @property
     def misfit(self) -> list[Note]:
         """It marks the parameters that lack fit, and those whose effects rest on their formulas."""
-        table = self.lack_of_fit
-        poor = [name for name, p in zip(table.parameter, table.p, strict=True) if p < MISFIT_LEVEL]
+        poor = [name for name, test in self._tests.items() if test.p < MISFIT_LEVEL]
         bent = [name for name in self.designs if {*self.lenders(name)} & {*poor}]
         marked = tuple(dict.fromkeys([*poor, *bent]))
         values = {"poor": poor, "bent": bent}

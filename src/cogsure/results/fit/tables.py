@@ -93,7 +93,8 @@ class FitTables:
 
     @property
     def between(self) -> pd.DataFrame:
-        """A row a parameter and random term: its SD between people, net of measurement error."""
+        """A row a parameter and random term: its SD between people, net of measurement error, with
+        `lower`, `upper` and the `scale` that they stand on."""
         return self._marked(self._constrained(Population, "a participant").between)
 
     @property
