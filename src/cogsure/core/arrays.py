@@ -27,3 +27,16 @@ def floats(given: object) -> Values:
     """`given` as float64, a scalar only if it was one. `np.float64` unwraps an array of one value
     in some releases of NumPy."""
     return np.asarray(given, float)[()]
+
+
+def independent(matrix: Array, most: float = np.inf) -> list[int]:
+    """The columns that those before them do not make up. It stops at one more than `most`."""
+    basis, kept = np.empty((len(matrix), 0)), list[int]()
+    for at, column in enumerate(matrix.T):
+        rest = column - basis @ (column @ basis)
+        if (size := np.linalg.norm(rest)) > 1e-9 * np.linalg.norm(column):
+            basis = np.column_stack([basis, rest / size])
+            kept.append(at)
+        if len(kept) > most:
+            break
+    return kept

@@ -1,7 +1,7 @@
 """What a number is (`Quantity`) and what is wrong with it (`Flag`)."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import TypeAlias
 
@@ -27,6 +27,8 @@ class Quantity:
     #: For an angle, the length of a full turn. Its estimate lies within half a turn of zero, and
     #: its draws within half a turn of the estimate, so an interval runs on past the seam.
     period: float | None = None
+    #: The value to test its level against, if that is within its bounds and means something.
+    null: float | None = field(default=0.0, repr=False)
 
     def read(self, given: object) -> Values:
         """`given` as float64, a scalar if it was one. NaN passes; what cannot be does not."""

@@ -71,3 +71,6 @@ class Fault(Enum):
     NOISE = auto()
     #: These `terms` have no estimate.
     NO_EFFECT = auto()
+    #: For a population's parameters: the data say nothing of some of their values; or put their
+    #: mean at a bound, or leave it open toward one. And its search did not settle.
+    UNINFORMED, AT_BOUND, UNSETTLED = auto(), auto(), auto()

@@ -52,9 +52,6 @@ class Estimates:
     sampling: Callable[[Mapping[str, Values]], Distribution] | None
     #: Measures of each cell's fit, if the model has a likelihood.
     statistics: Mapping[str, Array] = field(default_factory=dict)
-    #: Nearly unbiased (cells, P) values and their (cells, P, P) error covariances, if the engine
-    #: has better ones than its estimates less their bias. It takes a mask of those to log.
-    measure: Callable[..., tuple[Array, Array]] | None = None
     rare: Callable[[], Iterable[Count]] = tuple
 
 

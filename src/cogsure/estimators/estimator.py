@@ -3,17 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from cogsure.analysis.checks.replicas import Replica
+from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Layout
 from cogsure.core.dataset import Dataset, Design
 from cogsure.core.errors import InputError
 from cogsure.core.model import Model
 from cogsure.core.notes import Note
+from cogsure.core.scales import Scale
 from cogsure.core.works import Citation
 from cogsure.distribution import Flags
 from cogsure.engines.estimates import Estimates, Settings
@@ -68,10 +71,9 @@ class Cells:
         """Each cell's estimates from its own trials alone."""
         return self.estimates
 
-    def pulls(self) -> tuple[Array, Array]:
-        """For a `joint` fit, how far each cell's own trials would move its (cells, P) estimates,
-        and the variances of that."""
-        raise NotImplementedError
+    @cached_property
+    def measurements(self) -> Measurements:
+        return Measurements.of(self.estimates)
 
     def item_shifts(self) -> ItemShifts:
         """If the data have items, the part that each has in each cell's estimates."""
@@ -113,6 +115,11 @@ class Estimator(ABC):
     def nuisance(self) -> Collection[str]:
         """The parameters that one formula for all leaves common to a person's conditions."""
         return ()
+
+    @property
+    def natural_scales(self) -> Mapping[str, Scale]:
+        """Each parameter's, if the model has a likelihood for a joint population."""
+        return {}
 
     @property
     def description(self) -> str:

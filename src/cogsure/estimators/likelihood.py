@@ -8,20 +8,26 @@ from typing import Any, NamedTuple, Self, cast
 import numpy as np
 
 from cogsure.analysis.checks import predictions, replicas
+from cogsure.analysis.effects.matrices import ModelMatrix
+from cogsure.analysis.population.latent import Latent
+from cogsure.analysis.population.measurements import Measurements
+from cogsure.analysis.population.unshrunken import Unshrunken
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import COUNT, ROW, Column, Layout
 from cogsure.core.dataset import Dataset, Design
 from cogsure.core.errors import InputError
 from cogsure.core.model import Model
 from cogsure.core.notes import Compared, Fault, Note, Unchecked
+from cogsure.core.scales import Scale
 from cogsure.core.works import KL_SAMPLING, Citation
 from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.experiment import Experiment
 from cogsure.engines.likelihood.fit import fit_groups
-from cogsure.engines.likelihood.groups import Group, Grouped
+from cogsure.engines.likelihood.groups import Group, Grouped, Placed
 from cogsure.engines.likelihood.joint.fit import Grouper, fit_jointly
 from cogsure.engines.likelihood.joint.sharing import Person, Sharing
 from cogsure.engines.likelihood.joint.tables import group_mapped
+from cogsure.engines.likelihood.population.people import linked_slopes
 from cogsure.engines.likelihood.tables.experiment import TableExperiment
 from cogsure.engines.likelihood.tables.groups import group_responses
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
@@ -38,6 +44,9 @@ from cogsure.models.base.ez import Named
 from cogsure.models.base.likelihood import LikelihoodModel
 from cogsure.models.base.table import TableModel
 from cogsure.models.base.trials import TrialModel
+
+# Of cells × parameters × weights, past which the cells' population has only one mean.
+_MOST_ENTRIES = 5_000_000
 
 _INTERVALS = {
     "calibrated": Citation(
@@ -62,6 +71,7 @@ class Shared(NamedTuple):
 
 @dataclass(frozen=True)
 class LikelihoodCells(Cells):
+    model: LikelihoodModel
     grouped: Grouped
 
     @classmethod
@@ -106,30 +116,87 @@ class LikelihoodCells(Cells):
         return fit_groups(self.grouped, self.settings) if self.joint else self.estimates
 
     @cached_property
-    def optima(self) -> list[tuple[Group, Array]]:
-        """The data sets that were fitted, with their estimates as points."""
-        fits = (
-            [(part.grouped, part.fitted) for part in self.joint.parts]
-            if self.joint
-            else [(self.grouped, self.estimates)]
-        )
+    def placed(self) -> list[Placed]:
+        """The data sets that were fitted."""
+        if not self.joint:
+            return self.placed_apart
+        found = []
+        for part in self.joint.parts:
+            names = list(map(part.map.owner, part.map.free))
+            rows = [np.concatenate([a.rows for a in one.anchors.values()]) for one in part.people]
+            estimate = part.fitted.distribution.estimate
+            for group in part.grouped.groups:
+                own = np.array([rows[at] for at in group.cells])
+                found.append(Placed(group, _at(group, estimate), names, own))
+        return found
+
+    @cached_property
+    def placed_apart(self) -> list[Placed]:
+        """Each cell as a data set. With a `joint` fit, its values serve as theirs."""
+        names, estimate = self.model.free, self.estimates.distribution.estimate
         return [
-            (group, _at(group, fitted.distribution.estimate))
-            for grouped, fitted in fits
-            for group in grouped.groups
+            Placed(group, _at(group, estimate), names, group.cells[:, None].repeat(len(names), 1))
+            for group in self.grouped.groups
         ]
 
-    def pulls(self) -> tuple[Array, Array]:
+    @cached_property
+    def measurements(self) -> Measurements:
+        if self.settings.method != "calibrated" or not self.grouped.groups:
+            return super().measurements
+        return self.measure({}, self.model.natural_scales, np.zeros(len(self.n), int))
+
+    def measure(
+        self, designs: Mapping[str, ModelMatrix], scales: Mapping[str, Scale], condition: Array
+    ) -> Measurements:
+        """From one population of all the cells, whose mean follows any `designs`."""
+        size, parameters = len(self.n), self.model.parameters
+        common = ModelMatrix(np.ones((size, 1)), ("Intercept",))
+        if size * len(parameters) * sum(len(one.terms) for one in designs.values()) > _MOST_ENTRIES:
+            designs = {}
+        designs = {name: designs.get(name, common) for name in self.model.free}
+        latent = Latent.of(parameters, scales, designs, np.arange(size))
+        fit = latent.fit(self.placed_apart, self.settings.workers)
+        # Cells of one condition and about one size are about equally informative.
+        classes = condition + 1j * np.rint(np.log2(self.n.clip(1)))
+        return self.measured(latent, Unshrunken.of(fit, classes), latent.loadings(), latent.person)
+
+    def measured(
+        self, latent: Latent, unshrunken: Unshrunken, loading: Array, person: Array
+    ) -> Measurements:
+        """With each cell's (cells, P, Q) weights on its person's coefficients."""
+        raw = np.stack(list(self.estimates.distribution.estimate.values()), -1)
+        lost = np.where(np.isnan(raw).any(1, keepdims=True), np.nan, 0)
+        return Measurements(
+            self.model.parameters,
+            raw,
+            np.matvec(loading, (unshrunken.mean + unshrunken.gaps)[person]) + lost,
+            loading @ unshrunken.errors[person] @ loading.mT + lost[..., None],
+            self.estimates.n,
+            {name: layer.scale.name for name, layer in latent.layers.items()},
+        )
+
+    @cached_property
+    def pulls(self) -> dict[str, tuple[Array, Array]]:
+        """For a `joint` fit, by parameter: how far each cell's own trials would move its estimate,
+        and the variance of that. A cell's mean covariates would not show its trials' true pull."""
+        if not self.joint or self.joint.sharing.covariates:
+            return {}
         gaps, variances = np.full((2, len(self.n), len(self.model.free)), np.nan)
-        for group in self.grouped.groups:
-            likelihood, points = group.likelihood, _at(group, self.estimates.distribution.estimate)
+        scales = [self.joint.sharing.scale(name) for name in self.model.free]
+        for group, points, *_ in self.placed_apart:
+            likelihood = group.likelihood
             covariance = likelihood.space.covariance(likelihood.information(points, group.n))
             step = np.matvec(covariance, likelihood.evaluate(points, group.y, group.n)[1])
             # On a bound the slope need not be 0, even if the formula is right.
-            inside = (points > likelihood.space.lower) & (points < likelihood.space.upper)
-            gaps[group.cells] = np.where(inside, step, np.nan)
-            variances[group.cells] = covariance.diagonal(0, 1, 2)
-        return gaps, variances
+            slope = linked_slopes(likelihood.space, scales, points)
+            slope[slope == 0] = np.nan
+            gaps[group.cells] = step / slope
+            variances[group.cells] = covariance.diagonal(0, 1, 2) / slope**2
+        return {
+            name: (gaps[:, at], variances[:, at])
+            for at, name in enumerate(self.model.free)
+            if name not in self.model.vague
+        }
 
     def _points(self, values: Named, cells: Array) -> Iterator[tuple[Group, int, Array]]:
         """For each of these cells in order: its group, its row there, and its (1, P) point."""
@@ -222,6 +289,10 @@ class TrialCells(LikelihoodCells):
 
 class LikelihoodEstimator(Estimator):
     model: LikelihoodModel
+
+    @property
+    def natural_scales(self) -> Mapping[str, Scale]:
+        return self.model.natural_scales
 
     @property
     def description(self) -> str:

@@ -57,7 +57,7 @@ class TimedCells(LikelihoodCells):
 
     def replicate(self, values: Named, cells: Array, size: int = 0) -> Iterator[replicas.Replica]:
         found, rng, total = {}, generator(0), size * len(cells) or _SIMULATED
-        for group, points in self.optima:
+        for group, points, *_ in self.placed:
             likelihood, n = cast(TimedLikelihood, group.likelihood), group.n.copy()
             n[:, Kind.COUNT] *= np.isin(n[:, Kind.CELL], cells)
             if not len(rows := np.flatnonzero(n[:, Kind.COUNT].sum(1))):
@@ -83,7 +83,7 @@ class TimedCells(LikelihoodCells):
     def beyond(self, times: Array) -> Array:
         """For each cell, the share of its trials that the fit puts past its time."""
         total = np.zeros((2, len(self.n)))
-        for group, points in self.optima:
+        for group, points, *_ in self.placed:
             likelihood, n = cast(TimedLikelihood, group.likelihood), group.n
             cell, count = n[:, Kind.CELL].astype(np.intp), n[:, Kind.COUNT]
             with np.errstate(all="ignore"):

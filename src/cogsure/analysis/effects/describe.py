@@ -19,7 +19,7 @@ def describe(
 
 
 def _p_value(ordered: Array, scores: Array) -> float:
-    """Two-sided, against zero: the level at which the interval just reaches it."""
+    """Two-sided, against zero: the level at which the interval just reaches it. NaN gives NaN."""
     if not ordered[-1] > ordered[0]:
         return np.nan
     size = len(ordered)

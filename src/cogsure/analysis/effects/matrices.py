@@ -97,6 +97,12 @@ class ModelMatrix:
         return bool((np.linalg.norm(rest, axis=0) <= 1e-8 * np.linalg.norm(columns, axis=0)).all())
 
     @cached_property
+    def constant(self) -> Array | None:
+        """The weights that give 1 in every row, if there are any."""
+        weights = self._inverse @ self._qr[0].sum(0)
+        return weights if np.allclose(self.matrix @ weights, 1) else None
+
+    @cached_property
     def _qr(self) -> tuple[Array, Array]:
         return np.linalg.qr(self.matrix)
 

@@ -95,12 +95,6 @@ def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int)
         return Expectation(
             np.full((conditions, PEOPLE), np.nan), np.full(conditions, np.nan), np.nan
         )
-    if fitted.measure:
-        # An engine's own measurements are unbiased and state their variance; they are no function
-        # of the raw estimates.
-        variance = measured.covariance[:, rows[at], rows[at]]
-        stated = [variance[known & (person % conditions == c)].mean() for c in range(conditions)]
-        return Expectation(people[scenario.parameter], np.array(stated), float(known.mean()))
     raw = unwrapped(measured.raw.T[..., None], truth)[:, known, 0]
     correction = (measured.values - measured.raw)[known, rows[at]]
     design = np.column_stack([np.ones(known.sum()), raw.T])

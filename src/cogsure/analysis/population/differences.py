@@ -7,7 +7,7 @@ over people, so its uncertainty comes from how people differ and needs no normal
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from cogsure.core.arrays import Array
 from cogsure.distribution.core import tails
@@ -75,6 +75,17 @@ def reliability(scores: Array, errors: Array, confidence_level: float) -> Reliab
     # A bound of zero would claim certainty that people are alike.
     upper = upper or np.nan
     return Reliability(n, 1 - error / observed, lower, upper, sds[0], sds[1], sds[2], notes)
+
+
+def retest(first: Array, second: Array, confidence_level: float) -> tuple[float, float, float]:
+    """The correlation of (people,) scores from two sessions, and its interval by Fisher's z."""
+    both = np.array([first, second])[:, np.isfinite(first + second)]
+    if _obstacle(both):
+        return np.nan, np.nan, np.nan
+    r = float(np.corrcoef(both)[0, 1])
+    margin = ndtri(tails(confidence_level)) / np.sqrt(both.shape[1] - 3)
+    lower, upper = np.tanh(np.arctanh(np.clip(r, -0.99999, 0.99999)) + margin)
+    return r, min(lower, r), max(upper, r)
 
 
 def correlation(

@@ -26,15 +26,19 @@ class Readings:
     errors: Array
 
 
+def errors_at(fitted: Estimates, truth: Array, logged: Array) -> Readings:
+    """The estimates as reported, with their errors at these (cells, P) stand-ins."""
+    truth = truth.copy()
+    truth[:, logged] = np.log(truth[:, logged])
+    return Readings(_reported(fitted, logged), _errors_at(fitted, truth, logged)[1])
+
+
 def read_errors(fitted: Estimates, condition: Array, logged: Array) -> tuple[Readings, Readings]:
     """The estimates as reported, and the same with each parameter's pull on the others undone.
 
     `condition` numbers each cell's population; `logged` marks the parameters on a log scale.
     """
-    cells = fitted.distribution
-    reported = np.stack(list(cells.estimate.values()), -1)
-    reported[:, logged] = np.log(reported[:, logged])
-    reported[~np.isfinite(reported).all(1)] = np.nan
+    cells, reported = fitted.distribution, _reported(fitted, logged)
     members = [np.flatnonzero((condition == c) & ~np.isnan(reported[:, 0])) for c in set(condition)]
     members = [own for own in members if len(own) > 2]
     for at, quantity in enumerate(cells.parameters):
@@ -52,14 +56,19 @@ def read_errors(fitted: Estimates, condition: Array, logged: Array) -> tuple[Rea
             truth[own] = _stand_ins(reported[own], truth[own], bias[own], errors[own])
         bias, errors = _errors_at(fitted, truth, logged)
 
-    if fitted.measure:
-        return Readings(reported, errors), Readings(*fitted.measure(logged))
     values, undone = reported.copy(), errors.copy()
     for own in members:
         back, curved = _inverse_slope(truth[own], bias[own])
         values[own] = reported[own] @ back.T
         undone[own] = back @ (errors[own] + curved) @ back.T
     return Readings(reported, errors), Readings(values, undone)
+
+
+def _reported(fitted: Estimates, logged: Array) -> Array:
+    reported = np.stack(list(fitted.distribution.estimate.values()), -1)
+    reported[:, logged] = np.log(reported[:, logged])
+    reported[~np.isfinite(reported).all(1)] = np.nan
+    return reported
 
 
 def _errors_at(fitted: Estimates, truth: Array, logged: Array) -> tuple[Array, Array]:

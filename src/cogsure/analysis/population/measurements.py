@@ -1,6 +1,7 @@
 """Each cell's estimates as measurements: with their bias removed, and their error covariance."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class Measurements:
     #: (*cells, P, P), over repeats of the cell's trials.
     covariance: Array
     n: Array
+    #: By parameter, the name of the scale that `values` and `covariance` are on, if not its own.
+    scales: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -37,7 +40,7 @@ class Measurements:
         """
         cells = fitted.distribution
         raw = np.stack(list(cells.estimate.values()), -1)
-        values, errors = fitted.measure() if fitted.measure else _double_bootstrap(fitted, raw)
+        values, errors = _double_bootstrap(fitted, raw)
         for count in fitted.rare():
             shift, added = ceiling.correct(count, np.isfinite(raw).all(-1), size)
             values, errors = values + shift, errors + added
@@ -63,7 +66,7 @@ def scatter(repeats: Distribution, truth: Array, logged: Values = False) -> tupl
 
 
 def _double_bootstrap(fitted: Estimates, raw: Array) -> tuple[Array, Array]:
-    """What `Estimates.measure` would give, for an engine that has only its sampling laws."""
+    """Nearly unbiased values and their error covariances, from the cells' sampling laws."""
     cells, sampling = fitted.distribution, fitted.sampling
     if sampling is None:
         return raw, cells.covariance()

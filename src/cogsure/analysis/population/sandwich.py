@@ -55,6 +55,15 @@ class Sandwich:
         gains = np.tensordot(gains, back, (0, 1))
         return replace(self, _items=ItemVariance.of(shifts, gains, person, self._x, self._adjusted))
 
+    @property
+    def influence(self) -> Array:
+        """(people, terms): what each person adds to the weights."""
+        return self._scores @ self._root.T
+
+    def with_influence(self, influence: Array) -> "Sandwich":
+        """With errors from these (any, terms) rows, and the same degrees of freedom."""
+        return replace(self, _scores=np.linalg.solve(self._root, influence.T).T)
+
     def linear(self, matrix: Array, confidence_level: float, null: Values = 0) -> dict[str, Array]:
         """Estimate, se, lower, upper, p and df of each row's combination of the weights."""
         estimate, se, df = matrix @ self.weights, *np.empty((2, len(matrix)))

@@ -15,7 +15,6 @@ from cogsure.distribution import Distribution, Flag
 from cogsure.engines import lattice
 from cogsure.engines.estimates import Estimates, Settings, read_resamples
 from cogsure.engines.likelihood.groups import Group, Grouped
-from cogsure.engines.likelihood.linearized import measure
 from cogsure.engines.likelihood.mle import Maxima, maximize
 from cogsure.engines.likelihood.refit import fit_near
 from cogsure.engines.likelihood.root_law import SCORES
@@ -89,7 +88,6 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
         trials.reshape(shape),
         sampling if settings.method == "calibrated" else None,
         {name: values.reshape(shape) for name, values in statistics.items()},
-        partial(measure, groups, estimates) if settings.method == "calibrated" else None,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,17 @@ class Grouped:
     trials: Array
     #: Why a cell that has trials is in no group.
     flags: Flags
+
+
+class Placed(NamedTuple):
+    """A group that was fitted, and where its P coefficients stand in the study's design."""
+
+    group: Group
+    #: (N, P): its estimates, as points.
+    optima: Array
+    #: The parameter that each is a value of; and (N, P), the row of the design at which it is.
+    names: Sequence[str]
+    rows: Array
 
 
 def piece_size(width: int) -> int:

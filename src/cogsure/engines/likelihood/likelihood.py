@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsure.core.arrays import Array, Values
+from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.distribution import Flags
 from cogsure.engines.solver import Optima, climb
@@ -117,14 +117,6 @@ class Likelihood(ABC):
     def exact_roots(self, n: Array) -> Array | None:
         """The small-sample law that `root_law` gives, where it needs no simulation."""
         return None
-
-    def exact_measures(
-        self, points: Array, y: Array, n: Array, truth: Array, logged: Values
-    ) -> dict[int, tuple[Array, Array]]:
-        """By place, any parameter that has an exactly unbiased estimate, independent of the others:
-        that (or its logarithm, if `logged`) from the fits at `points`, and its variance at `truth`.
-        """
-        return {}
 
     def _steps(self, points: Array) -> Array:
         """For differences that stand in for slopes. They stay within the bounds."""

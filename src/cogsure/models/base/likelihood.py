@@ -10,6 +10,7 @@ import numpy as np
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Layout, Stimuli
 from cogsure.core.errors import InputError
+from cogsure.core.scales import Scale, natural_scale
 from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
 
@@ -45,6 +46,7 @@ class LikelihoodModel:
                 f"A model needs 1 to {MAX_PARAMETERS} parameters, not {len(quantities)}."
             )
         self._all = {quantity.name: quantity for quantity in quantities}
+        self._scales = {quantity.name: natural_scale(quantity) for quantity in quantities}
         for name, ends in self._known(bounds or {}, "bounds").items():
             try:
                 lower, upper = map(float, ends)
@@ -67,6 +69,14 @@ class LikelihoodModel:
     @property
     def free(self) -> tuple[str, ...]:
         return tuple(quantity.name for quantity in self.parameters)
+
+    @property
+    def natural_scales(self) -> dict[str, Scale]:
+        """A user's bounds change a parameter's scale only if it cannot hold them."""
+        return {
+            q.name: own if (own := self._scales[q.name]).holds(q) else natural_scale(q)
+            for q in self.parameters
+        }
 
     @property
     def layouts(self) -> tuple[Layout, ...]:

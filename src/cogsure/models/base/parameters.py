@@ -5,39 +5,15 @@ parameter's values at a few *anchor* trials, which have the parameter's own rang
 trial's value is a weighted sum of those, on the parameter's scale.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from cogsure.core.arrays import Array
+from cogsure.core.scales import IDENTITY, Scale
 from cogsure.distribution import Quantity
 from cogsure.models.base.likelihood import LikelihoodModel
-
-# On a log or logit scale, an anchor keeps this share of its range from 0 and 1.
-_MARGIN = 1e-3
-
-
-class Scale(NamedTuple):
-    name: str
-    link: Callable[[Any], Array]
-    back: Callable[[Any], Array]
-    #: Of a value in its linked value.
-    slope: Callable[[Any], Array]
-
-
-IDENTITY = Scale("identity", np.asarray, np.asarray, np.ones_like)
-LOG = Scale("log", np.log, np.exp, np.asarray)
-LOGIT = Scale("logit", logit, expit, lambda value: value * (1 - value))
-
-
-def natural_scale(quantity: Quantity) -> Scale:
-    """The one on which any number is a possible value."""
-    if quantity.lower < 0:
-        return IDENTITY
-    return LOGIT if quantity.upper <= 1 else LOG
 
 
 class ParameterMap(LikelihoodModel):
@@ -53,9 +29,8 @@ class ParameterMap(LikelihoodModel):
         #: Each parameter's coefficients among all.
         self.places: dict[str, slice] = {}
         for q in model.parameters:
-            if (scale := scales.get(q.name, IDENTITY)) is not IDENTITY:
-                upper = min(q.upper, 1 - _MARGIN) if scale is LOGIT else q.upper
-                q = replace(q, lower=q.lower or _MARGIN * min(q.upper, 1), upper=upper)
+            lower, upper = scales.get(q.name, IDENTITY).limits(q)
+            q = replace(q, lower=lower, upper=upper)
             own = [replace(q, name=f"{q.name}#{i}") for i in range(widths.get(q.name, 0))] or [q]
             self.places[q.name] = slice(len(quantities), len(quantities) + len(own))
             quantities += own

@@ -23,8 +23,8 @@ from cogsure.models.choice.gambles import (
 _PARAMETERS = (
     ALPHA,
     # The weighting function is not monotone below 0.28.
-    Quantity("gamma", "curvature of probability weighting", lower=0.28, upper=2),
-    Quantity("loss_aversion", "weight of a loss against a gain", lower=0.1, upper=10),
+    Quantity("gamma", "curvature of probability weighting", lower=0.28, upper=2, null=1),
+    Quantity("loss_aversion", "weight of a loss against a gain", lower=0.1, upper=10, null=1),
     SENSITIVITY,
 )
 

@@ -8,7 +8,7 @@ from cogsure.distribution import Quantity
 from cogsure.models.base.stimuli import numbers, refuse
 from cogsure.models.base.table import TableModel
 
-ALPHA = Quantity("alpha", "exponent of the value function", lower=0.05, upper=2)
+ALPHA = Quantity("alpha", "exponent of the value function", lower=0.05, upper=2, null=1)
 SENSITIVITY = Quantity("sensitivity", "log odds for a unit of value", lower=1e-5, upper=100)
 
 # A probability written to two decimals is off by at most this.

@@ -125,7 +125,7 @@ class CDM:
             Quantity("angle", "direction of drift from the target", unit, period=self._turn),
             Quantity("drift", "length of the drift vector", "evidence/s", lower=0),
             Quantity("boundary", "radius of the circle", "evidence", lower=0),
-            Quantity("ndt", "non-decision time", "s"),
+            Quantity("ndt", "non-decision time", "s", null=None),
         )
 
     @cached_property

@@ -132,7 +132,7 @@ class DDM:
     parameters: ClassVar[tuple[Quantity, ...]] = (
         Quantity("drift", "rate of evidence toward the correct response", "evidence/s"),
         Quantity("boundary", "full separation of the two bounds", "evidence", lower=0),
-        Quantity("ndt", "non-decision time", "s"),
+        Quantity("ndt", "non-decision time", "s", null=None),
     )
 
     def __post_init__(self) -> None:

@@ -74,7 +74,12 @@ class Diffusion(TimedModel):
         _BOUNDARY,
         Quantity("ndt", "mean non-decision time", "s", 0, 10),
         Quantity(
-            "start", "starting point, from the lower bound (0) to the upper (1)", "", 0.02, 0.98
+            "start",
+            "starting point, from the lower bound (0) to the upper (1)",
+            "",
+            0.02,
+            0.98,
+            null=0.5,
         ),
         Quantity("drift_sd", "SD of drift from trial to trial", "evidence/s", 0, 8),
         Quantity("start_range", "range of the start from trial to trial", "", 0, 0.95),

@@ -62,6 +62,7 @@ class GCM(TableModel):
                 f"share of the {'remaining ' if index else ''}attention that goes to {feature}",
                 lower=0,
                 upper=1,
+                null=1 / (len(self.features) - index),
             )
             for index, feature in enumerate(self.features[:-1])
         ]

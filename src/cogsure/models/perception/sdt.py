@@ -62,7 +62,7 @@ class SDT(FrequencyModel):
     parameters: ClassVar[tuple[Quantity, ...]] = (
         Quantity("d_prime", "sensitivity, z(H) − z(F)", "SD"),
         Quantity("criterion", "bias toward no, −(z(H) + z(F))/2", "SD"),
-        Quantity("threshold", "the criterion measured from the noise mean, −z(F)", "SD"),
+        Quantity("threshold", "the criterion measured from the noise mean, −z(F)", "SD", null=None),
     )
     table: ClassVar = (("correct_rejections", "false_alarms"), ("misses", "hits"))
     layouts: ClassVar[tuple[Layout, ...]] = (

@@ -4,19 +4,21 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.population.differences import ADVICE, MIN_PEOPLE, correlation, reliability
-from cogsure.analysis.population.errors import Readings, read_errors
+from cogsure.analysis.population.differences import (
+    ADVICE,
+    correlation,
+    reliability,
+    retest,
+)
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
-from cogsure.engines.estimates import Estimates
 from cogsure.io.sources.fields import listing
-from cogsure.results.fit.people import People
-from cogsure.results.fit.verdict import Verdict
+from cogsure.results.fit.scores import Score, Scores, Sheet
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Printable, Printout
 from cogsure.results.text.rounding import number
@@ -24,8 +26,9 @@ from cogsure.results.text.rounding import number
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MAX_CONDITIONS, MAX_CORRELATIONS = 40, 20_000
-_COEFFICIENTS = ("reliability", "observed", "artefact", "corrected", "lower", "upper")
+MAX_CORRELATIONS = 20_000
+_RETEST = ("retest", "retest_lower", "retest_upper")
+_COEFFICIENTS = ("reliability", "observed", "artefact", "corrected", "lower", "upper", *_RETEST)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +80,8 @@ class Reliabilities(Differences):
         from cogsure.results.figures.differences import coefficient_plot
 
         names = _names(self.table, "parameter", "condition")
-        return coefficient_plot(names, self.table, ["reliability"], (0, 1), self.title, self._noted)
+        shown = [name for name in ("reliability", "retest") if name in self.table]
+        return coefficient_plot(names, self.table, shown, (0, 1), self.title, self._noted)
 
 
 class Correlations(Differences):
@@ -93,185 +97,95 @@ class Correlations(Differences):
         return coefficient_plot(names, self.table, shown, (-1, 1), self.title, self._noted)
 
 
-class Score(NamedTuple):
-    name: str
-    condition: str = ""
-    #: The parameter's position, and the sign of each condition. An outside measure has no signs.
-    at: int = 0
-    signs: Mapping[int, int] = {}
-    #: The fit's concerns about this parameter in these conditions.
-    concerns: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Scores:
-    """People's estimates, by condition: (people, conditions, ...) `Readings`."""
-
-    scores: list[Score]
-    reported: Readings
-    unbiased: Readings
-    people: People
-    confidence_level: float
-    remarks: Mapping[str, Sequence[str]]
-
-    @classmethod
-    def of(
-        cls,
-        fitted: Estimates,
-        verdict: Verdict,
-        people: People,
-        log: Sequence[str] | None,
-        confidence_level: float,
-    ) -> "Scores":
-        condition, levels = people.levels(people.within)
-        if len(people.names) < MIN_PEOPLE:
-            raise InputError(
-                f"Individual differences need at least {MIN_PEOPLE} people, and "
-                f"{people.column!r} has {len(people.names)}."
-            )
-        if len(levels) > MAX_CONDITIONS:
-            raise InputError(
-                f"{listing(people.within)} make {len(levels):,} conditions within people; the "
-                f"limit is {MAX_CONDITIONS}. Fit with fewer `by` columns."
-            )
-        logged = _logged(fitted, log)
-        cell = np.full((len(people.names), len(levels)), -1)
-        cell[people.person, condition] = np.arange(len(condition))
-        reported, unbiased = (
-            Readings(np.where(cell[..., None] < 0, np.nan, part.values[cell]), part.errors[cell])
-            for part in read_errors(fitted, condition, logged)
+def reliabilities(scores: Scores, session: str | None) -> Reliabilities:
+    level, sheet, rows = scores.cells.settings.confidence_level, scores.reported, []
+    session, other = scores.people.sessions(session)
+    for score in scores.scores:
+        found = _row(
+            reliability(sheet.values(score), sheet.errors(score, score), level), score.concerns
         )
-        contrasts = people.contrasts()
-        scores, scale = [], []
-        for at, quantity in enumerate(fitted.distribution.parameters):
-            values = reported.values[..., at]
-            if quantity.period:
-                turned = np.nansum(np.exp(2j * np.pi * values / quantity.period), axis=0)
-                if (abs(turned) < 0.5 * np.isfinite(values).sum(0)).any():
-                    scale += [f"{quantity.name} is left out: people lie all round the circle."]
-                    continue
-                scale += [f"{quantity.name} is measured from each condition's mean direction."]
-            if logged[at]:
-                scale += [f"{quantity.name} is on a log scale; log=[] keeps its own."]
-            name = f"log {quantity.name}" if logged[at] else quantity.name
-            for label, signs in contrasts.items():
-                concerns = verdict.about(quantity.name, np.isin(condition, list(signs)))
-                scores.append(Score(name, label, at, signs, tuple(c.label for c in concerns)))
-        who = [f"{len(cell):,} in {people.column!r}."]
-        if lost := np.isnan(reported.values[..., 0]).sum():
-            who += [f"{lost:,} of {cell.size:,} cells have no estimate; each row uses the rest."]
-        if people.between:
-            who += [f"Differences in {listing(people.between)} count as differences of people."]
-        remarks = {"People": who, "Scale": scale}
-        return cls(scores, reported, unbiased, people, confidence_level, remarks)
+        rows.append({"parameter": score.name, "condition": score.condition} | found)
+        if not session:
+            continue
+        repeat = score._replace(signs={other.get(at, -1): sign for at, sign in score.signs.items()})
+        apart = not repeat.signs.keys() & {-1, *score.signs}
+        seen = retest(sheet.values(score), sheet.values(repeat), level) if apart else [np.nan] * 3
+        rows[-1] |= dict(zip(_RETEST, seen, strict=True)) | {"notes": rows[-1].pop("notes")}
+    meaning = ["The correlation expected with a repeat of the study, if nobody changed."]
+    meaning += [
+        f"retest: the correlation that was observed between the two values of {session!r}. It is "
+        "lower than expected if people did change."
+    ] * bool(session)
+    return Reliabilities.of(
+        rows, _title("Reliability", level), {"Meaning": meaning, **scores.remarks}
+    )
 
-    def reliability(self) -> Reliabilities:
-        rows = [
-            {"parameter": score.name, "condition": score.condition}
-            | _row(
-                reliability(
-                    _values(self.reported, score),
-                    _errors(self.reported, score, score),
-                    self.confidence_level,
-                ),
-                score.concerns,
+
+def correlations(
+    scores: Scores, outside: Any, known: Mapping[str, float], all_pairs: bool
+) -> Correlations:
+    """`known` has the reliabilities of outside measures."""
+    measures, account = ({}, []) if outside is None else scores.people.match(outside)
+    for name, value in known.items():
+        if name not in measures:
+            raise InputError(
+                f"outside_reliability names {name!r}; the outside measures are "
+                f"{listing(measures) or 'not given'}."
             )
-            for score in self.scores
-        ]
-        meaning = "The correlation expected with a repeat of the study, if nobody changed."
-        return Reliabilities.of(
-            rows, self._title("Reliability"), {"Meaning": [meaning], **self.remarks}
+        if not (isinstance(value, int | float) and 0 < value <= 1):
+            raise InputError(f"The reliability of {name!r} must be above 0 and at most 1.")
+    if exact := [name for name in measures if name not in known]:
+        account += [f"Taken as free of error (see outside_reliability): {listing(exact)}."]
+    pairs = [
+        (a, b)
+        for a, b in combinations(scores.scores, 2)
+        if all_pairs
+        or a.condition == b.condition
+        or (a.at == b.at and len(a.signs) == len(b.signs) == 1)
+    ]
+    pairs += [(score, Score(name)) for name, score in product(measures, scores.scores)]
+    if not 0 < len(pairs) <= MAX_CORRELATIONS:
+        raise InputError(
+            f"That is {len(pairs):,} correlations; the limit is {MAX_CORRELATIONS:,}. Use "
+            "fewer conditions or measures."
+            if pairs
+            else "There is one score a person, so give outside measures to correlate it with."
         )
 
-    def correlations(
-        self, outside: Any, reliabilities: Mapping[str, float], all_pairs: bool
-    ) -> Correlations:
-        measures, account = ({}, []) if outside is None else self.people.match(outside)
-        for name, value in reliabilities.items():
-            if name not in measures:
-                raise InputError(
-                    f"outside_reliability names {name!r}; the outside measures are "
-                    f"{listing(measures) or 'not given'}."
-                )
-            if not (isinstance(value, int | float) and 0 < value <= 1):
-                raise InputError(f"The reliability of {name!r} must be above 0 and at most 1.")
-        if exact := [name for name in measures if name not in reliabilities]:
-            account += [f"Taken as free of error (see outside_reliability): {listing(exact)}."]
-        pairs = [
-            (a, b)
-            for a, b in combinations(self.scores, 2)
-            if all_pairs
-            or a.condition == b.condition
-            or (a.at == b.at and len(a.signs) == len(b.signs) == 1)
-        ]
-        pairs += [(score, Score(name)) for name, score in product(measures, self.scores)]
-        if not 0 < len(pairs) <= MAX_CORRELATIONS:
-            raise InputError(
-                f"That is {len(pairs):,} correlations; the limit is {MAX_CORRELATIONS:,}. Use "
-                "fewer conditions or measures."
-                if pairs
-                else "There is one score a person, so give outside measures to correlate it with."
-            )
+    def paired(sheet: Sheet, a: Score, b: Score) -> tuple[Array, Array]:
+        first = sheet.values(a)
+        errors = np.array([sheet.errors(*two) for two in ((a, a), (b, b), (a, b))])
+        second = sheet.values(b) if b.signs else measures[b.name]
+        if not b.signs and (both := np.isfinite(first + second)).sum() > 1:
+            # As a share of each person's own square, the error adds no noise of its own.
+            squares = (second[both] - second[both].mean()) ** 2 / (1 - 1 / both.sum())
+            errors[1, both] = (1 - known.get(b.name, 1)) * squares
+        return np.array([first, second]), errors
 
-        def paired(readings: Readings, a: Score, b: Score) -> tuple[Array, Array]:
-            first = _values(readings, a)
-            errors = np.array([_errors(readings, *two) for two in ((a, a), (b, b), (a, b))])
-            second = _values(readings, b) if b.signs else measures[b.name]
-            if not b.signs and (known := np.isfinite(first + second)).sum() > 1:
-                # As a share of each person's own square, the error adds no noise of its own.
-                squares = (second[known] - second[known].mean()) ** 2 / (1 - 1 / known.sum())
-                errors[1, known] = (1 - reliabilities.get(b.name, 1)) * squares
-            return np.array([first, second]), errors
+    level = scores.cells.settings.confidence_level
+    rows = [
+        {"first": a.name, "first_condition": a.condition}
+        | {"second": b.name, "second_condition": b.condition}
+        | _row(
+            correlation(paired(scores.reported, a, b), paired(scores.unbiased, a, b), level),
+            a.concerns + b.concerns,
+        )
+        for a, b in pairs
+    ]
+    meaning = [
+        "observed: between the estimates. artefact: what their errors alone would produce.",
+        "corrected: between the true values, with its interval and p (not adjusted for the "
+        "number of pairs).",
+    ]
+    remarks = {"Meaning": meaning, **scores.remarks, "Outside": account}
+    if linked := scores.true_scales:
+        remarks["Scale"] += [f"Corrected correlations are those of {', '.join(linked)}."]
+    return Correlations.of(rows, _title("Correlations", level), remarks)
 
-        rows = [
-            {"first": a.name, "first_condition": a.condition}
-            | {"second": b.name, "second_condition": b.condition}
-            | _row(
-                correlation(
-                    paired(self.reported, a, b), paired(self.unbiased, a, b), self.confidence_level
-                ),
-                a.concerns + b.concerns,
-            )
-            for a, b in pairs
-        ]
-        meaning = [
-            "observed: between the estimates. artefact: what their errors alone would produce.",
-            "corrected: between the true values, with its interval and p (not adjusted for the "
-            "number of pairs).",
-        ]
-        remarks = {"Meaning": meaning, **self.remarks, "Outside": account}
-        return Correlations.of(rows, self._title("Correlations"), remarks)
 
-    def _title(self, what: str) -> str:
-        return f"{what} across people, with {100 * self.confidence_level:g}% intervals"
+def _title(what: str, level: float) -> str:
+    return f"{what} across people, with {100 * level:g}% intervals"
 
 
 def _row(found: Any, concerns: Sequence[str]) -> dict[str, Any]:
     return vars(found) | {"notes": [*dict.fromkeys([*found.notes, *concerns])]}
-
-
-def _values(readings: Readings, score: Score) -> Array:
-    return readings.values[:, list(score.signs), score.at] @ np.array(list(score.signs.values()))
-
-
-def _errors(readings: Readings, a: Score, b: Score) -> Array:
-    """Errors covary only within a cell."""
-    shared = sorted(a.signs.keys() & b.signs.keys())
-    signs = np.array([a.signs[at] * b.signs[at] for at in shared])
-    return readings.errors[:, shared, a.at, b.at] @ signs
-
-
-def _logged(fitted: Estimates, log: Sequence[str] | None) -> Array:
-    """Unless told, the positive parameters whose bounds span two orders of magnitude: a few huge
-    estimates would decide their variances. The data have no say, so two studies agree on scale."""
-    cells = fitted.distribution
-    positive = [quantity.name for quantity in cells.parameters if quantity.lower > 0]
-    if log is None:
-        log = [q.name for q in cells.parameters if 0 < 100 * q.lower <= q.upper < np.inf]
-    log = [log] if isinstance(log, str) else log
-    for name in sorted(set(log) - set(positive)):
-        raise InputError(
-            f"log takes parameters with a lower bound above zero ({listing(positive) or 'none'}), "
-            f"not {name!r}."
-        )
-    return np.array([name in log for name in cells.names])

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,10 +13,10 @@ from cogsure.analysis.effects.matrices import Coding, ModelMatrix, Scaling
 from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
+from cogsure.core.scales import IDENTITY, LOG, Scale
 from cogsure.distribution import Quantity
 from cogsure.models.base.likelihood import MAX_PARAMETERS
-from cogsure.models.base.parameters import IDENTITY, Scale
-from cogsure.results.text.frames import frame_grid
+from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Grid
 
 #: The p under which a lack of fit is a fault.
@@ -30,10 +32,19 @@ class Constraints:
     confidence_level: float
     #: Whether a likelihood's cells were fitted one by one, for want of room to share parameters.
     crowded: bool = field(default=False, kw_only=True)
+    #: Those on which the parameters' effects stand, if not their own.
+    scales: Mapping[str, Scale] = field(default_factory=dict, kw_only=True)
 
     def scale(self, name: str) -> Scale:
-        """The one on which a parameter's effects stand."""
-        return IDENTITY
+        return self.scales.get(name, IDENTITY)
+
+    def null(self, name: str, matrix: Array) -> Array:
+        """What each row's combination of the weights is tested against: a difference against 0, and
+        a level against the parameter's own null. NaN where it has none."""
+        quantity, levels = self.parameters[name], self._levels(name, matrix)
+        known = quantity.null is not None and quantity.lower < quantity.null < quantity.upper
+        value = self.scale(name).link(quantity.null) if known else np.nan
+        return np.where(levels == 0, 0.0, levels * value + 0.0)
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
         """The `_COLUMNS` of each row of `matrix`, which combines this parameter's weights. p tests
@@ -59,6 +70,17 @@ class Constraints:
         lost = self.effects[self.effects.se.isna()].term.unique()
         return [Note(Fault.NO_EFFECT, values={"terms": list(lost)})] if len(lost) else []
 
+    def effects_grid(self, effects: pd.DataFrame, caption: str) -> Grid:
+        """On a log or logit scale, with each effect as a reader would state it."""
+        shown = effects.drop(columns="null")
+        if (shown.scale == "identity").all():
+            return estimate_grid(shown.drop(columns="scale"), caption)
+        levels = [self._levels(name, np.eye(len(d.terms))) for name, d in self.designs.items()]
+        rows = zip(shown.itertuples(), np.concatenate(levels), strict=True)
+        words = [_stated(self.scale(str(row.parameter)), level, row) for row, level in rows]
+        shown.insert(len(shown.columns) - 1, "that is", words)
+        return estimate_grid(shown, caption)
+
     @property
     def legend(self) -> list[str]:
         """How to read the terms: what each stands for, and what an interaction changes."""
@@ -70,6 +92,13 @@ class Constraints:
                 "Beside an interaction, a lone term is not a main effect: it is the effect where "
                 "the other variable is at its reference level, or is 0."
             )
+        nulls = [
+            f"{name} {self.parameters[name].null:.3g}"
+            for name, design in self.designs.items()
+            if design.constant is not None and np.isfinite(self.null(name, design.matrix[:1])[0])
+        ]
+        if nulls and (self.effects.null != 0).any() | bool(self.scales):
+            lines.append(f"An intercept's p, if it has one, is against: {', '.join(nulls)}.")
         if self.crowded:
             lines.append(
                 f"The formulas give a person over {MAX_PARAMETERS} coefficients. So each cell was "
@@ -81,15 +110,13 @@ class Constraints:
     def effects(self) -> pd.DataFrame:
         parts = [
             # A whole turn in a weight changes nothing where its column holds whole numbers.
-            self._linear(name, np.eye(len(design.terms)), (design.matrix % 1 == 0).all(0))
+            self._tested(name, np.eye(len(design.terms)), (design.matrix % 1 == 0).all(0))
             for name, design in self.designs.items()
         ]
         labels = [(name, term) for name, design in self.designs.items() for term in design.terms]
-        columns = {column: np.concatenate([part[column] for part in parts]) for column in _COLUMNS}
+        columns = {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
         return pd.DataFrame(
-            dict(zip(("parameter", "term"), zip(*labels, strict=True), strict=True))
-            | columns
-            | {"scale": [self.scale(name).name for name, _ in labels]}
+            dict(zip(("parameter", "term"), zip(*labels, strict=True), strict=True)) | columns
         )
 
     @cached_property
@@ -110,7 +137,7 @@ class Constraints:
         return {**estimate, **{str(name): values.to_numpy() for name, values in held}}
 
     def contrast(
-        self, parameter: str, weights: Mapping[str, float] | Sequence[float]
+        self, parameter: str, weights: Mapping[str, float] | Sequence[float], null: float | None
     ) -> pd.DataFrame:
         if parameter not in self.designs:
             raise InputError(
@@ -125,16 +152,12 @@ class Constraints:
             raise InputError(
                 f"{parameter} has no term {min(unknown)!r}; it has {', '.join(terms)}."
             )
+        if not (null is None or (isinstance(null, Real) and np.isfinite(float(null)))):
+            raise InputError(f"null is {null!r:.60}; give a number on the effects' scale.")
         row = np.array([[weights.get(term, 0) for term in terms]], float)
         label = " ".join(f"{weight:+g} {term}" for term, weight in weights.items() if weight)
-        return pd.DataFrame(
-            {
-                "parameter": parameter,
-                "term": label,
-                **self._linear(parameter, row, (row % 1 == 0).all()),
-                "scale": self.scale(parameter).name,
-            }
-        )
+        found = self._tested(parameter, row, (row % 1 == 0).all(), null)
+        return pd.DataFrame({"parameter": parameter, "term": label, **found})
 
     def by_cell(self, found: Mapping[str, Mapping[str, Array]]) -> pd.DataFrame:
         """A table like a fit's, from each parameter's estimate, se, lower and upper by cell."""
@@ -149,13 +172,46 @@ class Constraints:
             parts.append(self.keys.assign(parameter=name, **{**columns, **ends}))
         return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
 
-    def _linear(self, name: str, matrix: Array, wrap: Array | bool) -> dict[str, Array]:
-        found = self.describe(name, matrix)
+    def _levels(self, name: str, matrix: Array) -> Array:
+        """How many times each row holds the parameter's level: 1 for a mean, 0 for a difference."""
+        constant = self.designs[name].constant
+        return np.zeros(len(matrix)) if constant is None else np.round(matrix @ constant, 9)
+
+    def _tested(
+        self, name: str, matrix: Array, wrap: Array | bool, null: float | None = None
+    ) -> dict[str, Array]:
+        """The columns of `effects`."""
+        nulls = self.null(name, matrix) if null is None else np.full(len(matrix), float(null))
+        found, x = self._linear(name, matrix, wrap, nulls), self.designs[name].matrix
+        quantity, scale = self.parameters[name], self.scale(name)
+        # An intercept at a covariate's 0, far from anyone, is no mean and may pass a bound.
+        mean = (self._levels(name, matrix) == 1) & (matrix.clip(x.min(0), x.max(0)) == matrix).all(
+            1
+        )
+        with np.errstate(divide="ignore"):
+            bounds = scale.link(np.array([quantity.lower, quantity.upper], float))
+        for end in ("estimate", "lower", "upper"):
+            found[end] = np.where(mean, found[end].clip(*bounds), found[end])
+        return found | {"scale": np.full(len(matrix), scale.name, object), "null": nulls}
+
+    def _linear(
+        self, name: str, matrix: Array, wrap: Array | bool, null: Values = 0
+    ) -> dict[str, Array]:
+        found = self.describe(name, matrix, null)
         turns = wrap * (self.parameters[name].wrap(found["estimate"]) - found["estimate"])
         return {
             column: found[column] + turns * (column in ("estimate", "lower", "upper"))
             for column in _COLUMNS
         }
+
+
+def _stated(scale: Scale, level: float, row: Any) -> str:
+    if scale is IDENTITY or np.isnan(row.estimate):
+        return ""
+    back = scale.back if level == 1 else LOG.back
+    ends = back(np.array([row.estimate, row.lower, row.upper]))
+    kind = "" if level == 1 else "× " if scale is LOG else "odds × "
+    return kind + "{:.3g} [{:.3g}, {:.3g}]".format(*ends)
 
 
 def _meaning(entry: Coding | Scaling) -> str:

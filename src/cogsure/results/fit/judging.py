@@ -99,6 +99,25 @@ def concern(note: Note) -> Concern:
             )
             where = "" if np.all(note.cells) else counted(note.count, "cell")
             return Concern(MISSTATED.name, text, bent, where, note.cells)
+        case Fault.UNINFORMED:
+            text = (
+                "These trials say next to nothing of it, so the population's values that rest on "
+                "it have no estimate. Fix it, or add trials whose responses depend on it."
+            )
+            return Concern(f"{', '.join(bent)} not informed", text, bent, of_cells=False)
+        case Fault.AT_BOUND:
+            text = (
+                "Most people are at or near a limit of its range, where the data cannot tell "
+                "values apart. Go by the interval, which runs to that limit. Widen the bounds if "
+                "they can be wider, or fix it there."
+            )
+            return Concern(f"{', '.join(bent)} at a limit", text, bent, of_cells=False)
+        case Fault.UNSETTLED:
+            text = (
+                "The search for the population stopped early, so its effects and SDs may be off. "
+                "Fix parameters that the data barely inform, or use fewer terms."
+            )
+            return Concern("population not settled", text, bent, of_cells=False)
         case Fault.NO_EFFECT:
             advice = "It rests on cells that have no estimate, or on a single person."
             return Concern(f"no estimate of {', '.join(note['terms'])}", advice)

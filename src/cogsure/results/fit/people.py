@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ import pandas as pd
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.io.people import read_outside
-from cogsure.io.sources.fields import header_key, listing
+from cogsure.io.sources.fields import header_key, header_words, listing
 from cogsure.results.text import reading
+
+_SESSIONS = {"session", "sess", "visit", "day", "wave", "occasion", "timepoint", "retest"}
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,24 @@ class People:
             if sum(a != b for a, b in pairs) == 1:
                 found[", ".join(a if a == b else f"{b} - {a}" for a, b in pairs)] = {j: 1, i: -1}
         return found
+
+    def sessions(self, column: str | None) -> tuple[str | None, dict[int, int]]:
+        """The column of two sessions, if it is given or has a usual name; and for each condition,
+        the same one in the other session."""
+        two = [name for name in self.within if self.keys[name].nunique() == 2]
+        usual = [name for name in two if _SESSIONS.intersection(header_words(name))]
+        named = [name for name in two if header_key(name) == header_key(str(column))]
+        if column is not None and not named:
+            raise InputError(
+                f"session is {column!r}; give a `by` column that has two values within people"
+                f"{f': {listing(two)}' * bool(two)}."
+            )
+        if len(found := usual if column is None else named) != 1:
+            return None, {}
+        at, levels = self.within.index(found[0]), self.levels(self.within)[1]
+        rest = [level[:at] + level[at + 1 :] for level in levels]
+        pairs = permutations(range(len(levels)), 2)
+        return found[0], {i: j for i, j in pairs if rest[i] == rest[j]}
 
     def match(self, outside: Any) -> tuple[dict[str, Array], list[str]]:
         """Each numeric column of a table with a row a person, and an account of the matching."""

@@ -16,7 +16,6 @@ from cogsure.core.arrays import Array, Values
 from cogsure.core.notes import Fault, Note
 from cogsure.engines.estimates import Estimates
 from cogsure.results.fit.effects import MISFIT_LEVEL, Constraints
-from cogsure.results.text.frames import estimate_grid
 from cogsure.results.text.printout import Grid
 
 _HELD_DRAWS = 2_000_000
@@ -54,7 +53,7 @@ class Pooled(Constraints):
         return [poor] * bool(self._excess) + super().notes
 
     def grids(self, effects: pd.DataFrame) -> list[Grid]:
-        shown = estimate_grid(effects, "Effects in these people (trial noise only)")
+        shown = self.effects_grid(effects, "Effects in these people (trial noise only)")
         return [shown, *self._misfit_grids]
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:

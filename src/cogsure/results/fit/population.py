@@ -15,7 +15,7 @@ from cogsure.core.notes import Fault, Note
 from cogsure.estimators.estimator import Cells
 from cogsure.io.dataset import conditions_of
 from cogsure.results.fit.effects import MISFIT_LEVEL, Constraints
-from cogsure.results.text.frames import estimate_grid, frame_grid
+from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Grid, counted
 
 
@@ -102,7 +102,7 @@ class Population(Constraints):
         if self.items:
             sample += f" and {counted(self.items.count, 'item')} in {self.items.column!r}"
         return [
-            estimate_grid(effects, f"Effects in the population ({sample})"),
+            self.effects_grid(effects, f"Effects in the population ({sample})"),
             frame_grid(self.between, "SDs between people, net of measurement error"),
             *self._misfit_grids,
         ]

@@ -4,24 +4,32 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from cogsure.analysis.effects.matrices import ModelMatrix
-from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.dataset import Dataset
 from cogsure.core.errors import InputError
+from cogsure.core.scales import IDENTITY, Scale
 from cogsure.engines.estimates import Settings
 from cogsure.engines.likelihood.joint.sharing import Sharing
 from cogsure.estimators.estimator import Cells, Estimator
-from cogsure.io.columns.formulas import Formulas, build_designs, check_designs, variables
+from cogsure.estimators.likelihood import LikelihoodCells
+from cogsure.io.columns.formulas import (
+    Formulas,
+    build_designs,
+    check_designs,
+    split_scales,
+    variables,
+)
 from cogsure.io.sharing import at_cell_means, merge_covariates
-from cogsure.models.base.parameters import IDENTITY, natural_scale
 from cogsure.results.fit.effects import Constraints
-from cogsure.results.fit.joint import JointPooled, JointPopulation
+from cogsure.results.fit.joint import JointPooled
+from cogsure.results.fit.latent import Rows, fit_population
 from cogsure.results.fit.mixed import MixedPopulation
+from cogsure.results.fit.people import People
 from cogsure.results.fit.pooled import Regressed
 from cogsure.results.fit.population import Population
 from cogsure.results.fit.result import Fit
@@ -37,26 +45,43 @@ def fit_study(
 ) -> Fit:
     """`by` are the columns that the user named. The data's keys have the formula's as well."""
     read, asked = data, {"formula": formula, "matrices": matrices, "by": by}
-    stated, names = (
-        formula is not None or matrices is not None,
-        [q.name for q in estimator.model.parameters],
-    )
+    model, stated = estimator.model, formula is not None or matrices is not None
+    names, tacit = [q.name for q in model.parameters], list[str]()
+    formula, chosen = split_scales(formula, model.parameters)
     formula = "~ 1" if data.participant and not stated else formula
     if stated and isinstance(formula, str):
-        formula = {name: "~ 1" if name in estimator.nuisance else formula for name in names}
+        tacit = [name for name in names if name in estimator.nuisance]
+        formula = {name: "~ 1" if name in tacit else formula for name in names}
     # A paper's method is one of cells.
-    inside = stated and estimator.shares and settings.method == "calibrated"
+    natural = estimator.natural_scales if settings.method == "calibrated" else {}
+    inside, marginal = bool(stated and estimator.shares and natural), data.participant and natural
+    if not (inside or marginal) and set(chosen.values()) - {IDENTITY}:
+        raise InputError(
+            "A formula can choose a scale only for a likelihood model with calibrated intervals; "
+            f"for a learner, name the participant too. Write {min(chosen)} plainly."
+        )
     # A formula that cannot be used must not cost the user a long fit first.
-    designs = build_designs(names, data.keys, formula, matrices, data.trials, inside)
+    designs = shown = build_designs(names, data.keys, formula, matrices, data.trials, inside)
+    cell = np.arange(len(data.keys))
     if inside:
-        data, designs, sharing = _share(estimator, data, designs, formula, by)
-    check_designs(designs, data.keys, data.participant, settings.n_resamples)
+        data, sharing = _share(data, designs, formula, by, natural, chosen)
+        cell = sharing.cell
+        means = {id(one): at_cell_means(one, cell, read.trials) for one in designs.values()}
+        shown = {name: means[id(one)] for name, one in designs.items()}
+    check_designs(shown, data.keys, data.participant, settings.n_resamples)
     cells = (
         estimator.fit_shared(data, sharing, settings) if inside else estimator.fit(data, settings)
     )
-    constraints = _constrain(cells, designs) if designs else None
-    if constraints and inside and not cells.people:
-        constraints = replace(constraints, crowded=True)
+    constraints: Constraints | None = None
+    if designs:
+        _require_estimates(cells)
+    if designs and marginal:
+        free = [name for name in names if name not in designs or not stated]
+        people = People.of(read.keys, data.participant)
+        rows = Rows(people, read.trials, cell, designs, free, by, tacit)
+        constraints = fit_population(cast(LikelihoodCells, cells), rows, {**natural, **chosen})
+    elif designs:
+        constraints = replace(_constrain(cells, shown), crowded=inside and not cells.people)
     if isinstance(constraints, Population):
         constraints = replace(
             constraints.with_items(cells) if data.items else constraints, stated=stated
@@ -72,12 +97,13 @@ def _copied(given: Any) -> Any:
 
 
 def _share(
-    estimator: Estimator,
     data: Dataset,
     designs: Mapping[str, ModelMatrix],
     formula: Formulas,
     by: Sequence[str],
-) -> tuple[Dataset, dict[str, ModelMatrix], Sharing]:
+    natural: Mapping[str, Scale],
+    chosen: Mapping[str, Scale],
+) -> tuple[Dataset, Sharing]:
     own = [name for name in data.keys if name in (*by, data.participant)]
     merged, cell, free, covariates = merge_covariates(data, own)
     person = (
@@ -85,34 +111,32 @@ def _share(
         if data.participant
         else np.zeros(len(merged.keys), int)
     )
-    # Under a covariate, only a parameter's natural scale keeps every trial's value possible.
+    # For a normal population or a covariate, only a natural scale keeps every value possible.
     texts = formula if isinstance(formula, Mapping) else {}
-    scales = {
-        q.name: scale
-        for q in estimator.model.parameters
-        if set(variables(texts.get(q.name))) & set(covariates)
-        and (scale := natural_scale(q)) is not IDENTITY
+    wanted = {
+        name: scale
+        for name, scale in natural.items()
+        if data.participant or set(variables(texts.get(name))) & set(covariates)
     }
-    sharing = Sharing(
-        cell, free, person, {name: one.matrix for name, one in designs.items()}, scales
-    )
-    means = {id(one): at_cell_means(one, cell, data.trials) for one in designs.values()}
-    return merged, {name: means[id(one)] for name, one in designs.items()}, sharing
+    scales = {name: scale for name, scale in {**wanted, **chosen}.items() if scale is not IDENTITY}
+    matrices = {name: one.matrix for name, one in designs.items()}
+    return merged, Sharing(cell, free, person, matrices, scales)
+
+
+def _require_estimates(cells: Cells) -> None:
+    distribution = cells.estimates.distribution
+    if np.isnan(list(distribution.estimate.values())).all():
+        reasons = ", ".join(flag.name for flag in distribution.flags if flag.fatal)
+        raise InputError(
+            f"None of the {len(cells.n):,} cells has an estimate ({reasons}). Each column in the "
+            "formula splits the cells; bin one that varies from trial to trial."
+        )
 
 
 def _constrain(cells: Cells, designs: Mapping[str, ModelMatrix]) -> Constraints:
-    fitted, level = cells.estimates, cells.settings.confidence_level
-    keys, participant = cells.data.keys, cells.data.participant
-    if np.isnan(list(fitted.distribution.estimate.values())).all():
-        reasons = ", ".join(flag.name for flag in fitted.distribution.flags if flag.fatal)
-        raise InputError(
-            f"None of the {len(keys):,} cells has an estimate ({reasons}). Each column in the "
-            "formula splits the cells; bin one that varies from trial to trial."
-        )
+    level, keys = cells.settings.confidence_level, cells.data.keys
     if cells.joint:
-        if participant:
-            return JointPopulation.of_fit(cells, designs, participant, level)
-        return JointPooled.of_fit(cells, designs, level)
-    if participant:
-        return MixedPopulation.of(Measurements.of(fitted), designs, keys, participant, level)
-    return Regressed.of(fitted, designs, keys, level)
+        return JointPooled.of_fit(cast(LikelihoodCells, cells), designs)
+    if participant := cells.data.participant:
+        return MixedPopulation.of(cells.measurements, designs, keys, participant, level)
+    return Regressed.of(cells.estimates, designs, keys, level)

@@ -19,12 +19,14 @@ from cogsure.estimators.estimator import Cells
 from cogsure.estimators.kinds import estimator_of
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.fit import account
-from cogsure.results.fit.differences import Correlations, Reliabilities, Scores
+from cogsure.results.fit.differences import Correlations, Reliabilities, correlations, reliabilities
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.joint import coefficients
 from cogsure.results.fit.judging import judge
+from cogsure.results.fit.marginal import MarginalPopulation
 from cogsure.results.fit.people import People
 from cogsure.results.fit.population import Population
+from cogsure.results.fit.scores import Scores
 from cogsure.results.fit.verdict import Concern, Verdict
 from cogsure.results.text import estimates, reading
 from cogsure.results.text.printout import counted
@@ -77,7 +79,8 @@ class FitTables:
 
     @property
     def effects(self) -> pd.DataFrame:
-        """A row a parameter and term of the design: estimate, se, lower, upper, p and notes."""
+        """A row a parameter and term of the design: estimate, se, lower, upper and p, the `scale`
+        that they are on, the `null` that p tests, and notes."""
         return self._marked(self._constrained(Constraints).effects)
 
     @property
@@ -104,14 +107,23 @@ class FitTables:
 
     @cached_property
     def measurements(self) -> Measurements:
-        """The cells' estimates less their bias, with their error covariances."""
-        return Measurements.of(self._cells.estimates)
+        """The cells' nearly unbiased values, on their `scales`, with their error covariances."""
+        own = self._constraints
+        return own.measured if isinstance(own, MarginalPopulation) else self._cells.measurements
 
     def contrast(
-        self, parameter: str, weights: Mapping[str, float] | Sequence[float]
+        self,
+        parameter: str,
+        weights: Mapping[str, float] | Sequence[float],
+        *,
+        null: float | None = None,
     ) -> pd.DataFrame:
-        """A weighted sum of one parameter's terms, as a row like those of `effects`."""
-        return self._marked(self._constrained(Constraints).contrast(parameter, weights))
+        """A weighted sum of one parameter's terms, as a row like those of `effects`.
+
+        `null` is the value to test it against, on the effects' `scale`: for a ratio of 2 on a log
+        scale, give `math.log(2)`. By default it is as in `effects`.
+        """
+        return self._marked(self._constrained(Constraints).contrast(parameter, weights, null))
 
     @property
     def statistics(self) -> pd.DataFrame:
@@ -206,7 +218,11 @@ class FitTables:
         return {**self.distribution.flags, **self._cells.flags}
 
     def reliability(
-        self, *, participant: str | None = None, log: Sequence[str] | None = None
+        self,
+        *,
+        participant: str | None = None,
+        log: Sequence[str] | None = None,
+        session: str | None = None,
     ) -> Reliabilities:
         """The test-retest correlation to expect of each parameter, in each condition and for
         differences between conditions.
@@ -218,8 +234,11 @@ class FitTables:
         log
             The parameters to take on a log scale. By default, those whose bounds are positive
             and span a factor of 100 or more.
+        session
+            A `by` column with two values, between which to give the observed `retest` correlation
+            too. One with a name such as "session" or "day" is found unaided.
         """
-        return self._scores(participant, log).reliability()
+        return reliabilities(self._scores(participant, log), session)
 
     def correlations(
         self,
@@ -245,7 +264,7 @@ class FitTables:
             As for `reliability`.
         """
         scores = self._scores(participant, log)
-        return scores.correlations(outside, outside_reliability or {}, all_pairs)
+        return correlations(scores, outside, outside_reliability or {}, all_pairs)
 
     def convert(self, convention: str, table: pd.DataFrame | None = None) -> pd.DataFrame:
         """`table`, or another such as `effects`, as "hddm", "hssm" or "noise-0.1" would give it."""
@@ -327,9 +346,7 @@ class FitTables:
         people = self._people(participant)
         key = people.column, log if log is None or isinstance(log, str) else tuple(log)
         if key not in self._scored:
-            self._scored[key] = Scores.of(
-                self._cells.apart, self.verdict, people, log, self.confidence_level
-            )
+            self._scored[key] = Scores(self._cells, people, self._constraints, self.verdict, log)
         return self._scored[key]
 
     @cached_property

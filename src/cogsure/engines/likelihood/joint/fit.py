@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
-from typing import cast
 
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.scales import IDENTITY
 from cogsure.distribution import Flags
 from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.likelihood.fit import NO_TRIALS, fit_groups
 from cogsure.engines.likelihood.groups import Grouped
 from cogsure.engines.likelihood.joint.sharing import Person, Sharing
 from cogsure.models.base.likelihood import LikelihoodModel
-from cogsure.models.base.parameters import LOG, LOGIT, ParameterMap
+from cogsure.models.base.parameters import ParameterMap
 
 #: From a map, each cell's data set (or -1) and the (rows, coefficients) weights, to data sets.
 Grouper = Callable[[ParameterMap, Array, Array], Grouped]
@@ -34,26 +34,10 @@ class Alike:
     def estimates(self) -> Array:
         return np.column_stack(list(self.fitted.distribution.estimate.values()))
 
-    @cached_property
-    def measured(self) -> tuple[Array, Array]:
-        """Nearly unbiased (people, P) coefficients on their scales, and their error covariances."""
-        scales = [self.map.scales.get(self.map.owner(name)) for name in self.map.free]
-        if not (self.grouped.groups and self.fitted.measure):
-            return self.estimates, np.full((*self.estimates.shape, len(scales)), np.nan)
-        values, errors = self.fitted.measure(np.array([scale is LOG for scale in scales]))
-        # Such a value may lie past 0 or 1, so the log odds go on along their slope.
-        odds, inside = np.array([scale is LOGIT for scale in scales]), values.clip(0.05, 0.95)
-        slope = np.where(odds, 1 / LOGIT.slope(inside), 1)
-        values = np.where(odds, LOGIT.link(inside) + slope * (values - inside), values)
-        return values, errors * slope[:, None] * slope[..., None]
-
-    def linked(self, row: int, name: str, drawn: bool = True) -> Array:
-        """A person's (anchors, 1 + draws) estimates and any draws of a parameter, on its scale."""
-        place, scale = self.map.places[name], self.map.scales.get(name)
-        values = np.column_stack([self.estimates[row], *([self._draws(row)] if drawn else [])])[
-            place
-        ]
-        return scale.link(values) if scale else values
+    def values(self, row: int, name: str, drawn: bool = True) -> Array:
+        """A person's (anchors, 1 + draws) estimates and any draws of a parameter."""
+        found = np.column_stack([self.estimates[row], *([self._draws(row)] if drawn else [])])
+        return found[self.map.places[name]]
 
     @cached_property
     def _draws(self) -> Callable[[int], Array]:
@@ -105,13 +89,13 @@ class Joint:
         def block(cells: Sequence[int], drawn: bool) -> Array:
             out = np.full((len(model.free), len(cells), like.n_draws if drawn else 1), np.nan)
             for at, cell in enumerate(cells):
-                part, row, weights = self.cells.get(cell, (None, 0, {}))
-                for index, q in enumerate(model.parameters if part else ()):
-                    values = (
-                        weights[q.name]
-                        @ cast(Alike, part).linked(row, q.name, drawn)[:, int(drawn) :]
-                    )
-                    out[index, at] = self.sharing.scale(q.name).back(values).clip(q.lower, q.upper)
+                if cell not in self.cells:
+                    continue
+                part, row, weights = self.cells[cell]
+                for index, q in enumerate(model.parameters):
+                    scale = part.map.scales.get(q.name, IDENTITY)
+                    anchors = scale.link(part.values(row, q.name, drawn)[:, int(drawn) :])
+                    out[index, at] = scale.back(weights[q.name] @ anchors).clip(q.lower, q.upper)
             return out
 
         distribution = replace(
@@ -123,7 +107,7 @@ class Joint:
             check=partial(self._flags, len(n)),
             conventions=model.description,
         )
-        return Estimates(distribution, n, None, self.statistics, partial(self._measure, len(n)))
+        return Estimates(distribution, n, None, self.statistics)
 
     def _flags(self, size: int) -> Flags:
         """A coefficient's flag goes to the cells that rest on it, under its parameter's name."""
@@ -142,20 +126,6 @@ class Joint:
                     flags.setdefault(flag, np.zeros(size, bool))[cell] = True
         return flags
 
-    def _measure(self, size: int) -> tuple[Array, Array]:
-        count = len(self.model.free)
-        values, errors = np.full((size, count), np.nan), np.full((size, count, count), np.nan)
-        for cell, (part, row, weights) in self.cells.items():
-            matrix = np.zeros((count, len(part.map.free)))
-            for index, name in enumerate(self.model.free):
-                scale, place = self.sharing.scale(name), part.map.places[name]
-                values[cell, index] = value = scale.back(
-                    weights[name] @ part.measured[0][row, place]
-                )
-                matrix[index, place] = weights[name] * scale.slope(value)
-            errors[cell] = matrix @ part.measured[1][row] @ matrix.T
-        return values, errors
-
 
 def fit_jointly(
     model: LikelihoodModel,
@@ -165,7 +135,9 @@ def fit_jointly(
     settings: Settings,
 ) -> Joint | None:
     """None if the cells share nothing, and so can be fitted one by one."""
-    if not sharing.covariates and all(person.saturated for person in people):
+    # With no population to hold them, effects on another scale need the anchors' draws.
+    alone = bool(sharing.scales) and not sharing.person.any()
+    if not (sharing.covariates or alone) and all(person.saturated for person in people):
         return None
     parts = []
     for widths in dict.fromkeys(person.widths for person in people):
@@ -183,8 +155,12 @@ def fit_jointly(
             unit[person.index] = at
             if mapped:
                 weights[person.rows] = np.hstack([person.anchors[name].weights for name in mapped])
-        grouped = group(
-            own := ParameterMap(model, mapped, sharing.scales), unit[sharing.person], weights
-        )
+        # Where every trial has one anchor's value the scale is no matter, and bounds stay in reach.
+        scales = {
+            name: scale
+            for name, scale in sharing.scales.items()
+            if not all(person.anchors[name].plain for person in alike)
+        }
+        grouped = group(own := ParameterMap(model, mapped, scales), unit[sharing.person], weights)
         parts.append(Alike(alike, own, grouped, fit_groups(grouped, settings)))
     return Joint(model, sharing, parts)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, independent
 from cogsure.core.errors import InputError
+from cogsure.core.scales import IDENTITY, Scale
 from cogsure.models.base.likelihood import MAX_PARAMETERS
-from cogsure.models.base.parameters import IDENTITY, Scale
 
 
 @dataclass(frozen=True)
@@ -86,20 +86,19 @@ class Anchors(NamedTuple):
     terms: Array
     solve: Array
 
+    @property
+    def plain(self) -> bool:
+        """Whether each row takes one anchor's value."""
+        return bool(np.isin(self.weights, (0, 1)).all() and (self.weights.sum(1) == 1).all())
+
     @classmethod
     def of(cls, matrix: Array, rows: Array) -> "Anchors":
         # A term that is constant in a person, such as their group, goes into the earlier ones.
-        basis, terms = np.empty((len(matrix), 0)), []
-        for term, column in enumerate(matrix.T):
-            rest = column - basis @ (column @ basis)
-            if (size := np.linalg.norm(rest)) > 1e-9 * np.linalg.norm(column):
-                basis = np.column_stack([basis, rest / size])
-                terms.append(term)
-            if len(terms) > MAX_PARAMETERS:
-                break
+        terms = independent(matrix, MAX_PARAMETERS)
         if not terms:
             return cls(rows[:1], np.zeros((len(rows), 1)), np.empty(0, int), np.empty((0, 1)))
         # The rows that are furthest apart, so that the others lie among them and within bounds.
+        basis = np.linalg.qr(matrix[:, terms])[0]
         rest, picks = basis, []
         for _ in terms:
             sizes = np.vecdot(rest, rest)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from cogsure.core import parallel
-from cogsure.core.arrays import Array, Values
+from cogsure.core.arrays import Array
 from cogsure.core.columns import Stimuli
 from cogsure.core.errors import InputError
 from cogsure.distribution import Flag, Flags
@@ -181,15 +181,6 @@ class TableLikelihood(Likelihood):
             return None
         laws = np.array([gaussian_roots(trials, len(names) - 1) for trials in n[:, -1].tolist()])
         return laws[:, [int(name == "noise") for name in names]]
-
-    def exact_measures(
-        self, points: Array, y: Array, n: Array, truth: Array, logged: Values
-    ) -> dict[int, tuple[Array, Array]]:
-        if not self.model.estimates_noise:
-            return {}
-        place, noise = self.space.names.index("noise"), self.space.named(truth)["noise"]
-        log = np.broadcast_to(logged, len(self.space.names))[place]
-        return {place: self.residuals(points, y, n).unbiased(noise, log)}
 
     def _call(self, points: Array, slopes: bool) -> tuple[Array, Mapping[str, Array] | None]:
         named = self.space.named(points[:, None])

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtr, digamma, poch, polygamma
+from scipy.special import chdtr
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import Flag
@@ -47,15 +47,6 @@ class Residuals(NamedTuple):
     @property
     def sd(self) -> Array:
         return np.sqrt(self.squares / self.df.clip(1))
-
-    def unbiased(self, noise: Array, logged: bool) -> tuple[Array, Array]:
-        """An estimate of the SD or its logarithm, and its variance if the SD is `noise`, from χ."""
-        half = self.df / 2
-        if logged:
-            bias = (digamma(half) - np.log(half)) / 2
-            return np.log(self.sd.clip(1e-12)) - bias, polygamma(1, half) / 4
-        shortfall = poch(half, 0.5) / np.sqrt(half)
-        return self.sd / shortfall, noise**2 * (shortfall**-2 - 1)
 
     def pooled(self, which: Array | slice = slice(None)) -> "Residuals":
         return Residuals(*(part[which].sum(keepdims=True) for part in self))

@@ -9,6 +9,8 @@ import pandas as pd
 from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
+from cogsure.core.labels import Quantity
+from cogsure.core.scales import Scale, read_scaled
 from cogsure.io.columns.formulas.matrix import columns, crowding, model_matrix
 
 Formulas = str | Mapping[str, str] | None
@@ -23,6 +25,22 @@ def variables(formula: Formulas) -> list[str]:
         return []
     texts = formula.values() if isinstance(formula, Mapping) else [formula]
     return list(dict.fromkeys(name for text in texts for name in columns(text)))
+
+
+def split_scales(
+    formula: Formulas, parameters: Sequence[Quantity]
+) -> tuple[Formulas, dict[str, Scale]]:
+    """The formulas by plain parameter name, and the scales that entries such as `log(k)` choose."""
+    if not isinstance(formula, Mapping):
+        return formula, {}
+    plain, scales = {}, dict[str, Scale]()
+    for key, text in formula.items():
+        name, scale = read_scaled(key, parameters)
+        if name in plain:
+            raise InputError(f"formula gives {name} twice; join its terms with +.")
+        plain[name] = text
+        scales |= {name: scale} if scale else {}
+    return plain, scales
 
 
 def build_designs(

@@ -1,0 +1,137 @@
+"""Correlated, skewed populations of people, and studies of their simulated trials."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import cogsure as cs
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+BACK = {"identity": np.asarray, "log": np.exp, "logit": expit}
+#: Of each independent source of people's differences, which is a gamma variable.
+SKEW = 0.8
+
+
+class Case(NamedTuple):
+    model: Any
+    design: Any
+    #: By parameter: its scale, and there its mean and SD.
+    people: dict
+    #: The correlation of the first parameter with each of the others.
+    correlations: tuple
+
+    @property
+    def covariance(self):
+        loading = np.array([1, *self.correlations])
+        sd = np.array([own[2] for own in self.people.values()])
+        return (np.outer(loading, loading) + np.diag(1 - loading**2)) * np.outer(sd, sd)
+
+    def draw(self, rng, size, skew=SKEW):
+        """(size, parameters) deviations from the means."""
+        shape, sources = 4 / (skew or 1) ** 2, (size, len(self.people))
+        standard = (rng.gamma(shape, size=sources) - shape) / shape**0.5
+        return (standard if skew else rng.normal(size=sources)) @ np.linalg.cholesky(
+            self.covariance
+        ).T
+
+    def simulate(self, rng, labels, deviations):
+        at = {
+            name: BACK[scale](mean + own)
+            for (name, (scale, mean, _)), own in zip(self.people.items(), deviations.T, strict=True)
+        }
+        bounds = {q.name: (q.lower, q.upper) for q in self.model.parameters}
+        at = {name: values.clip(*bounds[name]) for name, values in at.items()}
+        return cs.simulate(self.model, self.design, labels | at, rng=rng)
+
+
+def offers(count):
+    rng = np.random.default_rng(0)
+    large, delay = rng.integers(25, 86, count), rng.integers(7, 181, count)
+    rate = rng.permutation(np.geomspace(3e-4, 0.3, count))
+    return pd.DataFrame(
+        {"small": np.round(large / (1 + rate * delay)), "large": large, "delay": delay}
+    )
+
+
+def reversing(trials):
+    better = np.arange(trials) // 25 % 2
+    return pd.DataFrame({"chance_0": 0.8 - 0.6 * better, "chance_1": 0.2 + 0.6 * better})
+
+
+@cache
+def cases():
+    from cogsure.models.learning.delta_rule import DeltaRule
+
+    tree = cs.MPT(
+        """
+        target right D*d
+        target right D*(1-d)*g
+        target wrong D*(1-d)*(1-g)
+        target right (1-D)*b*g
+        target wrong (1-D)*b*(1-g)
+        target missed (1-D)*(1-b)
+        other other_right D*d
+        other other_right D*(1-d)*(1-g)
+        other other_wrong D*(1-d)*g
+        other other_right (1-D)*b*(1-g)
+        other other_wrong (1-D)*b*g
+        other other_missed (1-D)*(1-b)
+        new as_target (1-D)*b*g
+        new as_other (1-D)*b*(1-g)
+        new rejected (1-D)*(1-b)
+        new rejected D
+        """
+    )
+    return {
+        "cpt": Case(
+            cs.CPT(),
+            pd.read_csv(EXAMPLES / "gambles.csv"),
+            {
+                "alpha": ("log", np.log(0.75), 0.18),
+                "gamma": ("log", np.log(0.7), 0.25),
+                "loss_aversion": ("log", np.log(1.5), 0.35),
+                "sensitivity": ("log", np.log(0.3), 0.6),
+            },
+            (0.2, 0, -0.6),
+        ),
+        "discounting": Case(
+            cs.Discounting(),
+            offers(30),
+            {"k": ("log", np.log(0.01), 1.2), "sensitivity": ("log", np.log(0.4), 0.6)},
+            (-0.4,),
+        ),
+        "tree": Case(
+            tree,
+            {"target": 20, "other": 20, "new": 40},
+            {
+                "D": ("logit", 0.5, 0.6),
+                "d": ("logit", 0.4, 0.8),
+                "g": ("logit", 0, 0.4),
+                "b": ("logit", -0.4, 0.7),
+            },
+            (0.5, 0, -0.3),
+        ),
+        "diffusion": Case(
+            cs.Diffusion(),
+            100,
+            {
+                "drift": ("identity", 1.5, 0.5),
+                "boundary": ("log", np.log(1.4), 0.2),
+                "ndt": ("log", np.log(0.35), 0.15),
+                "ndt_range": ("log", np.log(0.12), 0.3),
+                "contaminants": ("logit", -4, 0.6),
+                "fast_guesses": ("logit", -5, 0.6),
+            },
+            (0.3, -0.3, 0, 0, 0),
+        ),
+        "delta": Case(
+            DeltaRule(),
+            reversing(100),
+            {"learning_rate": ("logit", -0.7, 0.8), "sensitivity": ("log", np.log(4), 0.5)},
+            (-0.3,),
+        ),
+    }

@@ -1,0 +1,165 @@
+"""The effects of a population that was fitted by marginal likelihood, with their errors.
+
+To first order, each person adds a term to the weights: through their own score, and through Σ,
+which moves the weights wherever posteriors are skewed. How those terms differ gives the errors.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cogsure.analysis.population.latent import Latent, gather
+from cogsure.analysis.population.sandwich import Sandwich, product, unsettled
+from cogsure.analysis.population.unshrunken import Unshrunken, sd_interval
+from cogsure.core.arrays import Array, Values
+from cogsure.engines.likelihood.groups import Placed
+from cogsure.engines.likelihood.population.fit import Marginal, over_people
+
+# The prior's share of an effect's variance at which the data leave it open, and say nothing of it.
+_OPEN, _SILENT = 0.1, 0.75
+# Estimating Σ is taken to cost a combination of the weights no more of its information than this.
+_MOST_LOST = 0.8
+
+
+@dataclass(frozen=True)
+class Effects:
+    latent: Latent
+    placed: Sequence[Placed]
+    fit: Marginal
+
+    @classmethod
+    def of(cls, latent: Latent, placed: Sequence[Placed], workers: int) -> "Effects":
+        return cls(latent, placed, latent.fit(placed, workers))
+
+    def widened(self, name: str, matrix: Array) -> Array:
+        """Rows over all the weights, from rows over the first of this parameter's."""
+        rows, first = np.zeros((len(matrix), len(self.fit.weights))), self.latent.layers[name]
+        rows[:, first.weights.start :][:, : matrix.shape[1]] = matrix
+        return rows
+
+    def linear(self, rows: Array, confidence_level: float, null: Values = 0) -> dict[str, Array]:
+        """As a `Sandwich`'s. An interval is open on a side where only the prior would end it."""
+        found = self.sandwich.linear(rows, confidence_level, null)
+        prior, along = self.fit.prior, rows @ self.doubt
+        pressure = along @ prior.precision @ (self.fit.weights - prior.weights)
+        loose = self.loose(rows)
+        found["lower"][loose & (pressure < 0)] = -np.inf
+        found["upper"][loose & (pressure > 0)] = np.inf
+        return {key: np.where(self.silent(rows), np.nan, values) for key, values in found.items()}
+
+    def spreads(self, confidence_level: float) -> dict[str, Array]:
+        """Each coefficient's SD between people: sd, lower and upper."""
+        fit, seen = self.fit, self.fit.people.seen
+        unshrunken, sd = Unshrunken.of(fit, seen), np.linalg.norm(fit.root, axis=1)
+        spent = [
+            np.full(layer.means.shape[1], layer.means.shape[2] / layer.means.shape[1])
+            for layer in self.latent.layers.values()
+        ]
+        df = np.maximum(seen.sum() - np.concatenate(spent), 1)
+        squares = unshrunken.gaps[seen] ** 2 * seen.sum() / df
+        errors = unshrunken.own_errors[seen].diagonal(0, 1, 2)
+        lower, upper = sd_interval(squares, errors, df, confidence_level)
+        return {"sd": sd, "lower": np.fmin(lower, sd), "upper": np.fmax(upper, sd)}
+
+    def known(self, name: str) -> Array:
+        """Which of this parameter's coefficients have a mean that the data say something of."""
+        means = self.latent.layers[name].means
+        silent = self.silent(self.widened(name, means.reshape(-1, means.shape[2])))
+        return np.asarray(~silent.reshape(means.shape[:2]).all(0))
+
+    def shrunken(self, person: Array, loading: Array, levels: Array) -> dict[str, Array]:
+        """For (rows, Q) weighted sums of these people's coefficients: the posterior's mean, its SD
+        and two quantiles, both widened for the doubt in the population's mean."""
+        fit, white = self.fit, loading @ self.fit.root
+        estimate = np.vecdot(loading, fit.population.colour(fit.moments.mean)[person])
+        kept = np.vecmat(white, fit.moments.covariance[person])
+        moved, own = np.vecmat(kept, fit.scoring.design[person]), np.vecdot(kept, white)
+        variance = own + np.vecdot(moved @ self.doubt, moved)
+        ends = fit.sample.quantiles(fit.population, person, loading, levels).T - estimate
+        lower, upper = estimate + ends * np.sqrt(variance / own.clip(1e-300))
+        return {"estimate": estimate, "se": np.sqrt(variance), "lower": lower, "upper": upper}
+
+    def loose(self, rows: Array) -> Array:
+        """The combinations of the weights that the data bound on one side at most."""
+        return self._share(rows) > _OPEN
+
+    def silent(self, rows: Array) -> Array:
+        """The combinations of the weights that the data say nothing of."""
+        return unsettled(rows, self._settled) | (self._share(rows) > _SILENT)
+
+    @cached_property
+    def sandwich(self) -> Sandwich:
+        fit, (design, information, _, curvature) = self.fit, self.fit.scoring
+        values, axes = np.linalg.eigh(information)
+        white = np.sqrt(values)[..., None] * (axes.mT @ design)
+        root = _inverse_root(plain := over_people(white, white))
+        residuals = (np.vecmat(fit.moments.mean, axes) / np.sqrt(values))[..., None]
+        linear = Sandwich.of(fit.weights, self._settled, root, product(white, root), residuals)
+        mean, covariance, _ = fit.moments
+        slopes = (mean[:, None] * mean[..., None] + covariance).reshape(len(mean), -1)
+        changes = np.linalg.solve(curvature, (slopes - slopes.mean(0)).T).T
+        # A person's change to Σ lowers their own score. As with leverage, half of that is undone.
+        own = np.matvec(changes.reshape(covariance.shape), mean)
+        own = np.vecmat(own, design - covariance @ design)
+        scores = linear.influence @ plain + changes @ self._cross.T + own / 2
+        # The prior counts as further people, so that what it holds in place is not taken as known.
+        held = np.linalg.cholesky(fit.prior.precision).T
+        return linear.with_influence(np.vstack([scores, held]) @ self.doubt)
+
+    @cached_property
+    def doubt(self) -> Array:
+        """The weights' covariance under the model."""
+        design, _, precision, curvature = self.fit.scoring
+        observed = over_people(design, design - self.fit.moments.covariance @ design)
+        lost = precision - observed - self.fit.prior.precision
+        lost += 2 * self._cross @ np.linalg.solve(curvature, self._cross.T)
+        root = _inverse_root(precision)
+        shares, axes = np.linalg.eigh(root.T @ lost @ root)
+        root = root @ axes / np.sqrt(1 - shares.clip(0, _MOST_LOST))
+        return root @ root.T
+
+    @cached_property
+    def gains(self) -> list[tuple[Array, Array]]:
+        """For each of `placed`: the (N, P) points at its posterior means, and how far the weights
+        move for each unit of its score there, as (N, P, terms)."""
+        fit, found = self.fit, []
+        means = fit.population.colour(fit.moments.mean)
+        moved = fit.root @ fit.moments.covariance @ product(fit.scoring.design, self.doubt)
+        for own in fit.people.sets:
+            points = own.points(np.matvec(own.loading, means[own.person]))
+            found.append((points, own.slopes(points)[..., None] * own.loading @ moved[own.person]))
+        return found
+
+    @cached_property
+    def _cross(self) -> Array:
+        """(terms, Q²): the slope of the weights' score in the whitened Σ."""
+        fit, design = self.fit, self.fit.scoring.design
+        pulled = design - fit.moments.covariance @ design
+        shift = np.tensordot(pulled, fit.moments.mean, (0, 0)).swapaxes(0, 1)
+        shift = (shift + shift.mT).reshape(len(shift), -1)
+        return (fit.sample.skew(fit.population, design) - shift) / 2
+
+    @cached_property
+    def _settled(self) -> Array:
+        """The projection onto the weights' combinations at rows that a design informs."""
+        settled = np.zeros(self.fit.prior.precision.shape)
+        informed = [own.informed for own in self.fit.people.sets]
+        for name, layer in self.latent.layers.items():
+            rows = gather(name, self.placed, [own.rows for own in self.placed])
+            x = layer.fixed.matrix[rows[gather(name, self.placed, informed)]]
+            x = x / (unit := np.linalg.norm(layer.fixed.matrix, axis=0))
+            inner = np.linalg.pinv(x.T @ x, 1e-12, hermitian=True) @ (x.T @ x)
+            settled[layer.weights, layer.weights] = inner * unit / unit[:, None]
+        return settled
+
+    def _share(self, rows: Array) -> Array:
+        along = rows @ self.doubt
+        held = np.vecdot(along @ self.fit.prior.precision, along)
+        return held / np.vecdot(along, rows).clip(1e-300)
+
+
+def _inverse_root(matrix: Array) -> Array:
+    """R, with R·Rᵀ the inverse."""
+    return np.linalg.inv(np.linalg.cholesky(matrix)).T

@@ -1,0 +1,1 @@
+"""A normal population of people's parameters, fitted by marginal likelihood."""
