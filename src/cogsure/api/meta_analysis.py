@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from cogsure.analysis.population.measurements import Measurements
 from cogsure.core import parallel
 from cogsure.core.arrays import Seed
 from cogsure.core.errors import CogsureWarning, InputError, enough_memory
@@ -92,7 +93,7 @@ def meta_analysis(
         designs = build_designs(names, read.keys, "~ 1" if formula is None else formula, None)
         check_designs(designs, read.keys, by[0], N_RESAMPLES)
         studies = Fit.of(estimator.fit(read, settings))
-    keys, measured = studies.summaries[by], studies.measurements
+    keys, measured = studies.summaries[by], Measurements.of(studies._cells.estimates)
     if (count := keys[by[0]][np.isfinite(measured.values).all(1)].nunique()) < 2:
         raise InputError(f"Pooling needs two studies with estimates, and {by[0]!r} has {count}.")
     # A parameter with no moderators is only pooled: nobody claimed that they leave it alone.

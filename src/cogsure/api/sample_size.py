@@ -8,19 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogsure.analysis.planning.sample_size import COMPARISONS, Scenario, measure, predict
+from cogsure.analysis.planning.sample_size import expect, predict
+from cogsure.analysis.planning.scenario import COMPARISONS, Scenario
 from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
 from cogsure.core.arrays import Array, Seed
 from cogsure.core.errors import InputError, enough_memory, require_choice
 from cogsure.core.model import Model
+from cogsure.core.scales import IDENTITY, read_scaled
 from cogsure.engines.simulation import MAX_PARAMETER
+from cogsure.estimators.kinds import estimator_of
 from cogsure.results.fit.result import Fit
-from cogsure.results.plans.sample_size import SampleSize, assumptions, read_pilot, size_title
+from cogsure.results.plans.pilot import Pilot, read_pilot
+from cogsure.results.plans.sample_size import SampleSize, assumptions, size_title
 from cogsure.results.saved.result import Saved
 
 MAX_TRIALS, MAX_TRIAL_COUNTS, MAX_PARTICIPANTS, MAX_SIZES = 20_000, 50, 1_000_000, 10_000
-_PARTICIPANTS = np.r_[4:200, 200:500:10, 500:2001:50]
+_PARTICIPANTS = np.r_[4:200, 200:500:4, 500:2001:10]
 _SCALES = 2 ** np.arange(-2, 2.1, 2 / 3)
 
 
@@ -63,6 +67,9 @@ def sample_size(
         leave out.
     parameter, sd
         The parameter of interest, and each parameter's true SD between people (others: 0).
+        A name such as "log(k)" or "logit(g)" makes people normal on that scale, and puts that
+        parameter's SD, effect and width on it. Otherwise those are on a pilot's `scale`, or with
+        no pilot on the parameter's own.
     compare
         "within" people (the default), "between" two groups, or the "mean" against `null`.
     effect, effect_sd
@@ -115,16 +122,20 @@ def sample_size(
         "participants", participants, even, 2 + 2 * between, MAX_PARTICIPANTS, MAX_SIZES
     )
 
-    parts = []
+    parts, estimator = [], estimator_of(model)
     for count in counts:
-        expected = measure(experiment.repeated(int(count // run)), scenario, rng, workers)
+        expected = expect(
+            experiment.repeated(int(count // run)), scenario, estimator.nuisance, rng, workers
+        )
         cost = sizes * (costs[0] + costs[1] * count * (1 + (scenario.compare == "within")))
         found = predict(expected, scenario, sizes, level)
         parts.append(pd.DataFrame({"participants": sizes, "trials": count, **found, "cost": cost}))
     table = pd.concat(parts, ignore_index=True)
     met = [table[k] <= goal if k == "width" else table[k] >= goal for k, goal in goals.items()]
     table["enough"] = np.all(met, axis=0)
-    assumed = assumptions(scenario, level, costs, isinstance(at, Fit | Saved))
+    assumed = assumptions(
+        scenario, level, costs, isinstance(at, Fit | Saved), bool(estimator.natural_scales)
+    )
     return SampleSize(table, goals, scenario, size_title(model, scenario, deadline), assumed)
 
 
@@ -156,21 +167,36 @@ def _read_scenario(
     **stated: Any,
 ) -> Scenario:
     """`stated` holds compare, effect, effect_sd and null. What is not None overrides a pilot."""
+    if not isinstance(sd, Mapping | None):
+        raise InputError(f"sd is {sd!r}; give it by parameter, such as {{{parameter!r}: 0.5}}.")
+    free = {q.name: q for q in model.parameters if q.name in model.free}
+    named = [read_scaled(text, model.parameters) for text in (parameter, *(sd or ()))]
+    parameter, chosen = named[0][0], {name: scale for name, scale in named if scale}
     require_choice("parameter", parameter, model.free)
+    if len({pair for pair in named if pair[1]}) > len(chosen):
+        raise InputError(f"parameter and sd name {parameter} on two scales; keep to one.")
     stated = {name: value for name, value in stated.items() if value is not None}
     if "null" in stated:
         stated.setdefault("compare", "mean")
-    spreads: dict[str, float] = {}
     if isinstance(at, Fit | Saved):
         with at._as_input() if isinstance(at, Saved) else nullcontext():
-            at, spreads, found = read_pilot(model, at, parameter, term, stated.get("compare"))
-        stated = found | stated
-    elif term is not None:
+            pilot = read_pilot(model, at, parameter, term, stated.get("compare"))
+        at = pilot.mean
+    elif term is None:
+        pilot = Pilot()
+    else:
         raise InputError("term names an effect in a pilot fit; with stated means, give effect.")
-    mean = read_point(model, at)
-    if not isinstance(sd, Mapping | None):
-        raise InputError(f"sd is {sd!r}; give it by parameter, such as {{{parameter!r}: 0.5}}.")
-    for name, value in (sd or {}).items():
+    mean, own = read_point(model, at), dict.fromkeys(free, IDENTITY)
+    scales = own | pilot.scales | chosen
+    for name in (name for name in free if not scales[name].lower < mean[name] < scales[name].upper):
+        raise InputError(f"{name} is {mean[name]:g}, which has no {scales[name].name}.")
+    # On another scale than the pilot's, its SDs and effect are as large at the mean.
+    unit = {n: float(s.slope(mean[n]) / scales[n].slope(mean[n])) for n, s in pilot.scales.items()}
+    spreads = {name: value * unit[name] for name, value in pilot.sd.items()}
+    stated = {
+        k: v if k == "compare" else v * unit[parameter] for k, v in pilot.found.items()
+    } | stated
+    for (name, _), value in zip(named[1:], (sd or {}).values(), strict=True):
         require_choice("A parameter in sd", name, model.free)
         spreads[name] = _read_number(f"The sd of {name}", value, 0)
     if parameter not in spreads:
@@ -187,18 +213,26 @@ def _read_scenario(
             "Within people, give effect_sd: how much the effect truly differs between them (0 is "
             "the most hopeful case). For two groups, give compare='between'."
         )
-    free = {q.name: q for q in model.parameters if q.name in model.free}
+    quantity, scale = free[parameter], scales[parameter]
     effect = _read_number("effect", stated.get("effect", 0))
-    if free[parameter].impossible(moved := free[parameter].read(mean[parameter]) + effect):
-        raise InputError(free[parameter].objection(moved, " with the effect"))
-    if compare == "mean":
-        effect = free[parameter].wrap(mean[parameter] - _read_number("null", stated.get("null", 0)))
+    if quantity.impossible(
+        moved := scale.back(scale.link(quantity.read(mean[parameter])) + effect)
+    ):
+        raise InputError(quantity.objection(float(moved), " with the effect"))
+    null = quantity.wrap(
+        _read_number("null", stated.get("null", quantity.tested or 0)), mean[parameter]
+    )
+    natural = estimator_of(model).natural_scales
     return Scenario(
         tuple(free.values()),
+        scales,
+        {**natural, **pilot.scales, **chosen} if natural else own,
         mean,
         dict.fromkeys(free, 0.0) | spreads,
+        np.eye(len(free) + 1) if pilot.correlation is None else pilot.correlation,
         parameter,
         compare,
-        effect,
+        mean[parameter] - null if compare == "mean" else effect,
         _read_number("effect_sd", stated.get("effect_sd", 0), 0),
+        null,
     )

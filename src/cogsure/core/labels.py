@@ -27,8 +27,13 @@ class Quantity:
     #: For an angle, the length of a full turn. Its estimate lies within half a turn of zero, and
     #: its draws within half a turn of the estimate, so an interval runs on past the seam.
     period: float | None = None
-    #: The value to test its level against, if that is within its bounds and means something.
+    #: The value to test its level against, if any means something.
     null: float | None = field(default=0.0, repr=False)
+
+    @property
+    def tested(self) -> float | None:
+        """Its `null`, unless that is on or past a bound, where a test would be empty."""
+        return self.null if self.null is not None and self.lower < self.null < self.upper else None
 
     def read(self, given: object) -> Values:
         """`given` as float64, a scalar if it was one. NaN passes; what cannot be does not."""

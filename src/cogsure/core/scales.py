@@ -29,6 +29,11 @@ class Scale(NamedTuple):
     def holds(self, quantity: Quantity) -> bool:
         return self.lower <= quantity.lower and quantity.upper <= self.upper
 
+    def bounds(self, quantity: Quantity) -> Array:
+        """Its lower and upper bound, on this scale."""
+        with np.errstate(divide="ignore"):
+            return self.link(np.array([quantity.lower, quantity.upper], float))
+
     def limits(self, quantity: Quantity) -> tuple[float, float]:
         """The bounds, moved in from any that this scale would put infinitely far."""
         lower, upper = quantity.lower, quantity.upper

@@ -97,7 +97,7 @@ class MetaAnalysis(Printable):
     def heterogeneity(self) -> pd.DataFrame:
         """A row a parameter, for what the moderators leave: tau (the SD of studies' true values),
         i2 (a proportion), and Cochran's q with its df and p."""
-        population, measured, rows = self._population, self.studies.measurements, []
+        population, measured, rows = self._population, self._population.measured, []
         for name, design in population.designs.items():
             at = measured.names.index(name)
             values = unwrap(design, measured.values[None, :, at], population.parameters[name])[0]

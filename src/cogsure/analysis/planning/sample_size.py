@@ -1,80 +1,95 @@
 """Power, precision and reliability of a study of many people, without simulating studies.
 
-In a balanced study the mixed model's test is a t test of the people's bias-corrected measurements,
-so all follows from the moments of those measurements over the population.
+In a balanced study the population's test is a t test of each person's unbiased measurement, so all
+follows from the moments of those measurements over the population.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, ncfdtr, stdtrit
 
+from cogsure.analysis.planning.scenario import FOLDS, Scenario
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.arrays import Array, Seed, generator
-from cogsure.distribution import Quantity
-from cogsure.engines import lattice
 from cogsure.engines.estimates import Settings
 from cogsure.engines.experiment import Experiment
+from cogsure.engines.likelihood.experiment import LikelihoodExperiment
 
-COMPARISONS = ("within", "between", "mean")
-PEOPLE = 256
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """Normal, independent parameters; in a second condition or group, one of them is moved."""
-
-    free: tuple[Quantity, ...]
-    mean: Mapping[str, float]
-    sd: Mapping[str, float]
-    parameter: str
-    compare: str
-    #: For a mean, its distance from the value tested.
-    effect: float
-    effect_sd: float
-
-    @cached_property
-    def people(self) -> tuple[dict[str, Array], float]:
-        """(conditions, PEOPLE) parameters, and the share of them that a bound holds back."""
-        normal = lattice.normal(len(self.free) + 1, PEOPLE, None).astype(float)
-        # Whitened, so that these few people have exactly the stated moments.
-        normal -= normal.mean(1, keepdims=True)
-        normal = np.linalg.solve(np.linalg.cholesky(normal @ normal.T / PEOPLE), normal)
-        second = np.arange(1 if self.compare == "mean" else 2)[:, None]
-        shift = second * (self.effect + self.effect_sd * normal[-1])
-        people, held = {}, np.zeros(shift.shape, bool)
-        for quantity, own in zip(self.free, normal, strict=False):
-            name, mean = quantity.name, self.mean[quantity.name]
-            values = mean + self.sd[name] * own + shift * (name == self.parameter)
-            # Short of the bound itself, where a model may not exist.
-            ends = (mean + 0.98 * (bound - mean) for bound in (quantity.lower, quantity.upper))
-            people[name] = values.clip(*ends)
-            held |= people[name] != values
-        return people, float(held.mean())
+# The people in a fold, if each is simulated and fitted; and if only their information is needed.
+FITTED, INFORMED = 32, 64
 
 
-@dataclass(frozen=True)
-class Expectation:
-    """The moments of one parameter's corrected measurements, for one number of trials."""
+class Expectation(NamedTuple):
+    """The moments of one parameter's measurements in each condition, for one number of trials."""
 
-    #: (conditions, PEOPLE): each person's expected measurement.
-    expected: Array
-    #: (conditions,): the variance about that, averaged over people.
+    mean: Array
+    #: (conditions, conditions): of people's expected measurements, and of the errors about those.
+    true: Array
     error: Array
     #: The share of cells that give an estimate.
     usable: float
 
 
-def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int) -> Expectation:
+def expect(
+    experiment: Experiment, scenario: Scenario, common: Collection[str], rng: Seed, workers: int
+) -> list[Expectation]:
+    """From all the people, and then without each fold. The analysis takes the `common` parameters
+    to be the same in a person's conditions."""
+    if isinstance(experiment, LikelihoodExperiment):
+        return list(_informed(experiment, scenario, common, rng))
+    return list(_fitted(experiment, scenario, rng, workers))
+
+
+def _folds(people: int) -> list[Array]:
+    return [np.arange(people) * FOLDS // people != fold for fold in range(-1, FOLDS)]
+
+
+def _informed(
+    experiment: LikelihoodExperiment, scenario: Scenario, common: Collection[str], rng: Seed
+) -> Iterator[Expectation]:
+    """A joint population weighs each person by W = (Σ + I⁻¹)⁻¹, where I is the information in their
+    trials. So their measurements have the covariance (mean W)⁻¹."""
+    people = scenario.people(INFORMED, rng).values
+    names, (conditions, count) = list(people), people[scenario.parameter].shape
+    scales, within = [scenario.analysed[name] for name in names], scenario.compare == "within"
+    # (conditions, P): where each value is among a person's coefficients.
+    shared = np.isin(names, list(set(common) - {scenario.parameter})) & within
+    place = np.arange(len(names)) + np.arange(conditions)[:, None] * len(names) * ~shared
+    place = np.unique(place, return_inverse=True)[1]
+    values, information = (
+        np.empty((place.max() + 1, count)),
+        np.zeros((count, *[place.max() + 1] * 2)),
+    )
+    for condition, own in enumerate(place):
+        at = {name: people[name][condition] for name in names}
+        values[own] = [s.within(q, at[q.name]) for s, q in zip(scales, scenario.free, strict=True)]
+        information[:, own[:, None], own] += experiment.information(at, scales)
+    true = np.cov(values, ddof=0).reshape(information.shape[1:])
+    if scenario.compare == "between":
+        true[place[0][:, None], place[1]] = true[place[1][:, None], place[0]] = 0
+    weights = information @ np.linalg.inv(np.eye(len(true)) + true @ information)
+    wanted = place[:, names.index(scenario.parameter)]
+    for kept in _folds(count):
+        mean = weights[kept].mean(0)
+        # What the trials do not inform is unknown, and no matter to the rest.
+        total = np.linalg.inv(mean + np.diag(1e-10 * mean.diagonal() + 1e-100))
+        own = np.ix_(wanted, wanted)
+        yield Expectation(values[wanted][:, kept].mean(1), true[own], (total - true)[own], 1)
+
+
+def _fitted(
+    experiment: Experiment, scenario: Scenario, rng: Seed, workers: int
+) -> Iterator[Expectation]:
     """The sampling laws give the raw estimates' moments, with next to no Monte Carlo error.
 
     The bias correction is learnt from the analysis itself: it is applied to one simulated cell a
     person, and regressed on the raw estimates. What the line leaves over counts as error.
     """
-    people, _ = scenario.people
-    conditions, person = len(people[scenario.parameter]), np.arange(PEOPLE)
+    people = scenario.people(FITTED, rng).values
+    conditions, count = people[scenario.parameter].shape
+    person = np.arange(count)
     truth = {name: values[person % conditions, person] for name, values in people.items()}
     stream = generator(rng, 0)
     trials = experiment.simulate(stream, {name: values[:, None] for name, values in truth.items()})
@@ -86,53 +101,68 @@ def measure(experiment: Experiment, scenario: Scenario, rng: Seed, workers: int)
     at = list(people).index(scenario.parameter)
 
     def unwrapped(values: Array, around: Mapping[str, Array]) -> Array:
-        """(parameters, PEOPLE, draws) as (free parameters, PEOPLE, draws)."""
+        """(parameters, people, draws) as (free parameters, people, draws)."""
         pairs = zip(scenario.free, values[rows].astype(float), strict=True)
         return np.array([q.wrap(own, around[q.name][:, None]) for q, own in pairs])
 
     known = np.isfinite(measured.values).all(1)
-    if known.sum() < PEOPLE / 2:
-        return Expectation(
-            np.full((conditions, PEOPLE), np.nan), np.full(conditions, np.nan), np.nan
-        )
-    raw = unwrapped(measured.raw.T[..., None], truth)[:, known, 0]
-    correction = (measured.values - measured.raw)[known, rows[at]]
-    design = np.column_stack([np.ones(known.sum()), raw.T])
-    line = np.linalg.lstsq(design, correction)[0]
-    rest = np.var(correction - design @ line, ddof=len(line))
-    slopes = line[1:] + np.eye(len(rows))[at]
-
+    if known.sum() < count / 2:
+        nothing = np.full((conditions, conditions), np.nan)
+        yield from [Expectation(nothing[0], nothing, nothing, np.nan)] * (1 + FOLDS)
+        return
     assert fitted.sampling is not None
-    expected, error = np.empty((conditions, PEOPLE)), np.empty(conditions)
+    design = np.column_stack(
+        [np.ones(count), unwrapped(measured.raw.T[..., None], truth)[..., 0].T]
+    )
+    correction, means, scatters = (measured.values - measured.raw)[:, rows[at]], [], []
     for condition in range(conditions):
         own = {name: values[condition] for name, values in people.items()}
-        law = np.array(list(fitted.sampling(own).draws.values()))
-        draws = np.ma.masked_invalid(line[0] + np.tensordot(slopes, unwrapped(law, own), 1))
-        expected[condition] = draws.mean(1).filled(np.nan)
-        error[condition] = draws.var(1, ddof=1).mean() + rest
-    return Expectation(expected[:, np.isfinite(expected).all(0)], error, float(known.mean()))
+        draws = unwrapped(np.array(list(fitted.sampling(own).draws.values())), own).swapaxes(0, 1)
+        sound = np.isfinite(draws).all(1, keepdims=True)
+        size = np.where(sound.sum(2, keepdims=True) > 1, sound.sum(2, keepdims=True), np.nan)
+        means.append(np.where(sound, draws, 0).sum(2) / size[..., 0])
+        gaps = np.where(sound, draws - means[-1][..., None], 0)
+        scatters.append(gaps @ gaps.mT / (size - 1))
+    for kept in _folds(count):
+        x, y = design[known & kept], correction[known & kept]
+        line = np.linalg.lstsq(x, y)[0]
+        slopes, rest = line[1:] + np.eye(len(rows))[at], np.var(y - x @ line, ddof=len(line))
+        expected = line[0] + np.array(means) @ slopes
+        kept = kept & np.isfinite(expected).all(0)
+        error = (slopes @ np.array(scatters) @ slopes)[:, kept].mean(1) + rest
+        true = np.atleast_2d(np.cov(expected[:, kept], ddof=0))
+        yield Expectation(expected[:, kept].mean(1), true, np.diag(error), float(known.mean()))
 
 
 def predict(
+    expectations: list[Expectation], scenario: Scenario, participants: Array, level: float
+) -> dict[str, Array]:
+    """For (sizes,) total numbers of people: the power of the two-sided test at this `level`, with
+    its Monte Carlo error; the mean width of its interval; and test-retest reliabilities."""
+    found, *folds = (_predict(own, scenario, participants, level) for own in expectations)
+    error = np.std([fold["power"] for fold in folds], 0) * np.sqrt(FOLDS - 1)
+    return {"power": found.pop("power"), "power_error": error, **found}
+
+
+def _predict(
     expectation: Expectation, scenario: Scenario, participants: Array, significance_level: float
 ) -> dict[str, Array]:
-    """For (sizes,) total numbers of people: the two-sided test's power, the mean width of the
-    interval that goes with it, and test-retest reliabilities."""
-    expected, error = expectation.expected, expectation.error
-    true = expected.var(1)
-    total, n = true + error, participants * expectation.usable
-    reliabilities = {"reliability": true[0] / total[0]}
+    mean, true, error, usable = expectation
+    total, n, name = true + error, participants * usable, scenario.parameter
+    analysed, reliabilities = scenario.analysed[name], {"reliability": true[0, 0] / total[0, 0]}
     if scenario.compare == "mean":
-        effect = expected.mean() - (scenario.mean[scenario.parameter] - scenario.effect)
-        variance, df = total[0] / n, n - 1
+        with np.errstate(divide="ignore"):
+            effect = mean[0] - analysed.link(np.clip(scenario.null, analysed.lower, analysed.upper))
+        variance, df = total[0, 0] / n, n - 1
     elif scenario.compare == "within":
-        change = expected[1] - expected[0]
-        spread = change.var() + error.sum()
-        effect, variance, df = change.mean(), spread / n, n - 1
-        reliabilities["difference_reliability"] = change.var() / spread
+        change = np.array([-1, 1])
+        effect, variance, df = change @ mean, change @ total @ change / n, n - 1
+        reliabilities["difference_reliability"] = (change @ true @ change) / (
+            change @ total @ change
+        )
     else:
-        sizes = np.array([participants // 2, (participants + 1) // 2]) * expectation.usable
-        effect, variance = (expected[1] - expected[0]).mean(), total @ (1 / sizes)
+        sizes = np.array([participants // 2, (participants + 1) // 2]) * usable
+        effect, variance = mean[1] - mean[0], total.diagonal() @ (1 / sizes)
         # Satterthwaite's, from the design alone as in the analysis: n − 2 for equal groups.
         df = (1 / sizes).sum(0) ** 2 / (1 / sizes**2 / (sizes - 1).clip(1e-9)).sum(0)
     critical = stdtrit(df, 1 - significance_level / 2)
@@ -140,9 +170,11 @@ def predict(
     missed = ncfdtr(1, df, np.minimum(effect**2 / variance, 1e4), critical**2)
     # A sample SD is short of the true one on average.
     shortfall = np.sqrt(2 / df) * np.exp(gammaln((df + 1) / 2) - gammaln(df / 2))
+    # A width is on the scale that the plan was stated on.
+    unit = analysed.slope(scenario.mean[name]) / scenario.scales[name].slope(scenario.mean[name])
     return {
         # SciPy gives NaN where the probability underflows.
         "power": np.where(np.isnan(variance), np.nan, 1 - np.nan_to_num(missed)),
-        "width": 2 * critical * shortfall * np.sqrt(variance),
+        "width": 2 * critical * shortfall * np.sqrt(variance) * unit,
         **{name: np.full(len(participants), value) for name, value in reliabilities.items()},
     }

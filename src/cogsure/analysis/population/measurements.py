@@ -7,6 +7,7 @@ import numpy as np
 
 from cogsure.analysis.population import ceiling
 from cogsure.core.arrays import Array, Values
+from cogsure.core.scales import SCALES, Scale
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines.estimates import Estimates
 
@@ -30,6 +31,9 @@ class Measurements:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(quantity.name for quantity in self.parameters)
+
+    def scale(self, name: str) -> Scale:
+        return SCALES[self.scales.get(name, "identity")]
 
     @classmethod
     def of(cls, fitted: Estimates, size: int = 0) -> "Measurements":

@@ -1,6 +1,6 @@
 """What the `Experiment` of every likelihood model shares."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -10,10 +10,12 @@ from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, Values
 from cogsure.core.dataset import Design
 from cogsure.core.errors import require_choice
+from cogsure.core.scales import Scale
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines.estimates import read_resamples
 from cogsure.engines.experiment import Experiment, Rivals
 from cogsure.engines.likelihood.likelihood import Likelihood, each
+from cogsure.engines.likelihood.population.people import linked_slopes
 from cogsure.engines.likelihood.rivals import find_rivals
 from cogsure.engines.likelihood.sampling import Case
 
@@ -40,6 +42,15 @@ class LikelihoodExperiment(Experiment):
     def bound(self) -> tuple[Likelihood, Array]:
         """The likelihood of this design, and its n of one row."""
         raise NotImplementedError
+
+    def information(self, at: Mapping[str, Array], scales: Sequence[Scale]) -> Array:
+        """(N, P, P), about the parameters on these scales, at (N,) true values."""
+        likelihood, n = self.bound()
+        points = likelihood.space.points(at)
+        likelihood.require_defined(points)
+        slopes = linked_slopes(likelihood.space, scales, points)
+        parts = [likelihood.information(points[s], n) for s in parallel.spans(len(points), 64)]
+        return np.concatenate(parts) * slopes[:, None] * slopes[..., None]
 
     def case(self, at: Mapping[str, float]) -> Case:
         return Case(*self.bound(), at)

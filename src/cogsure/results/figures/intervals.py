@@ -67,7 +67,14 @@ def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: s
             own = (effects.parameter == quantity.name).to_numpy()
             ends = effects.loc[own, ["estimate", "lower", "upper"]].to_numpy().T
             draw_intervals(panel, row[own], *ends)
-            panel.axvline(0, color="0.4", linewidth=0.8, zorder=1)
+            for null in np.unique(effects.null[own].dropna()):
+                panel.axvline(null, color="0.4", linewidth=0.8, zorder=1)
+            if np.isinf(ends).any():
+                # An open interval runs off the panel.
+                panel.set_xlim(limits := panel.get_xlim())
+                draw_intervals(panel, row[own], *ends.clip(*limits))
+            if (scale := effects.scale[own].iloc[0]) != "identity":
+                panel.set_title(f"{scale} scale")
             panel.locator_params(axis="x", nbins=5)
             panel.set_xlabel(axis_label(quantity))
         label_rows(axes[0], terms)

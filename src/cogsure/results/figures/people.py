@@ -50,7 +50,7 @@ def people_plot(
                 panel.set_xlabel(str(name))
             for panel in panels:
                 panel.set_ylabel(axis_label(quantity))
-                if quantity.lower > 0 and np.nanmax(values) > 100 * np.nanmin(values):
+                if _spans_decades(quantity, np.asarray(values)):
                     panel.set_yscale("log")
                     panel.yaxis.set_major_formatter("{x:g}")
         if labels["group"]:
@@ -74,6 +74,8 @@ def shrinkage_plot(cells: pd.DataFrame, parameters: Sequence[Quantity], title: s
             panel.plot(ends, ends, color="0.6", linewidth=0.8)
             panel.scatter(raw, shrunken, 10, COLOURS[0], alpha=2 * _faint(len(raw)), linewidths=0)
             panel.set(title=axis_label(quantity), xlabel="own estimate", ylabel="shrunken")
+            if _spans_decades(quantity, raw):
+                panel.set(xscale="log", yscale="log")
         figure.suptitle(title)
     return figure
 
@@ -118,6 +120,10 @@ def _by_covariate(panel: Axes, cells: pd.DataFrame, x: Array, values: Array, cur
         panel.fill_between(x[own], *curves[1:, own], color=COLOURS[g], alpha=0.12, linewidth=0)
     if panel.get_legend_handles_labels()[0]:
         panel.legend(loc="upper right", fontsize=7)
+
+
+def _spans_decades(quantity: Quantity, values: Array) -> bool:
+    return quantity.lower > 0 and np.nanmax(values) > 100 * np.nanmin(values)
 
 
 def _faint(count: float) -> float:

@@ -41,9 +41,8 @@ class Constraints:
     def null(self, name: str, matrix: Array) -> Array:
         """What each row's combination of the weights is tested against: a difference against 0, and
         a level against the parameter's own null. NaN where it has none."""
-        quantity, levels = self.parameters[name], self._levels(name, matrix)
-        known = quantity.null is not None and quantity.lower < quantity.null < quantity.upper
-        value = self.scale(name).link(quantity.null) if known else np.nan
+        tested, levels = self.parameters[name].tested, self._levels(name, matrix)
+        value = np.nan if tested is None else self.scale(name).link(tested)
         return np.where(levels == 0, 0.0, levels * value + 0.0)
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
@@ -183,13 +182,12 @@ class Constraints:
         """The columns of `effects`."""
         nulls = self.null(name, matrix) if null is None else np.full(len(matrix), float(null))
         found, x = self._linear(name, matrix, wrap, nulls), self.designs[name].matrix
-        quantity, scale = self.parameters[name], self.scale(name)
+        scale = self.scale(name)
         # An intercept at a covariate's 0, far from anyone, is no mean and may pass a bound.
         mean = (self._levels(name, matrix) == 1) & (matrix.clip(x.min(0), x.max(0)) == matrix).all(
             1
         )
-        with np.errstate(divide="ignore"):
-            bounds = scale.link(np.array([quantity.lower, quantity.upper], float))
+        bounds = scale.bounds(self.parameters[name])
         for end in ("estimate", "lower", "upper"):
             found[end] = np.where(mean, found[end].clip(*bounds), found[end])
         return found | {"scale": np.full(len(matrix), scale.name, object), "null": nulls}

@@ -34,7 +34,9 @@ def refit(fit: FitTables) -> FitTables:
     settings = Settings(
         workers=own.workers, screening=own.screening, confidence_level=own.confidence_level
     )
-    return fit._refit(estimator_of(Diffusion()).adapted(data), settings=settings)
+    return fit._refit(
+        estimator_of(Diffusion()).adapted(data), settings=settings, plain=fit.model.free
+    )
 
 
 def side_by_side(fit: FitTables, full: FitTables) -> pd.DataFrame:
@@ -42,18 +44,13 @@ def side_by_side(fit: FitTables, full: FitTables) -> pd.DataFrame:
     assert isinstance(fit.model, DDM)
     ez = fit.effects
     other = ez[["parameter", "term"]].merge(full.effects, how="left")
-    linear = other.scale == "identity"
-    factor = np.where(linear & (ez.parameter != "ndt"), fit.model.noise, 1)
+    factor = np.where(ez.parameter != "ndt", fit.model.noise, 1)
     table = ez[["parameter", "term", *_PARTS]].assign(
         **{f"full_{part}": other[part] * (1 if part == "p" else factor) for part in _PARTS},
-        full_scale=other.scale,
     )
-    intercept = ez.term == "Intercept"
-    # On a log scale the sign of a difference means the same, but that of a level does not.
-    comparable = ~intercept & (linear | intercept.groupby(ez.parameter).transform("any"))
     change = conclusion(other) - conclusion(ez)
     said = np.select(
-        [~comparable, change.isna(), change != 0], ["-", "unknown", "changes"], "holds"
+        [ez.term == "Intercept", change.isna(), change != 0], ["-", "unknown", "changes"], "holds"
     )
     return table.assign(conclusion=said)
 

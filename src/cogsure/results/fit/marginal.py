@@ -88,6 +88,23 @@ class MarginalPopulation(Population):
     def measured(self) -> Measurements:
         return self.fitted.measured(self.model.latent, self.unshrunken, self.loading, self._person)
 
+    @property
+    def spread(self) -> tuple[pd.DataFrame, Array]:
+        """For a pilot. As `between`, with each parameter's mean over the cells as its first row,
+        under the term ""; and the covariance of those rows between people."""
+        rows, loadings, identity = [], [], np.eye(self.model.latent.size)
+        for at, (name, layer) in enumerate(self.model.latent.layers.items()):
+            # A rate that is too low to tell is still known well enough to plan with.
+            lost = self.silent[name].all() and name not in self.fitted.model.vague
+            mean = np.nan if lost else self._means(name).mean()
+            rows += [(name, term, layer.scale.name, mean) for term in ("", *layer.random.terms)]
+            loadings += [self.loading[:, at].mean(0), *identity[layer.coefficients]]
+        root = np.array(loadings) @ self.model.fit.root
+        return pd.DataFrame(rows, columns=["parameter", "term", "scale", "mean"]), root @ root.T
+
+    def lenders(self, name: str) -> tuple[str, ...]:
+        return tuple(other for other in self.designs if other != name)
+
     def stand_ins(self) -> Array:
         """(cells, P) values from a draw of each posterior, so spread as the true ones are."""
         fit = self.model.fit

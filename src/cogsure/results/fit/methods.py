@@ -7,6 +7,7 @@ from cogsure.engines.screening import Screening
 from cogsure.results.fit import account
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.judging import concern
+from cogsure.results.fit.marginal import MarginalPopulation
 from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.tables import FitTables
 from cogsure.results.text import deadlines, reading
@@ -96,14 +97,24 @@ def _group_model(constraints: Constraints, corrected: bool, joint: bool) -> str:
     terms = "; ".join(f"for {', '.join(names)}: {own}" for own, names in shared.items())
     logs = [
         f"{name} on the {scale}"
-        for name in constraints.designs
+        for name in constraints.parameters
         if (scale := constraints.scale(name).name) != "identity"
     ]
     terms += "".join(f"; {one} scale" for one in logs)
     inside = "The formulas acted on each trial, inside the likelihood. " * joint
-    values = (
-        "bias-corrected coefficients" if joint else f"{'bias-corrected ' * corrected}cell estimates"
+    values = f"{'bias-corrected ' * corrected}cell estimates"
+    robust = (
+        "standard errors were bias-reduced cluster-robust ones, with Satterthwaite degrees of "
+        "freedom."
     )
+    if isinstance(constraints, MarginalPopulation):
+        return (
+            f"{inside}Population effects came from one multivariate normal distribution of the "
+            "participants' parameters and within-participant effects "
+            f"({counted(constraints.people, 'participant')}; terms {terms}). It was fitted by "
+            "restricted marginal likelihood, with importance sampling and a weak penalty against "
+            f"variances of zero; {robust}"
+        )
     if isinstance(constraints, MixedPopulation):
         people = counted(max(model.people for model in constraints.models.values()), "participant")
         slopes = any(len(panel.varying) for panel in constraints.panels.values())
@@ -111,8 +122,7 @@ def _group_model(constraints: Constraints, corrected: bool, joint: bool) -> str:
             f"{inside}Population effects came from a linear mixed model of each parameter's "
             f"{values} ({people}; terms {terms}), with a "
             f"random intercept{' and random slopes for within-participant terms' * slopes}. "
-            "Variance components were net of measurement error; standard errors were "
-            "bias-reduced cluster-robust ones, with Satterthwaite degrees of freedom."
+            f"Variance components were net of measurement error; {robust}"
         )
     weighted = "bias-corrected, precision-weighted" if corrected else "unweighted"
     how = (

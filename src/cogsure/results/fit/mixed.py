@@ -18,7 +18,6 @@ from cogsure.analysis.population.panel import Panel
 from cogsure.analysis.population.sandwich import Sandwich
 from cogsure.core.arrays import Array, Values
 from cogsure.core.dataset import Items
-from cogsure.core.scales import SCALES
 from cogsure.distribution.core import tails
 from cogsure.estimators.estimator import Cells
 from cogsure.results.fit.population import Population, require_people
@@ -64,7 +63,7 @@ class MixedPopulation(Population):
             else borrow(replace(measured, values=values), designs, panels, models, person)
         )
         fitted = panels, models, measured, borrowed
-        scales = {name: SCALES[scale] for name, scale in measured.scales.items()}
+        scales = {name: measured.scale(name) for name in measured.scales}
         return cls(designs, parameters, keys, confidence_level, participant, *fitted, scales=scales)
 
     @property

@@ -117,6 +117,9 @@ def _people(fit: FitTables, people: People, title: str) -> Figure:
     means = MixedPopulation.of(
         adjusted, dict.fromkeys(names, design), units, people.column, fit.confidence_level
     ).cells
+    if fit._participant:
+        silent = fit.shrunken.groupby("parameter").estimate.count() == 0
+        means.loc[means.parameter.isin(silent.index[silent]), "estimate":] = np.nan
     # A line joins conditions that differ in the last column alone.
     series = people.levels(conditions[:-1])[0]
     cells = pd.DataFrame({"person": people.person, "series": series, **labels})
@@ -124,19 +127,25 @@ def _people(fit: FitTables, people: People, title: str) -> Figure:
     curves = fit.constrained if fit._terms and len(covariates) == 1 else means[:0]
     held = f"at the mean {', '.join(covariates)}" * bool(shift.any())
     axes = {"condition": ", ".join(filter(None, [*conditions, held])), "group": ", ".join(groups)}
-    level = fit.table.assign(estimate=fit.table.estimate - shift.ravel())
+    moved = fit.table.estimate.to_numpy().reshape(shift.shape).copy()
+    for at in np.flatnonzero(shift.any(0)):
+        scale = fit.measurements.scale(names[at])
+        moved[:, at] = scale.back(scale.within(fit._parameters[at], moved[:, at]) - shift[:, at])
+    level = fit.table.assign(estimate=moved.ravel())
     tables = fit.table, level, means, curves
     return people_plot(cells, people.keys[covariates], tables, fit._parameters, axes, title)
 
 
 def _covariates_part(fit: FitTables, x: Array, level: Array) -> Array:
     """(cells, parameters): what the formula adds for each cell's covariates `x` being off their
-    means. Left in, it would show as an effect of any condition in which they happen to differ."""
+    means, on the measurements' scales. Left in, it would show as an effect of any condition in
+    which they happen to differ."""
     shift = np.zeros(fit.measurements.values.shape)
     if not fit._terms or not x.size:
         return shift
     for name, values in fit.constrained.groupby("parameter").estimate:
-        y, at = values.to_numpy(), fit.measurements.names.index(str(name))
+        at = fit.measurements.names.index(str(name))
+        y = fit.measurements.scale(str(name)).within(fit._parameters[at], values.to_numpy())
         for own in (np.isfinite(y) & (level == one) for one in np.unique(level)):
             if own.any():
                 terms = np.column_stack([x[own] - x[own][0], np.ones(own.sum())])

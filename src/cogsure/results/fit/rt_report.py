@@ -98,8 +98,6 @@ def _grid(table: pd.DataFrame) -> Grid:
     for model, prefix in (("DDM", ""), ("Diffusion", "full_")):
         rows = table[[prefix + part for part in ("estimate", "se", "lower", "upper")]].to_numpy()
         columns[model] = pd.Series([_interval(*row) for row in rows])
-    scales = table.full_scale.fillna("identity")
-    columns["Diffusion"] += scales.map(lambda own: f" ({own} scale, noise 1)" * (own != "identity"))
     frame = pd.DataFrame(columns | {"conclusion": table.conclusion})
     return frame_grid(frame, "Each effect and its interval, under the two models")
 

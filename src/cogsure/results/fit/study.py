@@ -42,12 +42,15 @@ def fit_study(
     matrices: Any,
     by: Sequence[str],
     settings: Settings,
+    plain: Sequence[str] = (),
 ) -> Fit:
-    """`by` are the columns that the user named. The data's keys have the formula's as well."""
+    """`by` are the columns that the user named. The data's keys have the formula's as well. The
+    `plain` parameters keep their own scales."""
     read, asked = data, {"formula": formula, "matrices": matrices, "by": by}
     model, stated = estimator.model, formula is not None or matrices is not None
     names, tacit = [q.name for q in model.parameters], list[str]()
     formula, chosen = split_scales(formula, model.parameters)
+    chosen |= dict.fromkeys(plain, IDENTITY)
     formula = "~ 1" if data.participant and not stated else formula
     if stated and isinstance(formula, str):
         tacit = [name for name in names if name in estimator.nuisance]

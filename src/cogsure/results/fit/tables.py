@@ -290,6 +290,11 @@ class FitTables:
         return self._constraints.participant if isinstance(self._constraints, Population) else None
 
     @property
+    def _spread(self) -> tuple[pd.DataFrame, Array] | None:
+        own = self._constraints
+        return own.spread if isinstance(own, MarginalPopulation) else None
+
+    @property
     def _name(self) -> str:
         return self.model.name
 

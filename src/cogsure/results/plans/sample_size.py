@@ -1,14 +1,14 @@
-"""The result of `sample_size`, and what a pilot fit says of the population to plan for."""
+"""The result of `sample_size`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import sqrt
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
-from cogsure.analysis.planning.sample_size import Scenario
-from cogsure.core.errors import InputError, require_choice
+from cogsure.analysis.planning.sample_size import FITTED
+from cogsure.analysis.planning.scenario import Scenario
 from cogsure.core.model import Model
 from cogsure.results.plans.words import deadline_words
 from cogsure.results.text.frames import frame_grid
@@ -28,8 +28,9 @@ _EFFECTS = {
 class SampleSize(Printable):
     """What each combination of participants and trials would give."""
 
-    #: A row a design: participants (in all), trials (a person and condition), power, width,
-    #: reliability, difference_reliability (within people), cost, and whether it is `enough`.
+    #: A row a design: participants (in all), trials (a person and condition), power with its
+    #: Monte Carlo power_error, width, reliability, difference_reliability (within people), cost,
+    #: and whether it is `enough`.
     table: pd.DataFrame
     goals: Mapping[str, float]
     _scenario: Scenario
@@ -60,7 +61,7 @@ class SampleSize(Printable):
             verdict = (
                 f"{best['participants']:,} participants{split} with {best['trials']:,} trials"
                 f"{each}: power {best['power']:.2f}, expected interval width {best['width']:.3g}, "
-                f"reliability {best['reliability']:.2f}."
+                f"reliability {best['reliability']:.2f}.{self._error(best)}"
             )
         else:
             shown = self.table.groupby("trials").tail(1).drop(columns="enough")
@@ -70,9 +71,25 @@ class SampleSize(Printable):
         cost = [f"{value:,.2f}".removesuffix(".00") for value in shown.cost]
         return Printout(
             self._title,
-            [frame_grid(shown.round(places).assign(cost=cost), caption)],
+            [
+                frame_grid(
+                    shown.round(places).assign(cost=cost).drop(columns="power_error"), caption
+                )
+            ],
             {"Cheapest": [verdict], "Assumes": self._assumptions},
         )
+
+    def _error(self, best: Mapping[str, float]) -> str:
+        rows = self.table[self.table.trials == best["trials"]]
+        if "power" not in self.goals or not best["power_error"] >= 0:
+            return ""
+        text = f" The Monte Carlo error of that power is {best['power_error']:.3f}"
+        if len(rows) > 1 and best["power"] < 0.999:
+            slope = np.gradient(rows.power, rows.participants)[
+                rows.participants == best["participants"]
+            ]
+            text += f", or {best['power_error'] / slope[0]:.1f} participants"
+        return text + "."
 
     @property
     def _frontier(self) -> pd.DataFrame:
@@ -85,59 +102,44 @@ def size_title(model: Model, scenario: Scenario, deadline: float | None) -> str:
 
 
 def assumptions(
-    scenario: Scenario, level: float, costs: tuple[float, float], pilot: bool
+    scenario: Scenario, level: float, costs: tuple[float, float], pilot: bool, joint: bool
 ) -> list[str]:
-    name, effect = scenario.parameter, scenario.effect
+    """`joint` says that the analysis is of a joint population, and not a mixed model."""
+    name, scales = scenario.parameter, scenario.scales
     people = ", ".join(
-        f"{own} {mean:.3g} ({scenario.sd[own]:.3g})" for own, mean in scenario.mean.items()
+        f"{scales[own].label(own)} {scales[own].link(mean):z.3g} ({scenario.sd[own]:.3g})"
+        for own, mean in scenario.mean.items()
+    )
+    related = (
+        "correlated as in the pilot" if np.tril(scenario.correlation, -1).any() else "independent"
     )
     second = "condition" if scenario.compare == "within" else "group"
+    analysis = (
+        f"a joint population's {scenario.analysed[name].label(name)}"
+        if joint
+        else "a mixed model of each person's bias-corrected estimates"
+    )
     lines = [
-        f"Parameters are normal and independent across people, with means (SDs) {people}.",
-        f"The mean of {name} is tested against {scenario.mean[name] - effect:z.3g}."
+        f"Parameters are normal and {related} across people, with means (SDs) {people}.",
+        f"The mean of {name} is tested against {scenario.null:z.3g}."
         if scenario.compare == "mean"
-        else f"In the second {second}, {name} differs by {effect:.3g} (SD across people "
-        f"{scenario.effect_sd:.3g}), and nothing else does.",
-        f"A two-sided test at {level:g} and a {100 * (1 - level):g}% interval, from a mixed model "
-        "of each person's bias-corrected estimates. The model is true, no person is lost, and "
-        "no trial is lost except to a deadline.",
+        else f"In the second {second}, {scales[name].label(name)} differs by {scenario.effect:.3g} "
+        f"(SD across people {scenario.effect_sd:.3g}), and nothing else does.",
+        f"A two-sided test at {level:g} and a {100 * (1 - level):g}% interval, from {analysis}. "
+        "The model is true, no person is lost, and no trial is lost except to a deadline.",
         "Reliability is the test-retest correlation if people do not change between sessions.",
         f"A person costs {costs[0]:g} and a trial {costs[1]:g}.",
     ]
-    if held := scenario.people[1]:
+    if held := scenario.people(FITTED, None).held:
         lines.append(f"{held:.0%} of people would pass a parameter's bound, and are held at it.")
+    if joint and not pilot and any(scales[own] is not scenario.analysed[own] for own in scales):
+        lines.append(
+            "For skewed people, state a parameter on its natural scale, as in parameter='log(k)' "
+            "or sd={'log(k)': 1.2}."
+        )
     if pilot:
         lines.append(
             "Values not stated are a pilot's estimates, taken as true. A small pilot's effect is "
             "uncertain: also plan for the smallest effect of interest."
         )
     return lines
-
-
-def read_pilot(
-    model: Model, fit: Any, parameter: str, term: str | None, compare: str | None
-) -> tuple[dict[str, float], dict[str, float], dict[str, Any]]:
-    """The means, the SDs, and what the pilot says of the effect. It may be a saved fit."""
-    if not hasattr(fit, "between"):
-        raise InputError("A pilot must tell how people differ; fit it with a participant.")
-    variances = fit.between.set_index(["parameter", "term"]).sd.pow(2).to_dict()
-    if any((name, "Intercept") not in variances for name in model.free):
-        raise InputError(f"The pilot must have effects for all of {', '.join(model.free)}.")
-    cells = fit.constrained.groupby("parameter").estimate.mean()
-    mean = {name: float(cells[name]) for name in model.free}
-    own = {name: variances.get((name, "each cell"), 0) for name in model.free}
-    sd = {name: sqrt(variances[name, "Intercept"] + own[name]) for name in model.free}
-    rows = fit.effects[(fit.effects.parameter == parameter) & (fit.effects.term != "Intercept")]
-    effects = dict(zip(rows.term, rows.estimate, strict=True))
-    if compare == "mean" or (term is None and not effects):
-        return mean, sd, {}
-    simple = [name for name in effects if ":" not in name]
-    term = simple[0] if term is None and len(effects) == len(simple) == 1 else term
-    require_choice("term", term, simple)
-    # The pilot's overall mean lies midway between the two conditions or groups.
-    mean[parameter] -= effects[term] / 2
-    within = (parameter, term) in variances
-    found = {"effect": effects[term], "compare": compare or ("within" if within else "between")}
-    if within and found["compare"] == "within":
-        found["effect_sd"] = sqrt(variances[parameter, term] + 2 * own[parameter])
-    return mean, sd, found

@@ -16,10 +16,11 @@ from cogsure.results.plans.sample_size import SampleSize
 from cogsure.results.plans.stimuli import ChosenStimuli
 from cogsure.results.plans.sweep import Sweep
 
-#: The private members that each class's `plot` reads, besides `_title`. They are saved with the
-#: public ones, so their names, like those of the classes, are part of the file format.
+#: The private members that each class's `plot` reads, besides `_title`, or that a pilot
+#: gives. They are saved with the public ones, so their names, like those of the classes, are
+#: part of the file format.
 PLOTTED: dict[Any, tuple[str, ...]] = {
-    Fit: ("_name", "_parameters", "_participant", "_terms", "_cautions", "_samples"),
+    Fit: ("_name", "_parameters", "_participant", "_terms", "_cautions", "_samples", "_spread"),
     MetaAnalysis: ("_parameters", "_by"),
     Reliabilities: ("_noted",),
     Correlations: ("_noted",),
