@@ -59,7 +59,8 @@ def at_cell_means(design: ModelMatrix, cell: Array, trials: Array) -> ModelMatri
         return design
     weights = trials.clip(1e-9)
     sums = [np.bincount(cell, weights * column) for column in design.matrix.T]
-    return replace(design, matrix=np.round(np.transpose(sums / np.bincount(cell, weights)), 12))
+    means = np.round(np.transpose(sums / np.bincount(cell, weights)), 12)
+    return replace(design, matrix=means, averaged=design)
 
 
 def _cells(keys: pd.DataFrame, names: Sequence[str]) -> tuple[Array, pd.DataFrame]:

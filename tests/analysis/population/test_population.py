@@ -124,9 +124,12 @@ def test_a_weak_likelihood_design_gives_the_population_mean():
     at = {name: mean * (1 + 0.15 * rng.standard_normal(300)) for name, mean in means.items()}
     choices = cs.simulate(cs.CPT(), EXAMPLES / "gambles.csv", at | {"subject": range(300)}, rng=0)
     fit = cs.fit(cs.CPT(), choices, participant="subject")
-    truth = np.mean(list(at.values()), axis=1)
+    truth = np.log(list(at.values())).mean(1)
     assert (abs(fit.effects.estimate - truth) < 2.5 * fit.effects.se).all()
-    assert fit.effects.se[2] < 0.7 * fit.distribution.estimate["loss_aversion"].std() / 300**0.5
+    assert (
+        fit.effects.se[2]
+        < 0.9 * np.log(fit.distribution.estimate["loss_aversion"]).std() / 300**0.5
+    )
 
 
 def test_several_people_are_never_passed_off_as_trial_noise(trials, tmp_path):

@@ -119,7 +119,7 @@ def test_cells_that_share_nothing_are_fitted_as_cells():
     pd.testing.assert_frame_equal(fit.statistics.set_index("subject")[["loglik", "aic"]], sums)
     k = apart.table.query("parameter == 'k'").estimate.to_numpy().reshape(4, 2)
     own = fit.coefficients.query("parameter == 'k' and term != 'Intercept'")
-    assert own.estimate.tolist() == pytest.approx(k[:, 1] - k[:, 0])
+    assert own.estimate.tolist() == pytest.approx(np.log(k[:, 1] / k[:, 0]))
 
 
 def test_sharing_what_differs_is_a_lack_of_fit_and_can_be_tested():
@@ -150,7 +150,7 @@ def test_a_population_has_no_negative_rate_of_guesses():
         cs.DDM(), 100, {"drift": 1.5, "boundary": 1.4, "ndt": 0.35, "subject": range(12)}, rng=0
     )
     means = cs.fit(cs.Diffusion(), trials, participant="subject").effects.set_index("parameter")
-    assert means.estimate[["contaminants", "fast_guesses"]].between(0, 0.02).all()
+    assert expit(means.estimate[["contaminants", "fast_guesses"]]).between(0, 0.02).all()
     assert means.lower["drift"] < 1.5 < means.upper["drift"]
 
 

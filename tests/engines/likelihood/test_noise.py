@@ -49,7 +49,7 @@ def test_intervals_cover_with_five_trials(model):
 def test_a_populations_noise_is_unbiased_with_few_trials_each():
     trials = cs.simulate(cs.Linear(), points(5), AT | {"noise": 10, "id": range(600)}, rng=0)
     fit = cs.fit(cs.Linear(), trials, participant="id", n_resamples=20)
-    assert fit.effects.estimate[2] == pytest.approx(10, abs=0.4)
+    assert np.exp(fit.effects.estimate[2]) == pytest.approx(10, abs=0.4)
     errors = fit.measurements.covariance[:, 2, 2]
     assert errors.mean() == pytest.approx(fit.measurements.values[:, 2].var(), rel=0.25)
 

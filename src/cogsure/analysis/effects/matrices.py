@@ -45,6 +45,8 @@ class ModelMatrix:
     #: For each column, the part of the formula that it comes from, such as "group:cue".
     sources: tuple[str, ...] = ()
     legend: tuple[Coding | Scaling, ...] = ()
+    #: The design whose rows these are means of, if they are. They may then tell fewer terms apart.
+    averaged: "ModelMatrix | None" = None
 
     def checked(self, owner: str) -> "ModelMatrix":
         """Itself, if it is within the limits, finite and of full rank."""
@@ -99,6 +101,8 @@ class ModelMatrix:
     @cached_property
     def constant(self) -> Array | None:
         """The weights that give 1 in every row, if there are any."""
+        if self.averaged:
+            return self.averaged.constant
         weights = self._inverse @ self._qr[0].sum(0)
         return weights if np.allclose(self.matrix @ weights, 1) else None
 

@@ -118,8 +118,7 @@ class MarginalPopulation(Population):
         cells, measured = self.fitted, self.measured
         if not cells.people and self.shares:
             measured = cells.measure(self.fixed, self.scales, 0 * self._person)
-        for name in self.designs:
-            at = measured.names.index(name)
+        for at, name in enumerate(self.parameters):
             if name in cells.model.vague or self.silent[name].any():
                 continue
             gap = measured.values[:, at] - self._means(name)
