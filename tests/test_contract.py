@@ -166,13 +166,9 @@ def test_a_person_with_no_responses_does_not_stop_the_batch(case):
 def test_effects_pool_cells(case):
     fit = cs.fit(case.model, study(case), by="person", formula="~ 1", participant=False)
     effects = fit.effects.set_index("parameter").loc[list(case.at)]
-    truth = [SCALES[scale].link(case.at[name]) for name, scale in effects.scale.items()]
-    assert ((effects.estimate - truth).abs() < 4 * effects.se).all()
-    # These people are all alike.
-    own = fit.table.groupby("parameter")[["estimate", "se"]].mean()
-    for row in fit.between.itertuples():
-        slope = SCALES[row.scale].slope(own.estimate[row.parameter])
-        assert row.sd * slope < 1.2 * own.se[row.parameter]
+    assert ((effects.estimate - pd.Series(case.at)).abs() < 4 * effects.se).all()
+    apart = cs.fit(case.model, study(case), by="person").table
+    assert (effects.se < 0.6 * apart.groupby("parameter").se.mean()[effects.index]).all()
 
 
 @each(CASES)
@@ -223,11 +219,13 @@ def test_a_sweep_agrees_with_its_points(case):
 def test_population_means_are_those_simulated(case):
     fit = cs.fit(case.model, study(case, 30), participant="person")
     effects = fit.effects.set_index("parameter").loc[list(case.at)]
-    assert ((effects.estimate - pd.Series(case.at)).abs() < 4 * effects.se).all()
-    assert (
-        fit.between.sd
-        < 1.2 * fit.table.groupby("parameter").se.mean()[fit.between.parameter].to_numpy()
-    ).all()
+    truth = [SCALES[scale].link(case.at[name]) for name, scale in effects.scale.items()]
+    assert ((effects.estimate - truth).abs() < 4 * effects.se).all()
+    # These people are all alike.
+    own = fit.table.groupby("parameter")[["estimate", "se"]].mean()
+    for row in fit.between.itertuples():
+        slope = SCALES[getattr(row, "scale", "identity")].slope(own.estimate[row.parameter])
+        assert row.sd * slope < 1.2 * own.se[row.parameter]
 
 
 @each(CASES)
