@@ -33,8 +33,10 @@ class Count(NamedTuple):
 
     observed: Array
     trials: Array
-    #: (cells, P): how far the estimates move for each unit of the log of a small count.
+    #: (cells, P): how far the estimates move for each unit of the count's log, as the count nears
+    #: 0, and at a count of 1.
     slope: Array
+    slope_at_one: Array
     #: Whether estimates add ½ to every count, and not only to a zero.
     smoothed: bool
 

@@ -38,6 +38,13 @@ def test_rare_false_alarms_leave_the_threshold_unbiased(correction):
     found = sdt(rng.binomial(20, rates), cs.SDT(correction))
     assert found.raw[:, 2].mean() < -ndtri(rates).mean() - 0.1
     assert found.values[:, 2].mean() == pytest.approx(-ndtri(rates).mean(), abs=0.025)
+    errors = found.values[:, 2] + ndtri(rates)
+    assert found.covariance[:, 2, 2].mean() == pytest.approx(errors.var(), 0.1)
+
+
+def test_counts_that_are_all_zero_are_not_taken_far():
+    found = sdt(np.zeros(50, int), cs.SDT())
+    assert 2 < found.values[:, 2].mean() < -ndtri(1 / 20 / 32)
 
 
 @settings(max_examples=10)
@@ -45,6 +52,6 @@ def test_rare_false_alarms_leave_the_threshold_unbiased(correction):
 def test_the_order_of_cells_does_not_matter(alarms, seed):
     alarms = np.array([0, 0, *alarms])
     order = np.random.default_rng(seed).permutation(len(alarms))
-    first, second = (sdt(one, cs.SDT()).values for one in (alarms, alarms[order]))
-    assert np.isfinite(first).all()
-    assert first[order] == pytest.approx(second, abs=1e-5)
+    first, second = (sdt(one, cs.SDT()) for one in (alarms, alarms[order]))
+    assert (first.covariance.diagonal(0, 1, 2) > 0).all()
+    assert first.values[order] == pytest.approx(second.values, abs=1e-5)

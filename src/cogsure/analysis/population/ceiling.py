@@ -29,6 +29,8 @@ _ODDS = np.arange(-12, 8, 0.125)
 _MEANS, _SDS = (
     part.ravel() for part in np.meshgrid(np.arange(-8, 4, 0.125), np.arange(0.25, 2.1, 0.125))
 )
+# The least that a population's typical count is taken to be. Cells that are all zero set no limit.
+_RAREST = 1 / 16
 _ROUNDS = 20
 # From next to no correction to one whose noise is several times the count's own.
 _PENALTIES = np.geomspace(10, 1e-4, 61)
@@ -41,18 +43,21 @@ def correct(count: Count, known: Array, size: int = 0) -> tuple[Array, Array]:
     """
     known = known & np.isfinite(count.observed + count.slope.sum(-1))
     observed = np.rint(np.where(known, count.observed, _FEW)).clip(0, _FEW).astype(int)
-    amounts, added = np.zeros((2, _FEW + 1))
+    found = np.zeros((4, _FEW + 1))
     if not observed.all():
         law = _law(int(np.median(count.trials[observed < _FEW]).clip(2, _MANY)), count.smoothed)
         tally = np.bincount(observed[known], minlength=_FEW + 1)
-        amounts[:_FEW], added[:_FEW] = _amounts(law, tally, size or tally.sum())
-    slope = np.where(known[..., None], count.slope, 0)
-    outer = slope[..., None] * slope[..., None, :]
-    return amounts[observed, None] * slope, added[observed, None, None] * outer
+        found[:, :_FEW] = _amounts(law, tally, size or tally.sum())
+    amount, own, shared, short = found[:, observed, None]
+    far, near = (np.where(known[..., None], one, 0) for one in (count.slope, count.slope_at_one))
+    half = (own * far + 2 * shared * near)[..., None] * far[..., None, :]
+    half += (short * near)[..., None] * near[..., None, :]
+    return amount * far, (half + half.mT) / 2
 
 
-def _amounts(law: "_Law", tally: Array, size: int) -> tuple[Array, Array]:
-    """For each of the few counts, what to add to its log, and to the variance of that."""
+def _amounts(law: "_Law", tally: Array, size: int) -> tuple[Array, ...]:
+    """For each of the few counts: what to add to its log; the variance of that amount, and its
+    covariance with the log; and how much of the log's own variance the bootstrap misses."""
     portions, fitted = _populations(law.logs, tally)
     means, sds = _MEANS[fitted, None], _SDS[fitted, None]
     population = portions @ _normal(_ODDS, means, sds)
@@ -70,10 +75,15 @@ def _amounts(law: "_Law", tally: Array, size: int) -> tuple[Array, Array]:
     left = (bias + amounts[:, :_FEW] @ few.T) ** 2 @ shares
     enough = left <= _TOLERATED**2 * (noise @ population) / size
     least = enough.argmax() if enough.any() else -1
-    # A cell's added variance is that at the rates which its count makes likely.
-    likely = law.chances[:, :_FEW].T * population
-    added = likely @ (noise[least] - noise[0]) / likely.sum(1).clip(1e-300)
-    return amounts[least, :_FEW], added.clip(0)
+    # Those that a count is given are in proportion to the variance that the bootstrap states.
+    amount, chances = amounts[least], population @ law.chances
+    mean = law.chances @ amount
+    own = chances @ amount**2 - population @ mean**2
+    shared = (population @ (noise[least] - noise[0]) - own) / 2
+    stated = law.stated[:_FEW] / (chances[:_FEW] @ law.stated[:_FEW])
+    scale = np.divide(*law.scaling @ chances)
+    short = population @ noise[0] - np.clip(scale, 0.5, 2) * chances @ law.stated
+    return amount[:_FEW], own * stated, shared * stated, short * stated
 
 
 def _populations(logs: Array, tally: Array) -> tuple[Array, Array]:
@@ -101,6 +111,10 @@ class _Law(NamedTuple):
     #: (counts,): the log count after a double bootstrap, and (odds,) its bias.
     values: Array
     bias: Array
+    #: (counts,): the variance of the log at each count's own rate, and (2, counts) whose ratio over
+    #: a study the double bootstrap scales that by.
+    stated: Array
+    scaling: Array
     #: (populations, _FEW + 1): the log probability of each few count, and of any other.
     logs: Array
 
@@ -116,12 +130,15 @@ def _law(trials: int, smoothed: bool) -> _Law:
 
     read = (counts + 0.5) / (trials + 1) if smoothed else counts / trials
     read = read.clip(0.5 / (trials + smoothed), 1 - 0.5 / (trials + smoothed))
-    removed = np.eye(len(counts)) - binomial(read)
-    values = np.log(read) + removed @ (np.log(read) + removed @ np.log(read))
+    raw, repeats = np.log(read), binomial(read)
+    bias = repeats @ raw - raw
+    values, stated = raw - 2 * bias + repeats @ bias, repeats @ raw**2 - (raw + bias) ** 2
+    scaling = np.array([np.vecdot(repeats, (raw - bias - raw[:, None]) ** 2), repeats @ stated])
     chances = binomial(expit(_ODDS))
     pooled = np.column_stack([chances[:, :_FEW], chances[:, _FEW:].sum(1)])
     logs = np.log(_normal(_ODDS, _MEANS[:, None], _SDS[:, None]) @ pooled + 1e-300)
-    return _Law(chances, values, chances @ values - np.log(expit(_ODDS)), logs)
+    logs[trials * expit(_MEANS) < _RAREST] = np.log(1e-300)
+    return _Law(chances, values, chances @ values - np.log(expit(_ODDS)), stated, scaling, logs)
 
 
 def _normal(points: Array, mean: Array, sd: Array) -> Array:

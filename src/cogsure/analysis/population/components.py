@@ -19,6 +19,9 @@ from cogsure.distribution.core import tails
 # limit allows for the excess kurtosis of an exponential, which a sample this small would not show.
 # In larger ones the allowance falls as a standard error does.
 _HIDDEN_KURTOSIS, _SMALL_SAMPLE = 6, 30
+# The relative SD of the error variance that is taken off. With tens of trials a cell it is measured
+# to be up to 7% out, which no number of people can mend.
+_ERROR_DOUBT = 0.05
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,7 @@ class Components:
         normal_error = 2 * rows[np.arange(len(at)), at].clip(0)
         square = np.maximum(np.sqrt(normal_error * units / 2), variance).clip(1e-300)
         error = np.maximum(normal_error, np.sum(scores**2, 0) * people / free) * people / free
+        error += (_ERROR_DOUBT * (square - variance)) ** 2
         hidden = _HIDDEN_KURTOSIS * np.sqrt(_SMALL_SAMPLE / people).clip(0, 1)
         unseen = hidden * variance**2 / units * people / free
         reach = (

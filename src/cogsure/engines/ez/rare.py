@@ -9,9 +9,9 @@ from cogsure.models.base.counts import EMPTY
 from cogsure.models.base.ez import Counted, Named, SummaryModel
 
 # Near zero, an estimate is close to a + b·log(count) + c·count. Its values at these three counts,
-# which span the rates that often give a zero, tell b.
+# which span the rates that often give a zero, tell b and c.
 _COUNTS = np.array([1 / 8, 1 / 2, 2])
-_SLOPE = np.linalg.inv(np.column_stack([np.ones(3), np.log(_COUNTS), _COUNTS]))[1]
+_SLOPES = np.linalg.inv(np.column_stack([np.ones(3), np.log(_COUNTS), _COUNTS]))[1:].cumsum(0)
 
 
 def rare_counts(model: SummaryModel, observed: Named) -> Iterator[Count]:
@@ -22,10 +22,11 @@ def rare_counts(model: SummaryModel, observed: Named) -> Iterator[Count]:
             count = np.where(trials > _COUNTS[-1], count, np.nan)
             if not (count < EMPTY).any():
                 continue
-            slope = np.zeros((*count.shape, len(model.parameters)))
-            for weight, value in zip(_SLOPE, _COUNTS, strict=True):
+            found = []
+            for value in _COUNTS:
                 pair = value + 0 * count, trials - value + 0 * count
                 with np.errstate(all="ignore"):
-                    found = model.estimate({**observed, **split.put(*pair[:: 1 - 2 * side])})
-                slope += weight * np.stack(list(found.values()), -1)
-            yield Count(count, trials, slope, split.smoothed)
+                    moved = model.estimate({**observed, **split.put(*pair[:: 1 - 2 * side])})
+                found.append(np.stack(list(moved.values()), -1))
+            slope, at_one = np.tensordot(_SLOPES, found, 1)
+            yield Count(count, trials, slope, at_one, split.smoothed)
