@@ -6,6 +6,7 @@ python benchmarks/items.py [ddm ...] [--designs nested ...] [--studies N] [--spe
 import argparse
 import time
 import warnings
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -131,23 +132,32 @@ MODELS = {
     "learned": (learned, waits),
     "discounting": (cs.Discounting, delays),
     "cpt": (cs.CPT, gambles),
-    "diffusion": (lambda: cs.Diffusion(free=["drift", "boundary", "ndt", "ndt_range"]), diffusion),
+    "diffusion": (cs.Diffusion, diffusion),
+    "diffusion-sharp": (lambda: cs.Diffusion(["drift", "boundary", "ndt", "ndt_range"]), diffusion),
     "delta-rule": (DeltaRule, bandit),
 }
 
 
-def fit(model, trials, item):
+def fit(model, trials, item, **options):
     return cs.fit(
-        model, trials, formula="~ condition", participant="subject", item=item, rng=0, workers=1
+        model, trials, formula="~ condition", participant="subject", item=item, workers=1, **options
     )
+
+
+def without_items(population):
+    """What a fit with no `item` gives, for half the time that a second fit would take."""
+    if hasattr(population, "widened"):
+        return replace(population, widened={})
+    return replace(population, model=replace(population.model, itemised=None))
 
 
 def rejected(model, simulate, settings, studies):
     """The share of studies, by parameter: with people alone, and with items too."""
     found = []
     for _ in range(studies):
-        trials = simulate(Study(*settings))
-        both = (fit(model, trials, item).effects for item in (None, "word"))
+        # The draws are for the cells' own intervals, which play no part here.
+        population = fit(model, simulate(Study(*settings)), "word", n_resamples=20)._constraints
+        both = without_items(population).effects, population.effects
         found.append([own.p[own.term != "Intercept"] < 0.05 for own in both])
     return np.mean(found, 0)
 

@@ -129,8 +129,6 @@ def fit(
     estimator.check(screening, {"rt_unit": rt_unit, "signed_rt": signed_rt, "deadline": column})
     if item is not None and method != "calibrated":
         raise InputError(f"item (--item) needs calibrated intervals; leave out method={method!r}.")
-    if item is not None and hasattr(model, "fixed"):
-        raise InputError(f"item (--item) does not apply to {model.name}.")
     terms, table = variables(formula), read_table(data, _names(header))
     request = Request(by, columns or {}, coding or {}, rt_unit, signed_rt, column, item=item)
     request = with_people(request, table, participant, terms if formula else None)

@@ -8,7 +8,7 @@ import numpy as np
 from cogsure.core.arrays import Array
 
 #: Past this leverage, a fit follows an item so closely that nothing is left to show its effect.
-LONE = 0.99
+LONE = 0.9999
 
 
 class Entries(NamedTuple):

@@ -22,6 +22,7 @@ from cogsure.core.scales import Scale
 from cogsure.core.works import KL_SAMPLING, Citation
 from cogsure.engines.estimates import Estimates, Settings
 from cogsure.engines.experiment import Experiment
+from cogsure.engines.items import ItemShifts
 from cogsure.engines.likelihood.fit import fit_groups
 from cogsure.engines.likelihood.groups import Group, Grouped, Placed
 from cogsure.engines.likelihood.joint.fit import Grouper, fit_jointly
@@ -41,7 +42,7 @@ from cogsure.engines.screening import MISSING, Screening
 from cogsure.engines.tracker import Tracker
 from cogsure.estimators.estimator import Cells, Estimator, Method, thinned
 from cogsure.models.base.ez import Named
-from cogsure.models.base.likelihood import LikelihoodModel
+from cogsure.models.base.likelihood import MAX_PARAMETERS, LikelihoodModel
 from cogsure.models.base.table import TableModel
 from cogsure.models.base.trials import TrialModel
 
@@ -197,6 +198,13 @@ class LikelihoodCells(Cells):
             for at, name in enumerate(self.model.free)
             if name not in self.model.vague
         }
+
+    def item_shifts(self) -> ItemShifts:
+        """Only cells that are too many for one joint population are asked for these."""
+        raise InputError(
+            f"The formulas and `by` columns let people differ in over {MAX_PARAMETERS} "
+            "coefficients, which is the limit with item (--item). Use fewer terms or `by` columns."
+        )
 
     def _points(self, values: Named, cells: Array) -> Iterator[tuple[Group, int, Array]]:
         """For each of these cells in order: its group, its row there, and its (1, P) point."""

@@ -88,3 +88,32 @@ def test_a_covariate_with_an_item_a_cell_is_tested_against_the_items():
     means = fit.table.query("parameter == 'ndt'").groupby("frequency").estimate.mean()
     _, covariance = np.polyfit(means.index, means, 1, cov=True)
     assert fit.effects.se.iloc[-1] == pytest.approx(covariance[0, 0] ** 0.5, rel=0.35)
+
+
+def ratings(rng, people=10, items=40):
+    subject, word = np.indices((people, items)).reshape(2, -1)
+    x1, x2, own = rng.normal(size=(3, items))[:, word]
+    response = 2 * x1 - x2 + own + rng.normal(size=len(word))
+    return pd.DataFrame(
+        {"subject": subject, "word": word, "x1": x1, "x2": x2, "response": response}
+    )
+
+
+def test_a_linear_models_errors_are_those_of_a_jackknife_over_items():
+    trials = ratings(np.random.default_rng(0))
+    fit = cs.fit(cs.Linear(), trials, item="word", n_resamples=20)
+    x, y = np.split(trials.groupby("word")[["x1", "x2", "response"]].mean().to_numpy(), [2], 1)
+    refits = [np.linalg.lstsq(np.delete(x, at, 0), np.delete(y, at))[0] for at in range(len(y))]
+    expected = np.sqrt((len(y) - 1) * np.var(refits, 0))
+    np.testing.assert_allclose(fit.effects.se[:2], expected, rtol=0.15)
+    assert "40 items" in str(fit)
+    assert "40 items" in fit.methods
+
+
+def test_a_likelihoods_condition_of_one_item_is_refused():
+    subject, word = np.indices((4, 60)).reshape(2, -1)
+    at = {"subject": subject, "word": word.clip(0, 30), "kind": word // 30}
+    trials = cs.simulate(cs.DDM(), 1, at | {"drift": 1, "boundary": 1.4, "ndt": 0.3}, rng=0)
+    model = cs.Diffusion(free=["drift", "boundary", "ndt"])
+    with pytest.raises(cs.InputError, match="rests on a single item"):
+        cs.fit(model, trials, formula={"drift": "~ kind"}, item="word", n_resamples=20)

@@ -5,16 +5,18 @@ which moves the weights wherever posteriors are skewed. How those terms differ g
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from cogsure.analysis.population.items import require_spare_items
 from cogsure.analysis.population.latent import Latent, gather
 from cogsure.analysis.population.sandwich import Sandwich, product, unsettled
 from cogsure.analysis.population.unshrunken import Unshrunken, sd_interval
 from cogsure.core.arrays import Array, Values
 from cogsure.engines.likelihood.groups import Placed
+from cogsure.engines.likelihood.item_scores import item_scores
 from cogsure.engines.likelihood.population.fit import Marginal, over_people
 
 # The prior's share of an effect's variance at which the data leave it open, and say nothing of it.
@@ -28,10 +30,23 @@ class Effects:
     latent: Latent
     placed: Sequence[Placed]
     fit: Marginal
+    #: `sandwich` for a sample of items as well.
+    itemised: Sandwich | None = None
 
     @classmethod
     def of(cls, latent: Latent, placed: Sequence[Placed], workers: int) -> "Effects":
         return cls(latent, placed, latent.fit(placed, workers))
+
+    def with_items(self, column: str, workers: int) -> "Effects":
+        """With errors that allow for the data sets' items, which are in `column`."""
+        points, gains = zip(*self.gains, strict=True)
+        shifts = item_scores([own.group for own in self.placed], points, workers)
+        person = np.concatenate([own.person for own in self.fit.people.sets])
+        require_spare_items(shifts, person, column)
+        size = shifts.values.shape[1]
+        padded = np.vstack([np.pad(g, ((0, 0), (0, size - g.shape[1]), (0, 0))) for g in gains])
+        both = self.sandwich.with_items(shifts, np.moveaxis(padded, 2, 0), person)
+        return replace(self, itemised=both)
 
     def widened(self, name: str, matrix: Array) -> Array:
         """Rows over all the weights, from rows over the first of this parameter's."""
@@ -41,7 +56,7 @@ class Effects:
 
     def linear(self, rows: Array, confidence_level: float, null: Values = 0) -> dict[str, Array]:
         """As a `Sandwich`'s. An interval is open on a side where only the prior would end it."""
-        found = self.sandwich.linear(rows, confidence_level, null)
+        found = (self.itemised or self.sandwich).linear(rows, confidence_level, null)
         prior, along = self.fit.prior, rows @ self.doubt
         pressure = along @ prior.precision @ (self.fit.weights - prior.weights)
         loose = self.loose(rows)

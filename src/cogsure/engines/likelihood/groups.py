@@ -26,6 +26,8 @@ class Group:
     n: Array
     #: Where the stimuli that these cells saw are among the study's, if that matters.
     seen: Any = None
+    #: If the study has items, each trial's: as (N, T), or for tables an `Answered` for each.
+    items: Any = None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """A likelihood model's population: one joint distribution of people, on natural scales."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,11 @@ from cogsure.analysis.population.marginal import Effects
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.analysis.population.unshrunken import Unshrunken
 from cogsure.core.arrays import Array, Values
+from cogsure.core.dataset import Items
 from cogsure.core.notes import Fault, Note
 from cogsure.distribution.core import tails
 from cogsure.engines import lattice
+from cogsure.estimators.estimator import Cells
 from cogsure.estimators.likelihood import LikelihoodCells
 from cogsure.results.fit.joint import common_to_trials
 from cogsure.results.fit.population import Population
@@ -52,6 +55,11 @@ class MarginalPopulation(Population):
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
         return self.model.linear(self.model.widened(name, matrix), self.confidence_level, null)
+
+    def with_items(self, cells: Cells) -> "MarginalPopulation":
+        items = cast(Items, cells.data.items)
+        model = self.model.with_items(items.column, cells.settings.workers)
+        return replace(self, items=items, model=model)
 
     def reported(self, estimate: Mapping[str, Array]) -> dict[str, Array]:
         return dict(estimate)

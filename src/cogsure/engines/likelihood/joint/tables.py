@@ -7,14 +7,14 @@ import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
-from cogsure.core.columns import COUNT, ROW, STIMULUS
+from cogsure.core.columns import COUNT, ITEM, ROW, STIMULUS
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flags
 from cogsure.engines.likelihood.groups import Group, Grouped, piece_size
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
 from cogsure.engines.likelihood.root_law import gaussian_roots
 from cogsure.engines.likelihood.search import REGIONS, spread_nodes
-from cogsure.engines.likelihood.tables.groups import tally
+from cogsure.engines.likelihood.tables.groups import Answered, tally
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood, deviance
 from cogsure.models.base.parameters import ParameterMap
 
@@ -143,9 +143,9 @@ def group_mapped(
     """`cells` are the cells' own data sets, whose tables know which stimuli each was shown."""
     homes = {cell: group for group in cells.groups for cell in group.cells.tolist()}
     stops, answered = rows.counts.cumsum(), (rows[COUNT] > 0) & ~np.isnan(rows["response"])
-    found: dict[Hashable, list[tuple[int, list[Block], Array, Array]]] = {}
+    found: dict[Hashable, list[tuple[int, list[Block], Array, Array, list[Answered]]]] = {}
     for person in range(unit.max() + 1):
-        blocks, ys, ns, used = list[Block](), [], [], list[Array]()
+        blocks, ys, ns, used, answers = list[Block](), [], [], list[Array](), []
         for cell in (cell for cell in np.flatnonzero(unit == person).tolist() if cell in homes):
             entries = np.arange(stops[cell] - rows.counts[cell], stops[cell])
             entries = entries[answered[entries]]
@@ -158,7 +158,9 @@ def group_mapped(
                     shown = 1.0 * np.isin(seen, rows[STIMULUS][entries[inside]])
                     table, kept = table.pruned(shown)
                     seen = seen[shown > 0] if len(kept) < len(seen) else seen
-                y, n = tally(table, rows, entries[inside], local[inside] - run.start, seen)
+                given = Answered.of(rows, entries[inside], local[inside] - run.start, seen)
+                y, n = tally(table, given)
+                answers += [given] * (ITEM in rows.columns)
                 first, start = (blocks[-1].rows.stop, blocks[-1].units.stop) if blocks else (0, 0)
                 blocks.append(
                     Block(table, slice(first, first + len(y)), slice(start, start + y.size))
@@ -169,14 +171,15 @@ def group_mapped(
         if blocks:
             n = np.concatenate([*ns, weights[np.concatenate(used)].T.ravel()])
             key = tuple((id(block.table), block.rows.stop) for block in blocks)
-            found.setdefault(key, []).append((person, blocks, np.concatenate(ys), n))
+            found.setdefault(key, []).append((person, blocks, np.concatenate(ys), n, answers))
     groups = []
     for members in found.values():
         likelihood = MappedLikelihood(mapped, members[0][1])
         nodes = likelihood.nodes(likelihood.space.fill(np.full((REGIONS, len(mapped.free)), 0.5)))
         for span in parallel.spans(len(members), piece_size(len(members[0][2]))):
             people, y, n = (np.array([one[at] for one in members[span]]) for at in (0, 2, 3))
-            groups.append(Group(likelihood, nodes, people, y, n))
+            items = [*map(Answered.stacked, zip(*(one[4] for one in members[span]), strict=True))]
+            groups.append(Group(likelihood, nodes, people, y, n, items=items))
     trials = np.bincount(
         unit[unit >= 0], (cells.trials * np.isin(np.arange(len(unit)), list(homes)))[unit >= 0]
     )

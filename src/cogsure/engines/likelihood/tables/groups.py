@@ -1,10 +1,13 @@
 """Cells of responses to stimuli, as data sets of a `TableLikelihood`."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
-from cogsure.core.columns import COUNT, STIMULUS, Stimuli
+from cogsure.core.columns import COUNT, ITEM, STIMULUS, Stimuli
 from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag
@@ -13,6 +16,37 @@ from cogsure.engines.likelihood.mle import search_nodes
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
 from cogsure.engines.likelihood.tables.noise import TOO_FEW
 from cogsure.models.base.table import TableModel
+
+
+class Answered(NamedTuple):
+    """Responses to a table's stimuli, in the order of the rows of y and n that they add to."""
+
+    #: How many the table has.
+    stimuli: int
+    row: Array
+    stimulus: Array
+    response: Array
+    times: Array
+    item: Array
+
+    @classmethod
+    def of(cls, rows: Trials, entries: Array, row: Array, seen: Array) -> "Answered":
+        """Of these `entries`. `seen` are the table's stimuli among the study's."""
+        item = rows[ITEM][entries] if ITEM in rows.columns else row
+        stimulus = seen.searchsorted(rows[STIMULUS][entries])
+        return cls(len(seen), row, stimulus, rows["response"][entries], rows[COUNT][entries], item)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Answered"]) -> "Answered":
+        """Those of several data sets that each have as many rows."""
+        rows = (part.row + at * (part.row[-1] + 1) for at, part in enumerate(parts))
+        rest = (np.concatenate([part[at] for part in parts]) for at in range(2, 6))
+        return cls(parts[0].stimuli, np.concatenate(list(rows)), *rest)
+
+    def within(self, start: int, stop: int) -> "Answered":
+        """Those of these rows, which are then counted from 0."""
+        own = slice(*self.row.searchsorted([start, stop]))
+        return Answered(self.stimuli, self.row[own] - start, *(part[own] for part in self[2:]))
 
 
 @parallel.one_blas_thread()
@@ -52,20 +86,19 @@ def group_responses(
         for piece in parallel.spans(len(members), piece_size(table.units)):
             chosen = np.array(members[piece])
             entries = np.concatenate([order[edges[at] : edges[at + 1]] for at in chosen])
-            y, n = tally(table, rows, entries, chosen.searchsorted(cell[entries]), seen)
-            groups.append(Group(table, nodes, chosen, y, n, seen))
+            answers = Answered.of(rows, entries, chosen.searchsorted(cell[entries]), seen)
+            items = [answers] if ITEM in rows.columns else None
+            groups.append(Group(table, nodes, chosen, *tally(table, answers), seen, items))
     if errors and not groups:
         raise errors[0]
     flags = {Flag("unusable stimuli", str(error), True): unusable for error in errors[:1]}
     return Grouped(model, groups, trials, flags | {TOO_FEW: ~active & (trials.ravel() > 0)})
 
 
-def tally(
-    table: TableLikelihood, rows: Trials, entries: Array, cell: Array, seen: Array
-) -> tuple[Array, Array]:
-    stimulus, count = seen.searchsorted(rows[STIMULUS][entries]), rows[COUNT][entries]
-    y, trials = (np.zeros((cell[-1] + 1, size)) for size in (table.units, len(seen)))
-    np.add.at(trials, (cell, stimulus), count)
-    for unit, amount in table.family.credit(stimulus, rows["response"][entries]):
-        np.add.at(y, (cell, unit), amount * count)
+def tally(table: TableLikelihood, answers: Answered) -> tuple[Array, Array]:
+    row, stimulus, count = answers.row, answers.stimulus, answers.times
+    y, trials = (np.zeros((row[-1] + 1, size)) for size in (table.units, answers.stimuli))
+    np.add.at(trials, (row, stimulus), count)
+    for unit, amount in table.family.credit(stimulus, answers.response):
+        np.add.at(y, (row, unit), amount * count)
     return y, table.family.exposure(trials)

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
-from cogsure.core.columns import ROW
+from cogsure.core.columns import ITEM, ROW
 from cogsure.distribution import Flag
 from cogsure.engines.likelihood.groups import Group, Grouped, piece_size
 from cogsure.engines.likelihood.timed.likelihood import TimedLikelihood
@@ -80,7 +80,8 @@ def group_timed(
             y[:, KIND], y[:, WEIGHT] = kind[at] - column[:, :1], real
             n[:, Kind.COUNT] *= shown
             n[:, Kind.LENGTH] = length
-            groups.append(Group(likelihood, nodes, units, y, n))
+            items = trials[ITEM][order[at]] if ITEM in trials.columns else None
+            groups.append(Group(likelihood, nodes, units, y, n, items=items))
     return Grouped(likelihood.model, groups, answered.reshape(shape), {_FEW: few, _FLAT: flat})
 
 

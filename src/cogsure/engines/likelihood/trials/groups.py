@@ -4,7 +4,7 @@ import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
-from cogsure.core.columns import ORDER
+from cogsure.core.columns import ITEM, ORDER
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag
 from cogsure.engines.likelihood.groups import Group, Grouped, piece_size
@@ -50,5 +50,6 @@ def group_trials(likelihood: TrialLikelihood, rows: Trials) -> Grouped:
             own |= {name: np.array([one[name] for one in tasks]) for name in model.task}
             y = likelihood.pack_outcomes({name: values[:, None] for name, values in own.items()})
             n = likelihood.pack_design(own, 1.0 * (place <= last))
-            groups.append(Group(likelihood, nodes, cells, y, n))
+            items = kept[ITEM][order[index]] if ITEM in kept.columns else None
+            groups.append(Group(likelihood, nodes, cells, y, n, items=items))
     return Grouped(model, groups, kept.counts, {_REPEATED: repeated})

@@ -49,12 +49,15 @@ class TrialLikelihood(Likelihood):
         count, parts = points.shape[1], []
         with np.errstate(all="ignore"):
             for rows in self._blocks(y, count + 1):
-                steps = self._steps(points[rows])
-                moved = points[rows] + steps * np.eye(count + 1, count, -1)[:, None]
-                terms = self._terms(moved, y[rows], n[rows])
-                slopes = ((terms[1:] - terms[0]) / steps.T[..., None]).swapaxes(0, 1)
-                parts.append((terms[0].sum(1), slopes.sum(2), slopes @ slopes.mT))
+                terms, slopes = self.by_trial(points[rows], y[rows], n[rows])
+                parts.append((terms.sum(1), slopes.sum(2), slopes @ slopes.mT))
             return defined(*(np.concatenate(own) / y.shape[1] for own in zip(*parts, strict=True)))
+
+    def by_trial(self, points: Array, y: Array, n: Array) -> tuple[Array, Array]:
+        """The (N, runs × T) log densities, and their (N, P, runs × T) slopes."""
+        steps, count = self._steps(points), points.shape[1]
+        terms = self._terms(points + steps * np.eye(count + 1, count, -1)[:, None], y, n)
+        return terms[0], ((terms[1:] - terms[0]) / steps.T[..., None]).swapaxes(0, 1)
 
     def nodes(self, points: Array) -> Nodes:
         def loglik(y: Array, n: Array) -> Array:
