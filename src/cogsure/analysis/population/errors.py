@@ -26,11 +26,13 @@ class Readings:
     errors: Array
 
 
-def errors_at(fitted: Estimates, truth: Array, logged: Array) -> Readings:
-    """The estimates as reported, with their errors at these (cells, P) stand-ins."""
-    truth = truth.copy()
+def errors_at(fitted: Estimates, truth: Array, logged: Array) -> tuple[Readings, Readings]:
+    """The estimates as reported, and as expected of these (cells, P) stand-ins; both with the
+    errors that the stand-ins would give."""
+    truth, reported = truth.copy(), _reported(fitted, logged)
     truth[:, logged] = np.log(truth[:, logged])
-    return Readings(_reported(fitted, logged), _errors_at(fitted, truth, logged)[1])
+    bias, errors = _errors_at(fitted, truth, logged)
+    return Readings(reported, errors), Readings(truth + bias + 0 * reported, errors)
 
 
 def read_errors(fitted: Estimates, condition: Array, logged: Array) -> tuple[Readings, Readings]:

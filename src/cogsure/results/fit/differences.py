@@ -12,7 +12,6 @@ import pandas as pd
 from cogsure.analysis.population.differences import (
     ADVICE,
     correlation,
-    reliability,
     retest,
 )
 from cogsure.core.arrays import Array
@@ -101,9 +100,7 @@ def reliabilities(scores: Scores, session: str | None) -> Reliabilities:
     level, sheet, rows = scores.cells.settings.confidence_level, scores.reported, []
     session, other = scores.people.sessions(session)
     for score in scores.scores:
-        found = _row(
-            reliability(sheet.values(score), sheet.errors(score, score), level), score.concerns
-        )
+        found = _row(scores.reliability(score), score.concerns)
         rows.append({"parameter": score.name, "condition": score.condition} | found)
         if not session:
             continue

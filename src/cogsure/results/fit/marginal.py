@@ -114,13 +114,11 @@ class MarginalPopulation(Population):
         return tuple(other for other in self.designs if other != name)
 
     def stand_ins(self) -> Array:
-        """(cells, P) values from a draw of each posterior, so spread as the true ones are."""
+        """(cells, P) linked values from a draw of each posterior, so spread as the true ones are."""
         fit = self.model.fit
         noise = lattice.normal(len(fit.root), len(fit.design), 0).T
         white = fit.moments.mean + np.matvec(np.linalg.cholesky(fit.moments.covariance), noise)
-        linked = np.matvec(self.loading, fit.population.colour(white)[self._person]).T
-        each = zip(self.parameters.values(), linked, strict=True)
-        return np.transpose([self.scale(q.name).back(v).clip(q.lower, q.upper) for q, v in each])
+        return np.matvec(self.loading, fit.population.colour(white)[self._person])
 
     def _gaps(self) -> Iterable[tuple[str, tuple[Array, Array]]]:
         cells, measured = self.fitted, self.measured

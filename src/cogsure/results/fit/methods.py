@@ -2,6 +2,7 @@
 
 from cogsure import __version__
 from cogsure.core.notes import Fault, only
+from cogsure.core.scales import LOG, LOGIT
 from cogsure.core.works import Citation
 from cogsure.engines.screening import Screening
 from cogsure.results.fit import account
@@ -95,12 +96,9 @@ def _group_model(constraints: Constraints, corrected: bool, joint: bool) -> str:
     for name, design in constraints.designs.items():
         shared.setdefault(", ".join(design.terms), []).append(name)
     terms = "; ".join(f"for {', '.join(names)}: {own}" for own, names in shared.items())
-    logs = [
-        f"{name} on the {scale}"
-        for name in constraints.parameters
-        if (scale := constraints.scale(name).name) != "identity"
-    ]
-    terms += "".join(f"; {one} scale" for one in logs)
+    for scale in (LOG, LOGIT):
+        if names := [name for name, own in constraints.scales.items() if own is scale]:
+            terms += f"; on the {scale.name} scale: {', '.join(names)}"
     inside = "The formulas acted on each trial, inside the likelihood. " * joint
     values = f"{'bias-corrected ' * corrected}cell estimates"
     robust = (

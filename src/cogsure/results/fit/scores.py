@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogsure.analysis.population.differences import MIN_PEOPLE
+from cogsure.analysis.population.differences import MIN_PEOPLE, Reliability, diluted, reliability
 from cogsure.analysis.population.errors import Readings, errors_at, read_errors
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
@@ -101,12 +101,27 @@ class Scores:
                 found.append(Score(name, label, at, signs, tuple(c.label for c in concerns)))
         return found
 
+    def reliability(self, score: Score) -> Reliability:
+        """Of the `reported` score. A likelihood's estimates have tails too heavy for their variance
+        to show the true one, so that comes from the joint population."""
+        level, reported = self.cells.settings.confidence_level, self.reported
+        if not self._standing:
+            return reliability(reported.values(score), reported.errors(score, score), level)
+        _, expected, true = (Sheet(self._cell, own) for own in self._standing)
+        values, errors = self.unbiased.values(score), self.unbiased.errors(score, score)
+        best, own = reliability(values, errors, level), expected.errors(score, score)
+        known = np.isfinite(values + own + expected.values(score))
+        if np.isnan(best.reliability) or known.sum() < MIN_PEOPLE:
+            return best
+        error, observed = own[known].mean(), reported.values(score)[known].var(ddof=1)
+        share = expected.values(score)[known].var() / max(error, 1e-300)
+        share *= best.error_sd**2 / true.values(score)[known].var()
+        return diluted(best, share, error, observed)
+
     @cached_property
     def reported(self) -> Sheet:
         """The estimates as the fit gives them."""
-        if not isinstance(population := self._population, MarginalPopulation):
-            return Sheet(self._cell, self._read[0])
-        return Sheet(self._cell, errors_at(self.cells.apart, population.stand_ins(), self._logged))
+        return Sheet(self._cell, (self._standing or self._read)[0])
 
     @cached_property
     def unbiased(self) -> Sheet:
@@ -166,6 +181,19 @@ class Scores:
         apart = replace(cells, estimates=cells.apart, joint=None, people=())
         rows = Rows(people, cells.n, np.arange(len(cells.n)), {}, model.free, people.within)
         return fit_population(apart, rows, scales)
+
+    @cached_property
+    def _standing(self) -> tuple[Readings, Readings, Readings] | None:
+        """With a joint population: `errors_at` its stand-ins, and those on its own scales."""
+        if not isinstance(population := self._population, MarginalPopulation):
+            return None
+        linked = population.stand_ins()
+        each = zip(self.cells.model.parameters, linked.T, strict=True)
+        truth = np.transpose(
+            [population.scale(q.name).back(v).clip(q.lower, q.upper) for q, v in each]
+        )
+        reported, expected = errors_at(self.cells.apart, truth, self._logged)
+        return reported, expected, replace(expected, values=linked)
 
     @cached_property
     def _read(self) -> tuple[Readings, Readings]:

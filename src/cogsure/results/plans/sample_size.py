@@ -83,7 +83,7 @@ class SampleSize(Printable):
         rows = self.table[self.table.trials == best["trials"]]
         if "power" not in self.goals or not best["power_error"] >= 0:
             return ""
-        text = f" The Monte Carlo error of that power is {best['power_error']:.3f}"
+        text = f" The Monte Carlo error of that power is {best['power_error']:.4f}"
         if len(rows) > 1 and best["power"] < 0.999:
             slope = np.gradient(rows.power, rows.participants)[
                 rows.participants == best["participants"]
