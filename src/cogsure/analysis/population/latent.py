@@ -113,8 +113,8 @@ class Latent:
     def _prior(self, placed: Sequence[Placed], sets: Sequence[Sets]) -> tuple[Prior, Array]:
         """Centred on the people's own estimates; and the root of a Σ that is as wide as they."""
         _, size, terms = self.design.shape
-        prior = Prior(np.zeros(terms), np.zeros((terms, terms)), np.zeros((size, size)))
-        root = np.zeros((size, size))
+        prior = Prior(np.zeros(terms), np.zeros((terms, terms)), np.zeros((size, size)), [])
+        root, blocks = np.zeros((size, size)), dict[str, list[Array]]()
         for name, layer in self.layers.items():
             values = gather(name, placed, [own.linked for own in sets])
             x, z = layer.fixed.matrix, layer.random.matrix
@@ -131,9 +131,13 @@ class Latent:
             # People who fill the range lie within two SDs of its middle.
             own, metric = (layer.coefficients,) * 2, z.T @ z / len(z)
             prior.tightness[own] = metric / (width / 4) ** 2
-            spread = np.clip(np.std(values - x[rows] @ weights), width / 1000, width / 12)
-            root[own] = spread * np.linalg.inv(np.linalg.cholesky(metric)).T
-        return prior, root
+            # Estimates that pile up on a limit hide how far past it people spread.
+            piled = np.mean(np.isclose(values, lower) | np.isclose(values, upper))
+            spread = np.clip(np.std(values - x[rows] @ weights) / width + piled / 12, 1e-3, 1 / 12)
+            root[own] = spread * width * np.linalg.inv(parts := np.linalg.cholesky(metric)).T
+            for at, term in enumerate(layer.random.terms):
+                blocks.setdefault(term if at else "", []).append(self.loading(name, parts[:, at]))
+        return prior._replace(blocks=[np.transpose(own) for own in blocks.values()]), root
 
 
 def gather(name: str, placed: Sequence[Placed], parts: Sequence[Array]) -> Array:

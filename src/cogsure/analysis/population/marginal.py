@@ -13,7 +13,8 @@ import numpy as np
 from cogsure.analysis.population.items import require_spare_items
 from cogsure.analysis.population.latent import Latent, gather
 from cogsure.analysis.population.sandwich import Sandwich, product, unsettled
-from cogsure.analysis.population.unshrunken import Unshrunken, sd_interval
+from cogsure.analysis.population.unshrunken import Unshrunken
+from cogsure.analysis.population.variances import variance_limits
 from cogsure.core.arrays import Array, Values
 from cogsure.engines.likelihood.groups import Placed
 from cogsure.engines.likelihood.item_scores import item_scores
@@ -72,11 +73,13 @@ class Effects:
             np.full(layer.means.shape[1], layer.means.shape[2] / layer.means.shape[1])
             for layer in self.latent.layers.values()
         ]
-        df = np.maximum(seen.sum() - np.concatenate(spent), 1)
-        squares = unshrunken.gaps[seen] ** 2 * seen.sum() / df
+        free = np.maximum((people := seen.sum()) - np.concatenate(spent), 1)
         errors = unshrunken.own_errors[seen].diagonal(0, 1, 2)
-        lower, upper = sd_interval(squares, errors, df, confidence_level)
-        return {"sd": sd, "lower": np.fmin(lower, sd), "upper": np.fmax(upper, sd)}
+        own = unshrunken.gaps[seen] ** 2 * people / free - errors
+        total = np.maximum(own.mean(0), sd**2) + errors.mean(0)
+        doubts = 2 * total**2 / people, own.var(0) / people * (free / people)
+        ends = variance_limits((own.mean(0), sd**2), doubts, people, people, free, confidence_level)
+        return {"sd": sd, "lower": np.sqrt(ends[0]), "upper": np.sqrt(ends[1])}
 
     def known(self, name: str) -> Array:
         """Which of this parameter's coefficients have a mean that the data say something of."""
@@ -106,7 +109,7 @@ class Effects:
 
     @cached_property
     def sandwich(self) -> Sandwich:
-        fit, (design, information, _, curvature) = self.fit, self.fit.scoring
+        fit, (design, information, *_) = self.fit, self.fit.scoring
         values, axes = np.linalg.eigh(information)
         white = np.sqrt(values)[..., None] * (axes.mT @ design)
         root = _inverse_root(plain := over_people(white, white))
@@ -114,7 +117,7 @@ class Effects:
         linear = Sandwich.of(fit.weights, self._settled, root, product(white, root), residuals)
         mean, covariance, _ = fit.moments
         slopes = (mean[:, None] * mean[..., None] + covariance).reshape(len(mean), -1)
-        changes = np.linalg.solve(curvature, (slopes - slopes.mean(0)).T).T
+        changes = fit.scoring.solve(slopes - slopes.mean(0))
         # A person's change to Σ lowers their own score. As with leverage, half of that is undone.
         own = np.matvec(changes.reshape(covariance.shape), mean)
         own = np.vecmat(own, design - covariance @ design)
@@ -126,10 +129,10 @@ class Effects:
     @cached_property
     def doubt(self) -> Array:
         """The weights' covariance under the model."""
-        design, _, precision, curvature = self.fit.scoring
+        design, _, precision, *_ = self.fit.scoring
         observed = over_people(design, design - self.fit.moments.covariance @ design)
         lost = precision - observed - self.fit.prior.precision
-        lost += 2 * self._cross @ np.linalg.solve(curvature, self._cross.T)
+        lost += 2 * self._cross @ self.fit.scoring.solve(self._cross).T
         root = _inverse_root(precision)
         shares, axes = np.linalg.eigh(root.T @ lost @ root)
         root = root @ axes / np.sqrt(1 - shares.clip(0, _MOST_LOST))

@@ -8,10 +8,8 @@ responses, and may be 0, so the mean of a class of people who had alike designs 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from cogsure.core.arrays import Array
-from cogsure.distribution.core import tails
 from cogsure.engines.likelihood.population.fit import Marginal
 
 # Where people are measured with less reliability than this, their gaps are not fully restored.
@@ -41,11 +39,3 @@ class Unshrunken(NamedTuple):
             for total in (inverse, inverse @ (information + short) @ inverse)
         )
         return cls(fit.population.mean, np.matvec(inverse, fit.moments.mean) @ fit.root.T, *errors)
-
-
-def sd_interval(squares: Array, errors: Array, df: Array, level: float) -> tuple[Array, Array]:
-    observed, error = squares.mean(0), errors.mean(0)
-    spread = np.maximum(np.var((squares - errors) / observed, axis=0, ddof=1), 2)
-    margin = stdtrit(df, tails(level)[1]) * np.sqrt(spread / df)
-    lower, upper = np.sqrt((observed * np.exp([1 / df - margin, 1 / df + margin]) - error).clip(0))
-    return lower, upper

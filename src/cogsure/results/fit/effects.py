@@ -15,7 +15,6 @@ from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
 from cogsure.core.scales import IDENTITY, LOG, Scale
 from cogsure.distribution import Quantity
-from cogsure.models.base.likelihood import MAX_PARAMETERS
 from cogsure.results.text.frames import estimate_grid, frame_grid
 from cogsure.results.text.printout import Grid
 
@@ -100,8 +99,8 @@ class Constraints:
             lines.append(f"An intercept's p, if it has one, is against: {', '.join(nulls)}.")
         if self.crowded:
             lines.append(
-                f"The formulas give a person over {MAX_PARAMETERS} coefficients. So each cell was "
-                "fitted apart, sharing nothing, and the formulas act on those estimates."
+                "A person has too many coefficients to fit together. So each cell was fitted "
+                "apart, sharing nothing, and the formulas act on those estimates."
             )
         return lines
 

@@ -20,6 +20,10 @@ from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.people import People
 from cogsure.results.fit.population import require_people
 
+# Of a person's coefficients, if their cells share nothing. Past it, a mixed model of the cells is
+# as sound, and much faster.
+_MOST_APART = 24
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -79,7 +83,8 @@ def fit_population(
     require_people(len(np.unique(people.person[np.concatenate(used)])), people.column)
     whole, shown = rows.completed(), rows.by_cell(rows.designs)
     latent = Latent.of(model.parameters, scales, whole, people.person) if whole else None
-    if latent and latent.size <= MAX_PARAMETERS and not latent.unsloped:
+    most = MAX_PARAMETERS if cells.joint else _MOST_APART
+    if latent and latent.size <= most and not latent.unsloped:
         return MarginalPopulation(
             shown,
             {quantity.name: quantity for quantity in model.parameters},

@@ -114,7 +114,7 @@ class MarginalPopulation(Population):
         return tuple(other for other in self.designs if other != name)
 
     def stand_ins(self) -> Array:
-        """(cells, P) linked values from a draw of each posterior, so spread as the true ones are."""
+        """(cells, P) linked values from a draw of each posterior, spread as the true ones are."""
         fit = self.model.fit
         noise = lattice.normal(len(fit.root), len(fit.design), 0).T
         white = fit.moments.mean + np.matvec(np.linalg.cholesky(fit.moments.covariance), noise)

@@ -9,6 +9,7 @@ root of the determinant of the people's reliability. That keeps Σ from a varian
 correlation of ±1 (as in Chung et al., 2015), and does nothing where people are well measured.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,9 +21,9 @@ from cogsure.core.arrays import Array
 from cogsure.engines.likelihood.population.people import People
 from cogsure.engines.likelihood.population.posteriors import Modes, Moments, Normal, Sample
 
-_STARTS, _ROUNDS, _STEPS = 2, 12, 40
-# A step is too small to matter under this many squared standard errors.
-_SETTLED = 0.03**2
+_STARTS, _BOLD, _ROUNDS, _STEPS = 2, 2, 12, 40
+# In squared standard errors: a step that is too small to matter, and a round that is.
+_SETTLED, _STILL = 0.03**2, 0.12**2
 # In nats a coefficient, the strain at which evaluations are good, and at which they are spent.
 _GOOD, _SPENT = 0.04, 0.2
 #: No person's information about a direction is taken to be less, so that it has an inverse.
@@ -36,6 +37,24 @@ class Prior(NamedTuple):
     precision: Array
     #: (Q, Q): the inverse of the Σ that is taken if the data say nothing.
     tightness: Array
+    #: For each term that varies in people, (Q, any): its part of their coefficients, over all the
+    #: parameters and net of the earlier terms.
+    blocks: Sequence[Array]
+
+    def independence(self, root: Array) -> tuple[Array, Array]:
+        """What a pull toward uncorrelated blocks adds to the whitened slope and curvature for Σ.
+
+        If all correlation matrices are equally likely, one of Q's correlations is as near 0 as if
+        about Q more people had shown that. The pull has the weight of those that slopes add.
+        Without it, few people with many conditions would be fitted by chance correlations.
+        """
+        bases = [np.linalg.qr(root.T @ block)[0] for block in self.blocks]
+        size, weight = len(root), len(root) - bases[0].shape[1]
+        left, _, right = np.linalg.svd(whole := np.hstack(bases))
+        # The curvature is that of the nearest blocks that are uncorrelated, so never negative.
+        apart = np.split(left @ right, np.cumsum([own.shape[1] for own in bases])[:-1], axis=1)
+        inside = _paired(np.array([own @ own.T for own in apart]))
+        return weight * (np.eye(size) - whole @ whole.T), weight * (np.eye(size**2) - inside)
 
 
 class Scoring(NamedTuple):
@@ -48,16 +67,31 @@ class Scoring(NamedTuple):
     precision: Array
     #: (Q², Q²): twice the information about Σ, for symmetric changes.
     curvature: Array
+    #: (Q, Q): twice the slope in Σ of all that is not the likelihood.
+    pull: Array
+
+    def solve(self, slopes: Array) -> Array:
+        """The changes in Σ that (..., Q²) symmetric slopes call for."""
+        size = len(self.pull)
+        i, j = np.triu_indices(size)
+        upper, lower = i * size + j, j * size + i
+        rows = self.curvature[upper]
+        half = np.linalg.solve(rows[:, upper] + rows[:, lower], slopes[..., upper].T).T
+        change = np.zeros(slopes.shape)
+        change[..., upper] = half
+        change[..., lower] += half
+        return change
 
     @classmethod
     def of(cls, design: Array, root: Array, moments: Moments, prior: Prior) -> "Scoring":
         size, design = len(root), np.linalg.inv(root) @ design
         values, axes = np.linalg.eigh(np.eye(size) - moments.covariance)
         information = (axes * values.clip(LEAST)[:, None]) @ axes.mT
-        flat = information.reshape(len(design), -1)
-        curvature = (flat.T @ flat).reshape((size,) * 4).swapaxes(1, 2).reshape(size**2, -1)
+        pull, curvature = prior.independence(root)
+        pull += np.eye(size) - information.mean(0) - root.T @ prior.tightness @ root
+        curvature += _paired(information) + np.eye(size**2)
         precision = over_people(design, information @ design) + prior.precision
-        return cls(design, information, precision, curvature + np.eye(size**2))
+        return cls(design, information, precision, curvature, pull)
 
 
 @dataclass(frozen=True)
@@ -96,11 +130,20 @@ def fit_marginal(people: People, design: Array, prior: Prior, root: Array) -> Ma
         population = Normal(design @ weights, root)
     for count in range(_ROUNDS):
         # Posteriors that are far from normal need more nodes.
-        sample = Sample.of(people, population, moments, 1 + count // 3)
+        sample, before = Sample.of(people, population, moments, 1 + count // 3), (weights, root)
         weights, root, moments, settled = _improve(sample, design, prior, weights, root, _STEPS)
-        population = Normal(design @ weights, root)
         if settled and moments.strain < _GOOD * len(root):
             break
+        if count >= _BOLD:
+            # Their moments hold only near the nodes, so full moves can swing to and fro.
+            move = (weights - before[0]) / 2
+            covariance = (root @ root.T + before[1] @ before[1].T) / 2
+            weights, root = weights - move, np.linalg.cholesky(covariance)
+            moments = sample.moments(Normal(design @ weights, root))
+            precision = Scoring.of(design, root, moments, prior).precision
+            if settled := np.mean(move**2 / np.linalg.inv(precision).diagonal()) < _STILL:
+                break
+        population = Normal(design @ weights, root)
     return Marginal(people, design, prior, weights, root, sample, settled)
 
 
@@ -111,14 +154,14 @@ def _improve(
     size, rate, last = len(root), 1.0, np.zeros(len(weights) + root.size)
     identity, moments = np.eye(size), posteriors.moments(Normal(design @ weights, root))
     for _ in range(steps):
-        white, information, precision, curvature = Scoring.of(design, root, moments, prior)
+        white, information, precision, _, pull = scoring = Scoring.of(design, root, moments, prior)
         score = np.vecmat(moments.mean, white).sum(0) - prior.precision @ (weights - prior.weights)
         doubt, pulled = np.linalg.inv(precision), information @ white
         move = doubt @ score
         mean, observed = moments.mean - pulled @ move, identity - moments.covariance
         slope = mean.T @ mean - observed.sum(0) + over_people((pulled @ doubt).mT, pulled.mT)
-        slope += identity - information.mean(0) - root.T @ prior.tightness @ root
-        change = np.linalg.solve(curvature, slope.ravel())
+        slope += pull
+        change = scoring.solve(slope.ravel())
         if move @ score + change @ slope.ravel() / 2 < _SETTLED:
             return weights, root, moments, True
         # The information is only the expected one, so steps that turn back are shortened.
@@ -132,6 +175,12 @@ def _improve(
         if moments.strain > _SPENT * size:
             break
     return weights, root, moments, False
+
+
+def _paired(matrices: Array) -> Array:
+    """The (Q², Q²) sum of each (Q, Q) matrix's Kronecker product with itself."""
+    flat, size = matrices.reshape(len(matrices), -1), matrices.shape[1]
+    return (flat.T @ flat).reshape((size,) * 4).swapaxes(1, 2).reshape(size**2, -1)
 
 
 def over_people(left: Array, right: Array) -> Array:
