@@ -1,6 +1,6 @@
 """Predicted power, width and reliability against whole simulated studies.
 
-python benchmarks/group_power.py [ddm] [sdt] [cpt] [--studies N] [--pooled PEOPLE]
+python benchmarks/group_power.py [ddm] [sdt] [--studies N] [--pooled PEOPLE]
 
 Each study is simulated and given to `fit`. With --pooled, so many people are simulated and fitted
 once, and studies are drawn from them and given the t test, which a balanced study's analysis is.
@@ -11,7 +11,7 @@ import warnings
 from time import perf_counter
 
 import numpy as np
-from group_coverage import ACCURATE, CPT, DDM, GAMBLES, SDT
+from group_coverage import ACCURATE, DDM, SDT
 from scipy import stats
 
 import cogsure as cs
@@ -29,7 +29,6 @@ STUDIES = {
         (cs.DDM(), ACCURATE, 100, 60, "drift", "between", 0.35),
     ],
     "sdt": [(cs.SDT(), SDT, 100, 30, "d_prime", "within", 0.2)],
-    "cpt": [(cs.CPT(), CPT, GAMBLES, 20, "gamma", "within", 0.1)],
 }
 
 
@@ -88,7 +87,7 @@ def predicted(model, population, design, people, name, compare, effect):
         effect=effect,
         effect_sd=population[name][2] * (compare == "within"),
         participants=people,
-        trials=len(design.read_text().splitlines()) - 1 if design is GAMBLES else design,
+        trials=design,
         workers=1,
     )
     return plan.table.iloc[0]
@@ -111,7 +110,7 @@ if __name__ == "__main__":
             found = judge(settings, options.pooled or options.studies)
             print(
                 f"{model}{' accurate' * (population is ACCURATE)}, {name} {compare}, {people} × "
-                f"{getattr(design, 'name', design)} ({seconds:.3f} s), predicted/simulated:",
+                f"{design} ({seconds:.3f} s), predicted/simulated:",
                 ", ".join(f"{key} {plan[key]:.3f}/{value:.3f}" for key, value in found.items()),
                 flush=True,
             )

@@ -24,6 +24,8 @@ from cogsure.engines.likelihood.population.fit import Marginal, over_people
 _OPEN, _SILENT = 0.1, 0.75
 # Estimating Σ is taken to cost a combination of the weights no more of its information than this.
 _MOST_LOST = 0.8
+# Among more people than this, nobody's own change to Σ moves a standard error by a hundredth.
+_MANY = 300
 
 
 @dataclass(frozen=True)
@@ -118,10 +120,12 @@ class Effects:
         mean, covariance, _ = fit.moments
         slopes = (mean[:, None] * mean[..., None] + covariance).reshape(len(mean), -1)
         changes = fit.scoring.solve(slopes - slopes.mean(0))
-        # A person's change to Σ lowers their own score. As with leverage, half of that is undone.
-        own = np.matvec(changes.reshape(covariance.shape), mean)
-        own = np.vecmat(own, design - covariance @ design)
-        scores = linear.influence @ plain + changes @ self._cross.T + own / 2
+        scores = linear.influence @ plain + changes @ self._cross.T
+        if len(mean) <= _MANY:
+            # As a jackknife would, undo what each one's own change to Σ does to their influence.
+            changes, pulled = changes.reshape(covariance.shape), design - covariance @ design
+            moved = np.tensordot(linear.influence, pulled, (1, 2)) @ changes
+            scores += np.vecmat(np.matvec(changes, mean), pulled) - np.tensordot(moved, pulled)
         # The prior counts as further people, so that what it holds in place is not taken as known.
         held = np.linalg.cholesky(fit.prior.precision).T
         return linear.with_influence(np.vstack([scores, held]) @ self.doubt)
