@@ -165,7 +165,7 @@ def test_too_many_coefficients_are_said_or_refused():
 def test_a_joint_fit_reports_plots_and_is_saved(tmp_path):
     fit = cs.fit(PLAIN, timed(6, 90), formula={"drift": "~ coherence", "boundary": "~ theta"})
     assert "inside the likelihood" in fit.methods
-    assert "boundary on the log scale" in fit.methods
+    assert "on the log scale: boundary" in fit.methods
     for kind in ("cells", "people", "effects", "shrinkage"):
         assert fit.plot(kind).axes
     cs.save(fit, tmp_path / "fit.cogsure")

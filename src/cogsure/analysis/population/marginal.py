@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtri
 
 from cogsure.analysis.population.items import require_spare_items
 from cogsure.analysis.population.latent import Latent, gather
@@ -97,8 +98,11 @@ class Effects:
         kept = np.vecmat(white, fit.moments.covariance[person])
         moved, own = np.vecmat(kept, fit.scoring.design[person]), np.vecdot(kept, white)
         variance = own + np.vecdot(moved @ self.doubt, moved)
-        ends = fit.sample.quantiles(fit.population, person, loading, levels).T - estimate
-        lower, upper = estimate + ends * np.sqrt(variance / own.clip(1e-300))
+        skew = fit.sample.third(fit.population, person, white) / variance.clip(1e-200) ** 1.5
+        # Cornish and Fisher's first term, as far as it keeps the quantiles in order.
+        z = ndtri(levels)[:, None]
+        bent = z + skew.clip(-(most := 3 / max(z.max(), 2)), most) * (z * z - 1) / 6
+        lower, upper = estimate + bent * np.sqrt(variance)
         return {"estimate": estimate, "se": np.sqrt(variance), "lower": lower, "upper": upper}
 
     def loose(self, rows: Array) -> Array:

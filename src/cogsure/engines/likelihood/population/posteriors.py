@@ -4,6 +4,7 @@ Both kinds keep what they evaluated, so they give the moments under any populati
 *whitened*: of root⁻¹(coefficients − mean), which the population makes standard normal.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -123,33 +124,36 @@ class Sample:
 
     def skew(self, population: Normal, design: Array) -> Array:
         """Of the whitened third central moments T and a (people, Q, terms) design B, the (terms,
-        Q²) sum over people of BᵀT. By the same identity, they come from the scores' residuals."""
+        Q²) sum over people of BᵀT."""
+        parts = (
+            np.tensordot(design[span], own, ((0, 1), (0, 1)))
+            for span, own in self._thirds(population)
+        )
+        return np.asarray(sum(parts))
+
+    def third(self, population: Normal, who: Array, loading: Array) -> Array:
+        """The third central moment of each (rows, Q) weighted sum of these people's whitened
+        coefficients."""
+        found = np.empty(len(who))
+        for span, own in self._thirds(population):
+            rows = np.flatnonzero((who >= span.start) & (who < span.stop))
+            for part in (rows[at] for at in parallel.spans(len(rows), len(own))):
+                along = np.vecmat(loading[part], own[who[part] - span.start])
+                found[part] = np.vecdot(along, _products(loading[part]))
+        return found
+
+    def _thirds(self, population: Normal) -> Iterator[tuple[slice, Array]]:
+        """(people, Q, Q²), for runs of people. By the same identity, they come from what the
+        regression leaves of the scores."""
         offset, spread, weights = self._weigh(population)
         _, covariance, slope = self._regress(offset, spread, weights)
-        nodes, total = self.nodes, 0.0
-        size = nodes.shape[1]
-        for span in parallel.spans(len(spread), max(_HELD // (len(nodes) * size**2), 1)):
+        count, size = self.nodes.shape
+        for span in parallel.spans(len(spread), max(_HELD // (count * size**2), 1)):
             own, score = weights[span], self.score[span]
-            gaps = nodes - (own @ nodes)[:, None]
+            gaps = self.nodes - (own @ self.nodes)[:, None]
             residuals = score - np.vecmat(own, score)[:, None] - gaps @ slope[span].mT
             third = (residuals * own[..., None]).mT @ _products(gaps @ spread[span].mT)
-            left = (spread[span] @ covariance[span]).mT @ design[span]
-            total = total + np.tensordot(left, third, ((0, 1), (0, 1)))
-        return np.asarray(total)
-
-    def quantiles(self, population: Normal, who: Array, loading: Array, levels: Array) -> Array:
-        """(rows, levels), of each (rows, Q) weighted sum of these people's coefficients."""
-        weights, nodes = self._weigh(population)[2], self.nodes
-        found = np.empty((len(who), len(levels)))
-        for span in parallel.spans(len(who), _HELD // len(nodes)):
-            values = np.vecmat(loading[span], self.root[who[span]]) @ nodes.T
-            order = values.argsort()
-            values, own = (np.take_along_axis(x, order, 1) for x in (values, weights[who[span]]))
-            below = own.cumsum(1) - own / 2
-            for at, level in enumerate(levels):
-                share = ((level - below[:, :-1]) / np.diff(below).clip(1e-300)).clip(0, 1)
-                found[span, at] = values[:, 0] + np.vecdot(share, np.diff(values))
-        return found + np.vecdot(loading, self.centre[who])[:, None]
+            yield span, spread[span] @ covariance[span] @ third
 
     def _regress(self, offset: Array, spread: Array, weights: Array) -> tuple[Array, Array, Array]:
         """In the nodes' terms: the posterior's mean and covariance, and the slope of the
