@@ -13,7 +13,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from population_cases import SKEW, cases
+from population_cases import BACK, SKEW, cases
 
 import cogsure as cs
 
@@ -45,7 +45,7 @@ def study(name, people, seed, skew):
     effects, between = (
         table.set_index(["parameter", "term"]) for table in (fit.effects, fit.between)
     )
-    rows = []
+    rows, shrunken = [], fit.shrunken
     for at in main:
         for term, truth in zip(TERMS, weights[:, at], strict=True):
             row = effects.loc[names[at], term]
@@ -56,6 +56,11 @@ def study(name, people, seed, skew):
             rows.append(
                 ("sd", names[at], term, share * sd[at], row.sd, np.nan, row.lower, row.upper)
             )
+        own = shrunken[shrunken.parameter == names[at]]
+        true = BACK[case.people[names[at]][0]](weights[0, at] + values[:, at])
+        for cell in rng.choice(len(true), 10):
+            row = own.iloc[cell]
+            rows.append(("shrunken", names[at], "", true[cell], *row["estimate":"upper"]))
     settled = "population not settled" not in str(fit.verdict)
     return [*rows, ("settled", "", "", 1, settled, np.nan, 0, 1)]
 

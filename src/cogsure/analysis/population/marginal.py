@@ -92,12 +92,16 @@ class Effects:
 
     def shrunken(self, person: Array, loading: Array, levels: Array) -> dict[str, Array]:
         """For (rows, Q) weighted sums of these people's coefficients: the posterior's mean, its SD
-        and two quantiles, both widened for the doubt in the population's mean."""
+        and two quantiles, both widened for the doubt about the population."""
         fit, white = self.fit, loading @ self.fit.root
         estimate = np.vecdot(loading, fit.population.colour(fit.moments.mean)[person])
         kept = np.vecmat(white, fit.moments.covariance[person])
         moved, own = np.vecmat(kept, fit.scoring.design[person]), np.vecdot(kept, white)
+        # Σ moves it by keptᵀ·Δ·m. That error counts twice (Prasad & Rao, 1990).
+        slopes = kept[..., None] * fit.moments.mean[person, None]
+        slopes = (slopes + slopes.mT).reshape(len(kept), -1) / 2
         variance = own + np.vecdot(moved @ self.doubt, moved)
+        variance += 4 * np.vecdot(fit.scoring.solve(slopes), slopes)
         skew = fit.sample.third(fit.population, person, white) / variance.clip(1e-200) ** 1.5
         # Cornish and Fisher's first term, as far as it keeps the quantiles in order.
         z = ndtri(levels)[:, None]
