@@ -38,6 +38,7 @@ nav:
       - effects.md
       - formulas.md
       - population.md
+      - joint-population.md
       - individual-differences.md
       - meta-analysis.md
       - distributions.md

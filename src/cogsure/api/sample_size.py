@@ -133,9 +133,7 @@ def sample_size(
     table = pd.concat(parts, ignore_index=True)
     met = [table[k] <= goal if k == "width" else table[k] >= goal for k, goal in goals.items()]
     table["enough"] = np.all(met, axis=0)
-    assumed = assumptions(
-        scenario, level, costs, isinstance(at, Fit | Saved), bool(estimator.natural_scales)
-    )
+    assumed = assumptions(scenario, level, costs, isinstance(at, Fit | Saved))
     return SampleSize(table, goals, scenario, size_title(model, scenario, deadline), assumed)
 
 
@@ -235,4 +233,5 @@ def _read_scenario(
         mean[parameter] - null if compare == "mean" else effect,
         _read_number("effect_sd", stated.get("effect_sd", 0), 0),
         null,
+        bool(natural),
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from cogsure.core.arrays import Array, Seed, Values
 from cogsure.core.errors import InputError
+from cogsure.core.scales import Scale
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines.estimates import Estimates, Settings
 
@@ -109,6 +110,10 @@ class Experiment(ABC):
     def divergences(self, at: Mapping[str, float], nodes: Mapping[str, Array]) -> Array:
         """(2, nodes): KL(at‖node) and KL(node‖at). The nodes need not give every parameter."""
         raise InputError("This model has no likelihood of stimuli here, and so no KL surface.")
+
+    def information(self, at: Mapping[str, Array], scales: Sequence[Scale]) -> Array:
+        """For a likelihood: (N, P, P), about the parameters on these scales, at (N,) values."""
+        raise NotImplementedError
 
     def neighbourhoods(self, points: Sequence[Mapping[str, float]], most: int) -> list[Array]:
         """The points' indices, in groups of up to `most` that are best worked on together."""

@@ -15,7 +15,6 @@ from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.arrays import Array, Seed, generator
 from cogsure.engines.estimates import Settings
 from cogsure.engines.experiment import Experiment
-from cogsure.engines.likelihood.experiment import LikelihoodExperiment
 
 # The people in a fold, if each is simulated and fitted; and if only their information is needed.
 FITTED, INFORMED = 32, 64
@@ -37,7 +36,7 @@ def expect(
 ) -> list[Expectation]:
     """From all the people, and then without each fold. The analysis takes the `common` parameters
     to be the same in a person's conditions."""
-    if isinstance(experiment, LikelihoodExperiment):
+    if scenario.joint:
         return list(_informed(experiment, scenario, common, rng))
     return list(_fitted(experiment, scenario, rng, workers))
 
@@ -47,7 +46,7 @@ def _folds(people: int) -> list[Array]:
 
 
 def _informed(
-    experiment: LikelihoodExperiment, scenario: Scenario, common: Collection[str], rng: Seed
+    experiment: Experiment, scenario: Scenario, common: Collection[str], rng: Seed
 ) -> Iterator[Expectation]:
     """A joint population weighs each person by W = (Σ + I⁻¹)⁻¹, where I is the information in their
     trials. So their measurements have the covariance (mean W)⁻¹."""

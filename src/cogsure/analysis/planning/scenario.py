@@ -42,6 +42,8 @@ class Scenario:
     effect_sd: float
     #: For a mean, the value that it is tested against.
     null: float
+    #: Whether the analysis is of a joint population, and not a mixed model.
+    joint: bool
 
     def people(self, run: int, rng: Seed) -> Drawn:
         """`FOLDS` runs of at least `run` people."""

@@ -44,7 +44,6 @@ class LikelihoodExperiment(Experiment):
         raise NotImplementedError
 
     def information(self, at: Mapping[str, Array], scales: Sequence[Scale]) -> Array:
-        """(N, P, P), about the parameters on these scales, at (N,) true values."""
         likelihood, n = self.bound()
         points = likelihood.space.points(at)
         likelihood.require_defined(points)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from cogsure.core.errors import InputError
 from cogsure.core.scales import IDENTITY, LOG
 from cogsure.engines.estimates import Estimates
 from cogsure.estimators.estimator import Cells
+from cogsure.estimators.kinds import estimator_of
 from cogsure.estimators.likelihood import LikelihoodCells
 from cogsure.io.sources.fields import listing
 from cogsure.results.fit.effects import Constraints
@@ -166,10 +167,10 @@ class Scores:
     @cached_property
     def _population(self) -> MarginalPopulation | MixedPopulation | None:
         """For a likelihood, one in which every cell has parameters of its own."""
-        cells, own, people = self.cells, self.constraints, self.people
-        if not isinstance(cells, LikelihoodCells) or cells.settings.method != "calibrated":
+        cells, own, people = cast(LikelihoodCells, self.cells), self.constraints, self.people
+        scales = estimator_of(cells.model).natural_scales
+        if not scales or cells.settings.method != "calibrated":
             return None
-        model, scales = cells.model, cells.model.natural_scales
         if self.log is not None:
             scales = {
                 n: LOG if log else IDENTITY for n, log in zip(scales, self._logged, strict=True)
@@ -179,7 +180,7 @@ class Scores:
             if not (cells.joint or own.shares):
                 return own
         apart = replace(cells, estimates=cells.apart, joint=None, people=())
-        rows = Rows(people, cells.n, np.arange(len(cells.n)), {}, model.free, people.within)
+        rows = Rows(people, cells.n, np.arange(len(cells.n)), {}, cells.model.free, people.within)
         return fit_population(apart, rows, scales)
 
     @cached_property

@@ -102,9 +102,8 @@ def size_title(model: Model, scenario: Scenario, deadline: float | None) -> str:
 
 
 def assumptions(
-    scenario: Scenario, level: float, costs: tuple[float, float], pilot: bool, joint: bool
+    scenario: Scenario, level: float, costs: tuple[float, float], pilot: bool
 ) -> list[str]:
-    """`joint` says that the analysis is of a joint population, and not a mixed model."""
     name, scales = scenario.parameter, scenario.scales
     people = ", ".join(
         f"{scales[own].label(own)} {scales[own].link(mean):z.3g} ({scenario.sd[own]:.3g})"
@@ -116,7 +115,7 @@ def assumptions(
     second = "condition" if scenario.compare == "within" else "group"
     analysis = (
         f"a joint population's {scenario.analysed[name].label(name)}"
-        if joint
+        if scenario.joint
         else "a mixed model of each person's bias-corrected estimates"
     )
     lines = [
@@ -132,7 +131,11 @@ def assumptions(
     ]
     if held := scenario.people(FITTED, None).held:
         lines.append(f"{held:.0%} of people would pass a parameter's bound, and are held at it.")
-    if joint and not pilot and any(scales[own] is not scenario.analysed[own] for own in scales):
+    if (
+        scenario.joint
+        and not pilot
+        and any(scales[own] is not scenario.analysed[own] for own in scales)
+    ):
         lines.append(
             "For skewed people, state a parameter on its natural scale, as in parameter='log(k)' "
             "or sd={'log(k)': 1.2}."
