@@ -106,8 +106,9 @@ class Scores:
         """Of the `reported` score. A likelihood's estimates have tails too heavy for their variance
         to show the true one, so that comes from the joint population."""
         level, reported = self.cells.settings.confidence_level, self.reported
-        if not self._standing:
-            return reliability(reported.values(score), reported.errors(score, score), level)
+        plain = reliability(reported.values(score), reported.errors(score, score), level)
+        if not self._standing or np.isnan(plain.reliability):
+            return plain
         _, expected, true = (Sheet(self._cell, own) for own in self._standing)
         values, errors = self.unbiased.values(score), self.unbiased.errors(score, score)
         best, own = reliability(values, errors, level), expected.errors(score, score)
@@ -117,7 +118,8 @@ class Scores:
         error, observed = own[known].mean(), reported.values(score)[known].var(ddof=1)
         share = expected.values(score)[known].var() / max(error, 1e-300)
         share *= best.error_sd**2 / true.values(score)[known].var()
-        return diluted(best, share, error, observed)
+        # Estimates that stick to a bound have no error, but tell no more than the best ones do.
+        return diluted(best, min(share, 1), error, observed)
 
     @cached_property
     def reported(self) -> Sheet:
