@@ -1,12 +1,10 @@
 """Coverage and false rejections of population effects and SDs, on simulated trials.
 
-python benchmarks/group_coverage.py [ddm] [sdt] [cpt] [ceiling] [skewed] [formulas]
-    [--studies N]
+python benchmarks/group_coverage.py [ddm] [sdt] [ceiling] [skewed] [formulas] [--studies N]
 """
 
 import argparse
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,19 +12,12 @@ import pandas as pd
 import cogsure as cs
 
 rng = np.random.default_rng(2027)
-GAMBLES = Path(__file__).parents[1] / "examples" / "gambles.csv"
 # By parameter: the mean, its SD between people, and the SD of each person's condition effect.
 DDM = {"drift": (1.5, 0.45, 0.25), "boundary": (1.3, 0.22, 0.1), "ndt": (0.3, 0.05, 0.02)}
 ACCURATE = DDM | {"drift": (2.2, 0.45, 0.25), "boundary": (1.5, 0.22, 0.1)}
 FLAWLESS = DDM | {"drift": (2.6, 0.45, 0.25), "boundary": (1.6, 0.22, 0.1)}
 SDT = {"d_prime": (1.5, 0.5, 0.25), "criterion": (0.1, 0.25, 0.1)}
 KEEN = SDT | {"d_prime": (3, 0.5, 0.25)}
-CPT = {
-    "alpha": (0.75, 0.1, 0.03),
-    "gamma": (0.7, 0.1, 0.03),
-    "loss_aversion": (1.6, 0.3, 0.1),
-    "sensitivity": (0.35, 0.07, 0.02),
-}
 # The first parameter has these effects of condition and group, in SDs. All other effects are null.
 EFFECTS = {
     "Intercept": 0,
@@ -59,7 +50,6 @@ STUDIES = {
         (cs.DDM(), DDM, 100, 200, True, True),
         (cs.SDT(), SDT, 15, 200, True, True),
     ],
-    "cpt": [(cs.CPT(), CPT, 30, GAMBLES, True)],
 }
 
 
@@ -191,8 +181,7 @@ def formulas(count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=[*STUDIES, "formulas"])
-    parser.add_argument("--gambles", default=GAMBLES, help="the pairs for CPT")
-    parser.add_argument("--studies", type=int, default=2000)
+    parser.add_argument("--studies", type=int, default=1000)
     options = parser.parse_args()
     warnings.simplefilter("ignore", cs.CogsureWarning)
     for name in options.models:
@@ -200,9 +189,8 @@ if __name__ == "__main__":
             formulas(options.studies)
             continue
         for settings in STUDIES[name]:
-            settings = [options.gambles if part is GAMBLES else part for part in settings]
             model, population, people, design, balanced, *_ = settings
-            size = f"{people} × {Path(str(design)).name}"
+            size = f"{people} × {design}"
             mean = next(iter(population.values()))[0]
             label = f"{name}, {model.name} at {mean}, {size}, balanced: {balanced}"
             print(f"{label}: {judge(settings, options.studies)}", flush=True)

@@ -41,12 +41,13 @@ def measurements(fit):
 def report(label, ours, theirs):
     ours = pd.concat(ours, ignore_index=True)
     gap, ratio = abs(ours.estimate - theirs.estimate) / theirs.se, ours.se / theirs.se
+    same = ((ours.p < 0.05) == (theirs.p < 0.05))[ours.term != "Intercept"]
     # An SD's interval is about four standard errors wide.
     sd = (abs(ours.sd - theirs.sd) / ours.width * 4).dropna()
     line = (
         f"{label}: estimates differ by {gap.median():.3f} SE, at most {gap.max():.3f}; SE ratio "
         f"{ratio.median():.2f} (90% in {ratio.quantile(0.05):.2f} to {ratio.quantile(0.95):.2f}); "
-        f"same decision {((ours.p < 0.05) == (theirs.p < 0.05)).mean():.1%}; SDs differ by "
+        f"same decision {same.mean():.1%}; SDs differ by "
         f"{sd.median():.3f} SE, at most {sd.max():.3f}"
     )
     print(line + (f"; Q differs by {abs(ours.q / theirs.q - 1).max():.0e}" if "q" in ours else ""))

@@ -116,11 +116,16 @@ def _group_model(constraints: Constraints, corrected: bool, joint: bool) -> str:
     if isinstance(constraints, MixedPopulation):
         people = counted(max(model.people for model in constraints.models.values()), "participant")
         slopes = any(len(panel.varying) for panel in constraints.panels.values())
+        borrowed = "".join(
+            f" The effects on {name} were estimated jointly with {' and '.join(own.lenders)}, by "
+            "generalised least squares with the cells' error covariances."
+            for name, own in constraints.borrowed.items()
+        )
         return (
             f"{inside}Population effects came from a linear mixed model of each parameter's "
             f"{values} ({people}; terms {terms}), with a "
             f"random intercept{' and random slopes for within-participant terms' * slopes}. "
-            f"Variance components were net of measurement error; {robust}"
+            f"Variance components were net of measurement error; {robust}{borrowed}"
         )
     weighted = "bias-corrected, precision-weighted" if corrected else "unweighted"
     how = (
