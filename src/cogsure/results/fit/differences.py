@@ -80,7 +80,8 @@ class Reliabilities(Differences):
 
         names = _names(self.table, "parameter", "condition")
         shown = [name for name in ("reliability", "retest") if name in self.table]
-        return coefficient_plot(names, self.table, shown, (0, 1), self.title, self._noted)
+        least = np.nanmin(self.table.filter(["retest"]).to_numpy(float), initial=0)
+        return coefficient_plot(names, self.table, shown, (least, 1), self.title, self._noted)
 
 
 class Correlations(Differences):

@@ -64,7 +64,10 @@ def _draw(fit: FitTables, kind: str | None, participant: str | None) -> Figure:
         }
         return interval_plot(labels, summary, fit._parameters, fit._title)
     if kind == "people":
-        return _people(fit, People.of(keys, participant), f"{name}: people, and means with {level}")
+        # On a log or logit scale, a normal population's mean is the median of the plain values.
+        centres = "medians" if set(fit.measurements.scales.values()) - {"identity"} else "means"
+        title = f"{name}: people, and {centres} with {level}"
+        return _people(fit, People.of(keys, participant), title)
     if kind == "effects":
         if not fit._terms:
             raise InputError("There are no effects to plot; give fit a formula or a design.")
