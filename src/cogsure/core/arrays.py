@@ -29,14 +29,18 @@ def floats(given: object) -> Values:
     return np.asarray(given, float)[()]
 
 
-def independent(matrix: Array, most: float = np.inf) -> list[int]:
+def independent(matrix: Array, most: int | None = None, tolerance: float = 1e-9) -> list[int]:
     """The columns that those before them do not make up. It stops at one more than `most`."""
-    basis, kept = np.empty((len(matrix), 0)), list[int]()
+    room = min(matrix.shape) if most is None else min(*matrix.shape, most + 1)
+    basis, kept = np.zeros((room, len(matrix))), list[int]()
     for at, column in enumerate(matrix.T):
-        rest = column - basis @ (column @ basis)
-        if (size := np.linalg.norm(rest)) > 1e-9 * np.linalg.norm(column):
-            basis = np.column_stack([basis, rest / size])
-            kept.append(at)
-        if len(kept) > most:
+        if len(kept) == room:
             break
+        rest, known = column, basis[: len(kept)]
+        # Once is not enough for a column that is nearly made up.
+        for _ in range(2):
+            rest = rest - known @ rest @ known
+        if (size := np.linalg.norm(rest)) > tolerance * np.linalg.norm(column):
+            basis[len(kept)] = rest / size
+            kept.append(at)
     return kept

@@ -8,20 +8,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import stdtrit
 
 from cogsure.analysis.population.gls import Solution, scales
 from cogsure.analysis.population.sandwich import product
+from cogsure.analysis.population.variances import variance_limits
 from cogsure.core.arrays import Array
-from cogsure.distribution.core import tails
-
-# A sample that misses a long tail understates both its variance and the error of that. So an upper
-# limit allows for the excess kurtosis of an exponential, which a sample this small would not show.
-# In larger ones the allowance falls as a standard error does.
-_HIDDEN_KURTOSIS, _SMALL_SAMPLE = 6, 30
-# The relative SD of the error variance that is taken off. With tens of trials a cell it is measured
-# to be up to 7% out, which no number of people can mend.
-_ERROR_DOUBT = 0.05
 
 
 @dataclass(frozen=True)
@@ -82,12 +73,7 @@ class Components:
 
     def limits(self, between: Array, residual: float, confidence_level: float) -> Array:
         """(2, terms + 1): the interval of each variance, the cells' own last. NaN if the design
-        cannot tell it from the others.
-
-        A variance is a mean square less what error explains, and the interval is that of the mean
-        square's log (Bonett, 2006). Its error comes from how people differ, as for the effects, but
-        is never less than in a normal population.
-        """
+        cannot tell it from the others."""
         count, normal = len(self.scale), self._normal()
         at = np.append(np.flatnonzero(_entries(count)[2] == 1), len(normal) - 1)
         scale = np.nan_to_num(self.scale, posinf=0)
@@ -112,19 +98,9 @@ class Components:
         free = (people - self.fitted).clip(1)
         units = np.append(people[:-1], max(self.spare.sum(), 1))
         variance = np.append(scaled.diagonal(), residual)
-        normal_error = 2 * rows[np.arange(len(at)), at].clip(0)
-        square = np.maximum(np.sqrt(normal_error * units / 2), variance).clip(1e-300)
-        error = np.maximum(normal_error, np.sum(scores**2, 0) * people / free) * people / free
-        error += (_ERROR_DOUBT * (square - variance)) ** 2
-        hidden = _HIDDEN_KURTOSIS * np.sqrt(_SMALL_SAMPLE / people).clip(0, 1)
-        unseen = hidden * variance**2 / units * people / free
-        reach = (
-            stdtrit(free, tails(confidence_level)[1]) * np.sqrt([error, error + unseen]) / square
-        )
-        centres = np.array([np.minimum(raw, variance), np.maximum(raw, variance)])
-        with np.errstate(over="ignore"):
-            ends = centres + square * np.expm1([[-1], [1]] * reach)
-        return ends.clip(0) / np.append(self.scale, 1) ** 2
+        errors = 2 * rows[np.arange(len(at)), at].clip(0), np.sum(scores**2, 0)
+        ends = variance_limits((raw, variance), errors, people, units, free, confidence_level)
+        return ends / np.append(self.scale, 1) ** 2
 
     def _flat(self, square: Array, last: Array) -> Array:
         """In the order of the unknowns."""

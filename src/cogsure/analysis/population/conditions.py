@@ -15,7 +15,7 @@ from scipy.special import chdtrc, chdtri
 from cogsure.analysis.effects.matrices import MAX_ENTRIES
 from cogsure.analysis.population.panel import Panel
 from cogsure.analysis.population.sandwich import Sandwich
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, independent
 from cogsure.core.dataset import Conditions
 
 # More contrasts would cost much time, and dilute the test of the simple ones.
@@ -57,7 +57,7 @@ def misfit(gap: Array, variance: Array, person: Array, design: Array, columns: A
     person = np.unique(person[known], return_inverse=True)[1]
     plain = np.column_stack([design[known], columns[known], gap])
     white = _whiten(plain, person)
-    kept = _independent(white[:, :-1])
+    kept = np.array(independent(np.asarray(np.linalg.qr(white[:, :-1], "r")), tolerance=1e-7), int)
     first = np.count_nonzero(kept < design.shape[1])
     if first == len(kept):
         return Misfit()
@@ -96,21 +96,6 @@ def _whiten(columns: Array, person: Array) -> Array:
     if not within > 1e-12 * between:
         return columns
     return columns - (1 - np.sqrt(within / (within + cells * between)))[:, None] * means
-
-
-def _independent(columns: Array) -> Array:
-    """The indices of those that the earlier ones do not make up."""
-    triangle, kept = np.asarray(np.linalg.qr(columns, "r")), list[int]()
-    basis = np.zeros((len(triangle), len(triangle)))
-    for at, column in enumerate(triangle.T):
-        rest, known = column, basis[: len(kept)]
-        # Once is not enough for a column that is nearly made up.
-        for _ in range(2):
-            rest = rest - known @ rest @ known
-        if (size := np.linalg.norm(rest)) > 1e-7 * np.linalg.norm(column):
-            basis[len(kept)] = rest / size
-            kept.append(at)
-    return np.array(kept, int)
 
 
 def _combine(p: Array, scores: Array) -> float:

@@ -14,6 +14,9 @@ from cogsure.distribution.core import tails
 # limit allows for the excess kurtosis of an exponential, which a sample this small would not show.
 # In larger ones the allowance falls as a standard error does.
 _HIDDEN_KURTOSIS, _SMALL_SAMPLE = 6, 30
+# The relative SD of the error variance that is taken off. With tens of trials a cell it is measured
+# to be up to 7% out, which no number of people can mend.
+_ERROR_DOUBT = 0.05
 
 
 def variance_limits(
@@ -32,6 +35,7 @@ def variance_limits(
     variance, (normal, shown) = estimates[1], errors
     square = np.maximum(np.sqrt(normal * units / 2), variance).clip(1e-300)
     error = np.maximum(normal, shown * people / free) * people / free
+    error += (_ERROR_DOUBT * (square - variance)) ** 2
     hidden = _HIDDEN_KURTOSIS * np.sqrt(_SMALL_SAMPLE / np.asarray(people)).clip(0, 1)
     unseen = hidden * variance**2 / units * people / free
     reach = stdtrit(free, tails(confidence_level)[1]) * np.sqrt([error, error + unseen]) / square
