@@ -173,6 +173,12 @@ def test_a_covariates_unit_and_origin_change_only_its_weights(seed, power, origi
     assert other.shrunken.estimate.tolist() == pytest.approx(one.shrunken.estimate, rel=1e-3)
 
 
+def test_a_covariate_with_too_few_digits_is_refused():
+    trials = discounters(20)[0]
+    with pytest.raises(cs.InputError, match="'time' of k varies too little"):
+        cs.fit(cs.Discounting(), trials.assign(time=1.8e9 + trials.subject), formula="~ time")
+
+
 def test_a_formula_chooses_the_scale(command):
     trials = discounters(8, 2)[0]
     own = cs.fit(cs.Discounting(), trials, formula={"identity(k)": "~ session"})

@@ -14,7 +14,8 @@ import numpy as np
 
 from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.analysis.population.panel import Panel
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, independent
+from cogsure.core.errors import InputError
 from cogsure.core.scales import Scale
 from cogsure.distribution import Quantity
 from cogsure.engines.likelihood.groups import Placed
@@ -55,6 +56,13 @@ class Latent:
         layers, weights, coefficients, unsloped = {}, slice(0, 0), slice(0, 0), False
         for quantity in parameters:
             design = designs[quantity.name]
+            # Products of the columns have half their digits.
+            kept = independent(design.matrix, tolerance=1e-7)
+            for at in sorted(set(range(len(design.terms))) - set(kept)):
+                raise InputError(
+                    f"Term {design.terms[at]!r} of {quantity.name} varies too little for its size. "
+                    "Put its column in center()."
+                )
             panel = Panel.of(design.matrix, person, design.sources)
             random, z = design, panel.x
             # Without an intercept, a parameter is 0 at 0 for everyone.

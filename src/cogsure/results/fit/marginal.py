@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.effects.matrices import ModelMatrix
+from cogsure.analysis.population import individuals
 from cogsure.analysis.population.marginal import Effects
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.analysis.population.unshrunken import Unshrunken
@@ -66,9 +67,9 @@ class MarginalPopulation(Population):
 
     @cached_property
     def between(self) -> pd.DataFrame:
-        found, parts = self.model.spreads(self.confidence_level), []
+        found, parts = individuals.spreads(self.model, self.confidence_level), []
         for name, layer in self.model.latent.layers.items():
-            known = self.model.known(name)
+            known = individuals.known(self.model, name)
             columns = {k: np.where(known, v[layer.coefficients], np.nan) for k, v in found.items()}
             labels = {"parameter": name, "term": layer.random.terms}
             parts.append(pd.DataFrame(labels | columns | {"scale": layer.scale.name}))
@@ -78,7 +79,7 @@ class MarginalPopulation(Population):
     def shrunken(self) -> pd.DataFrame:
         found, levels = {}, np.array(tails(self.confidence_level))
         for at, name in enumerate(self.parameters):
-            own = self.model.shrunken(self._person, self.loading[:, at], levels)
+            own = individuals.shrunken(self.model, self._person, self.loading[:, at], levels)
             found[name] = {k: np.where(self.silent[name], np.nan, v) for k, v in own.items()}
         return self.by_cell(found)
 
