@@ -133,7 +133,10 @@ MODELS = {
     "discounting": (cs.Discounting, delays),
     "cpt": (cs.CPT, gambles),
     "diffusion": (cs.Diffusion, diffusion),
-    "diffusion-sharp": (lambda: cs.Diffusion(["drift", "boundary", "ndt", "ndt_range"]), diffusion),
+    "diffusion-sharp": (
+        lambda: cs.Diffusion(free=["drift", "boundary", "ndt", "ndt_range"]),
+        diffusion,
+    ),
     "delta-rule": (DeltaRule, bandit),
 }
 
