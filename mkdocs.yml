@@ -39,6 +39,7 @@ nav:
       - formulas.md
       - population.md
       - joint-population.md
+      - items.md
       - individual-differences.md
       - meta-analysis.md
       - distributions.md
