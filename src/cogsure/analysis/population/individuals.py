@@ -45,7 +45,7 @@ def shrunken(effects: Effects, person: Array, loading: Array, levels: Array) -> 
     slopes = kept[..., None] * fit.moments.mean[person, None]
     slopes = (slopes + slopes.mT).reshape(len(kept), -1) / 2
     variance = own + np.vecdot(moved @ effects.doubt, moved)
-    variance += 4 * np.vecdot(fit.scoring.solve(slopes), slopes)
+    variance += 4 * np.vecdot(effects.changes(slopes), slopes)
     skew = fit.sample.third(fit.population, person, white) / variance.clip(1e-200) ** 1.5
     # Cornish and Fisher's first term, as far as it keeps the quantiles in order.
     z = ndtri(levels)[:, None]

@@ -22,6 +22,10 @@ from cogsure.engines.likelihood.groups import Placed
 from cogsure.engines.likelihood.population.fit import Marginal, Prior, fit_marginal
 from cogsure.engines.likelihood.population.people import People, Sets
 
+#: Of a person's coefficients, if their cells share nothing. Past it, a mixed model of the cells is
+#: as sound, and much faster.
+MOST_APART = 24
+
 
 class Layer(NamedTuple):
     """One parameter's part."""

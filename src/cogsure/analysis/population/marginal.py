@@ -17,6 +17,7 @@ from cogsure.core.arrays import Array, Values
 from cogsure.engines.likelihood.groups import Placed
 from cogsure.engines.likelihood.item_scores import item_scores
 from cogsure.engines.likelihood.population.fit import Marginal, over_people
+from cogsure.engines.likelihood.population.symmetric import crossed, outer, paired, solve
 
 # The prior's share of an effect's variance at which the data leave it open, and say nothing of it.
 _OPEN, _SILENT = 0.1, 0.75
@@ -65,6 +66,10 @@ class Effects:
         found["upper"][loose & (pressure > 0)] = np.inf
         return {key: np.where(self.silent(rows), np.nan, values) for key, values in found.items()}
 
+    def changes(self, slopes: Array) -> Array:
+        """Those in the whitened Σ that (..., Q²) doubled scores call for."""
+        return solve(self._curvature, slopes)
+
     def loose(self, rows: Array) -> Array:
         """The combinations of the weights that the data bound on one side at most."""
         return self._share(rows) > _OPEN
@@ -82,8 +87,8 @@ class Effects:
         residuals = (np.vecmat(fit.moments.mean, axes) / np.sqrt(values))[..., None]
         linear = Sandwich.of(fit.weights, self._settled, root, product(white, root), residuals)
         mean, covariance, _ = fit.moments
-        slopes = (mean[:, None] * mean[..., None] + covariance).reshape(len(mean), -1)
-        changes = fit.scoring.solve(slopes - slopes.mean(0))
+        slopes = (outer(mean) + covariance).reshape(len(mean), -1)
+        changes = self.changes(slopes - slopes.mean(0))
         scores = linear.influence @ plain + changes @ self._cross.T
         if len(mean) <= _MANY:
             # As a jackknife would, undo what each one's own change to Σ does to their influence.
@@ -100,7 +105,7 @@ class Effects:
         design, _, precision, *_ = self.fit.scoring
         observed = over_people(design, design - self.fit.moments.covariance @ design)
         lost = precision - observed - self.fit.prior.precision
-        lost += 2 * self._cross @ self.fit.scoring.solve(self._cross).T
+        lost += 2 * self._cross @ self.changes(self._cross).T
         root = _inverse_root(precision)
         shares, axes = np.linalg.eigh(root.T @ lost @ root)
         root = root @ axes / np.sqrt(1 - shares.clip(0, _MOST_LOST))
@@ -123,9 +128,14 @@ class Effects:
         """(terms, Q²): the slope of the weights' score in the whitened Σ."""
         fit, design = self.fit, self.fit.scoring.design
         pulled = design - fit.moments.covariance @ design
-        shift = np.tensordot(pulled, fit.moments.mean, (0, 0)).swapaxes(0, 1)
-        shift = (shift + shift.mT).reshape(len(shift), -1)
-        return (fit.sample.skew(fit.population, design) - shift) / 2
+        return fit.sample.skew(fit.population, design) / 2 - crossed(pulled, fit.moments.mean)
+
+    @cached_property
+    def _curvature(self) -> Array:
+        """For Σ, the mean of the observed and the expected. Well-measured people often lie to one
+        side of the rest, which the expected one alone would miss."""
+        _, information, _, expected, _ = self.fit.scoring
+        return expected + paired(information, outer(self.fit.moments.mean) - information)
 
     @cached_property
     def _settled(self) -> Array:

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from cogsure.analysis.effects.matrices import ModelMatrix
-from cogsure.analysis.population.latent import Latent
+from cogsure.analysis.population.latent import MOST_APART, Latent
 from cogsure.analysis.population.marginal import Effects
 from cogsure.core.arrays import Array, independent
 from cogsure.core.errors import InputError
@@ -19,10 +19,6 @@ from cogsure.results.fit.marginal import MarginalPopulation
 from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.people import People
 from cogsure.results.fit.population import require_people
-
-# Of a person's coefficients, if their cells share nothing. Past it, a mixed model of the cells is
-# as sound, and much faster.
-_MOST_APART = 24
 
 
 @dataclass(frozen=True)
@@ -83,7 +79,7 @@ def fit_population(
     require_people(len(np.unique(people.person[np.concatenate(used)])), people.column)
     whole, shown = rows.completed(), rows.by_cell(rows.designs)
     latent = Latent.of(model.parameters, scales, whole, people.person) if whole else None
-    most = MAX_PARAMETERS if cells.joint else _MOST_APART
+    most = MAX_PARAMETERS if cells.joint else MOST_APART
     if latent and latent.size <= most and not latent.unsloped:
         return MarginalPopulation(
             shown,

@@ -20,6 +20,7 @@ from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.engines.likelihood.population.people import People
 from cogsure.engines.likelihood.population.posteriors import Modes, Moments, Normal, Sample
+from cogsure.engines.likelihood.population.symmetric import paired, solve
 
 _STARTS, _BOLD, _ROUNDS, _STEPS = 2, 2, 12, 40
 # In squared standard errors: a step that is too small to matter, and a round that is.
@@ -53,7 +54,7 @@ class Prior(NamedTuple):
         left, _, right = np.linalg.svd(whole := np.hstack(bases))
         # The curvature is that of the nearest blocks that are uncorrelated, so never negative.
         apart = np.split(left @ right, np.cumsum([own.shape[1] for own in bases])[:-1], axis=1)
-        inside = _paired(np.array([own @ own.T for own in apart]))
+        inside = paired(each := np.array([own @ own.T for own in apart]), each)
         return weight * (np.eye(size) - whole @ whole.T), weight * (np.eye(size**2) - inside)
 
 
@@ -70,18 +71,6 @@ class Scoring(NamedTuple):
     #: (Q, Q): twice the slope in Σ of all that is not the likelihood.
     pull: Array
 
-    def solve(self, slopes: Array) -> Array:
-        """The changes in Σ that (..., Q²) symmetric slopes call for."""
-        size = len(self.pull)
-        i, j = np.triu_indices(size)
-        upper, lower = i * size + j, j * size + i
-        rows = self.curvature[upper]
-        half = np.linalg.solve(rows[:, upper] + rows[:, lower], slopes[..., upper].T).T
-        change = np.zeros(slopes.shape)
-        change[..., upper] = half
-        change[..., lower] += half
-        return change
-
     @classmethod
     def of(cls, design: Array, root: Array, moments: Moments, prior: Prior) -> "Scoring":
         size, design = len(root), np.linalg.inv(root) @ design
@@ -89,7 +78,7 @@ class Scoring(NamedTuple):
         information = (axes * values.clip(LEAST)[:, None]) @ axes.mT
         pull, curvature = prior.independence(root)
         pull += np.eye(size) - information.mean(0) - root.T @ prior.tightness @ root
-        curvature += _paired(information) + np.eye(size**2)
+        curvature += paired(information, information) + np.eye(size**2)
         precision = over_people(design, information @ design) + prior.precision
         return cls(design, information, precision, curvature, pull)
 
@@ -154,14 +143,14 @@ def _improve(
     size, rate, last = len(root), 1.0, np.zeros(len(weights) + root.size)
     identity, moments = np.eye(size), posteriors.moments(Normal(design @ weights, root))
     for _ in range(steps):
-        white, information, precision, _, pull = scoring = Scoring.of(design, root, moments, prior)
+        white, information, precision, curvature, pull = Scoring.of(design, root, moments, prior)
         score = np.vecmat(moments.mean, white).sum(0) - prior.precision @ (weights - prior.weights)
         doubt, pulled = np.linalg.inv(precision), information @ white
         move = doubt @ score
         mean, observed = moments.mean - pulled @ move, identity - moments.covariance
         slope = mean.T @ mean - observed.sum(0) + over_people((pulled @ doubt).mT, pulled.mT)
         slope += pull
-        change = scoring.solve(slope.ravel())
+        change = solve(curvature, slope.ravel())
         if move @ score + change @ slope.ravel() / 2 < _SETTLED:
             return weights, root, moments, True
         # The information is only the expected one, so steps that turn back are shortened.
@@ -175,12 +164,6 @@ def _improve(
         if moments.strain > _SPENT * size:
             break
     return weights, root, moments, False
-
-
-def _paired(matrices: Array) -> Array:
-    """The (Q², Q²) sum of each (Q, Q) matrix's Kronecker product with itself."""
-    flat, size = matrices.reshape(len(matrices), -1), matrices.shape[1]
-    return (flat.T @ flat).reshape((size,) * 4).swapaxes(1, 2).reshape(size**2, -1)
 
 
 def over_people(left: Array, right: Array) -> Array:

@@ -17,6 +17,7 @@ from cogsure.core.arrays import Array, generator
 from cogsure.distribution import Quantity
 from cogsure.engines import lattice
 from cogsure.engines.likelihood.population.people import People
+from cogsure.engines.likelihood.population.symmetric import outer
 from cogsure.engines.solver import climb
 from cogsure.engines.space import Space
 
@@ -161,7 +162,7 @@ class Sample:
         nodes, identity = self.nodes, np.eye(size := offset.shape[1])
         middle, level, bend = weights @ nodes, np.vecmat(weights, self.score), spread.mT @ spread
         scatter = (weights @ _products(nodes)).reshape(bend.shape)
-        scatter -= middle[:, None] * middle[..., None]
+        scatter -= outer(middle)
         cross = (nodes.T * weights[:, None]) @ self.score - middle[..., None] * level[:, None]
         # Where a few nodes hold all the weight, the curvature that they were placed for stands.
         unsure = (size * np.vecdot(weights, weights) / 2).clip(max=1)[:, None, None] ** 4
@@ -199,4 +200,4 @@ def _rule(size: int, effort: int) -> tuple[Array, Array, Array]:
 
 def _products(values: Array) -> Array:
     """(..., Q²) from (..., Q)."""
-    return (values[..., None] * values[..., None, :]).reshape(*values.shape[:-1], -1)
+    return outer(values).reshape(*values.shape[:-1], -1)
