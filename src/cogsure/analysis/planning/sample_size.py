@@ -5,21 +5,24 @@ follows from the moments of those measurements over the population.
 """
 
 from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, ncfdtr, stdtrit
 
+from cogsure.analysis.planning.joint import Informed, evenness
 from cogsure.analysis.planning.scenario import FOLDS, Scenario
 from cogsure.analysis.population.latent import MOST_APART
 from cogsure.analysis.population.measurements import Measurements
-from cogsure.core.arrays import Array, Seed, Values, generator
+from cogsure.core.arrays import Array, Seed, generator
 from cogsure.engines.estimates import Settings
 from cogsure.engines.experiment import Experiment
-from cogsure.engines.likelihood.population.symmetric import crossed, outer, paired, solve
 
 # The people in a fold, if each is simulated and fitted; and if only their information is needed.
 FITTED, INFORMED = 32, 64
+# The numbers of people at which a joint population's precision is found. It changes slowly.
+_SIZES = np.array([8, 32, 128, 512])
 
 
 class Expectation(NamedTuple):
@@ -31,10 +34,10 @@ class Expectation(NamedTuple):
     error: Array
     #: The share of cells that give an estimate.
     usable: float
-    #: What estimating the people's covariance adds to that of their measurements; and the share of
-    #: the degrees of freedom that is left when people weigh unequally.
-    added: Values = 0
-    evenness: float = 1
+    #: At each of `_SIZES`: the contrast's variance for one person, if estimating the people's
+    #: covariance adds to it; and the share of the degrees of freedom that is left.
+    variance: Array | None = None
+    evenness: Array = np.ones(len(_SIZES))
 
 
 def expect(
@@ -54,8 +57,7 @@ def _folds(people: int) -> list[Array]:
 def _informed(
     experiment: Experiment, scenario: Scenario, common: Collection[str], rng: Seed
 ) -> Iterator[Expectation]:
-    """A joint population weighs each person by W = (Σ + I⁻¹)⁻¹, where I is the information in their
-    trials. So their measurements have the covariance (mean W)⁻¹."""
+    """For a joint population."""
     people = scenario.people(INFORMED, rng).values
     names, (conditions, count) = list(people), people[scenario.parameter].shape
     scales, within = [scenario.analysed[name] for name in names], scenario.compare == "within"
@@ -71,48 +73,29 @@ def _informed(
         at = {name: people[name][condition] for name in names}
         values[own] = [s.within(q, at[q.name]) for s, q in zip(scales, scenario.free, strict=True)]
         information[:, own[:, None], own] += experiment.information(at, scales)
-    true = np.cov(values, ddof=0).reshape(information.shape[1:])
+    # What the trials do not inform is unknown, and no matter to the rest.
+    information += np.diag(1e-9 * information.mean(0).diagonal().clip(1e-9))
+    true, identity = np.cov(values, ddof=0).reshape(information.shape[1:]), np.eye(len(values))
     if scenario.compare == "between":
         true[place[0][:, None], place[1]] = true[place[1][:, None], place[0]] = 0
-    weights = information @ np.linalg.inv(np.eye(len(true)) + true @ information)
+    weights = information @ np.linalg.inv(identity + true @ information)
     wanted = place[:, names.index(scenario.parameter)]
-    own, contrast = np.ix_(wanted, wanted), np.array([-1, 1] if within else [1, 0][:conditions])
+    own, contrast = np.ix_(wanted, wanted), identity[wanted[-1]] - within * identity[wanted[0]]
+    blocks = [identity[place].sum(0).T, (identity[place[-1]] - identity[place[0]])[~shared].T]
+    whole = Informed(values.T, information, blocks[: 1 + within])
+    # Two groups share their covariance, so its error leaves their difference alone.
+    estimated = scenario.compare != "between" and len(true) <= MOST_APART
+    roots = [whole.typical(size) for size in _SIZES] if estimated else []
     for kept in _folds(count):
-        total = _inverse(mean := weights[kept].mean(0))
-        # Two groups share their covariance, so its error leaves their difference alone.
-        estimated = scenario.compare != "between" and len(true) <= MOST_APART
-        gaps = (values.T - values.mean(1))[kept]
-        added = (
-            _inverse(mean - _lost(weights[kept], true, gaps)) - total if estimated else 0 * total
-        )
-        along = total[:, wanted] @ contrast
-        pulls = along @ weights[kept] @ along
-        moments = values[wanted][:, kept].mean(1), true[own], (total - true)[own]
-        yield Expectation(*moments, 1, added[own], pulls.mean() ** 2 / np.mean(pulls**2))
-
-
-def _lost(weights: Array, true: Array, gaps: Array) -> Array:
-    """The information about the mean that goes into estimating the covariance.
-
-    If people with a high sensitivity tell the most, the mean effect rests on how effects go with
-    sensitivity. `gaps` are their (people, Q) true distances from the mean.
-    """
-    size = np.sqrt(weights.mean(0).diagonal()).clip(1e-100)
-    # Where people do not differ, the covariance is at its limit and has no room to err.
-    variances, axes = np.linalg.eigh(true * outer(size))
-    basis = size[:, None] ** -1 * axes[:, variances > 1e-6]
-    if not basis.size:
-        return 0 * true
-    scores, pulled = np.matvec(weights, gaps) @ basis, basis.T @ weights
-    inner = pulled @ basis
-    curvature = paired(inner, outer(scores) + inner - pulled @ true @ pulled.mT)
-    cross = crossed(pulled, scores)
-    return 2 * cross @ solve(curvature + 1e-9 * np.eye(len(curvature)), cross).T / len(weights)
-
-
-def _inverse(information: Array) -> Array:
-    """What the trials do not inform is unknown, and no matter to the rest."""
-    return np.linalg.inv(information + np.diag(1e-10 * information.diagonal() + 1e-100))
+        error = np.linalg.inv(weights[kept].mean(0)) - true
+        found = Expectation(values[wanted][:, kept].mean(1), true[own], error[own], 1)
+        if estimated:
+            fold = replace(whole, values=values.T[kept], information=information[kept])
+            each = [fold.precision(*pair, contrast) for pair in zip(roots, _SIZES, strict=True)]
+            variance, even = np.transpose(each)
+            yield found._replace(variance=variance, evenness=even)
+        else:
+            yield found._replace(evenness=np.full(len(_SIZES), evenness(weights[kept], contrast)))
 
 
 def _fitted(
@@ -183,16 +166,16 @@ def predict(
 def _predict(
     expectation: Expectation, scenario: Scenario, participants: Array, significance_level: float
 ) -> dict[str, Array]:
-    mean, true, error, usable, added, evenness = expectation
+    mean, true, error, usable, costlier, even = expectation
     total, n, name = true + error, participants * usable, scenario.parameter
     analysed, reliabilities = scenario.analysed[name], {"reliability": true[0, 0] / total[0, 0]}
     if scenario.compare == "mean":
         with np.errstate(divide="ignore"):
             effect = mean[0] - analysed.link(np.clip(scenario.null, analysed.lower, analysed.upper))
-        variance, df = (total + added)[0, 0] / n, n - 1
+        variance, df = total[0, 0] / n, n - 1
     elif scenario.compare == "within":
         change = np.array([-1, 1])
-        effect, variance, df = change @ mean, change @ (total + added) @ change / n, n - 1
+        effect, variance, df = change @ mean, change @ total @ change / n, n - 1
         reliabilities["difference_reliability"] = (change @ true @ change) / (
             change @ total @ change
         )
@@ -201,7 +184,9 @@ def _predict(
         effect, variance = mean[1] - mean[0], total.diagonal() @ (1 / sizes)
         # Satterthwaite's, from the design alone as in the analysis: n − 2 for equal groups.
         df = (1 / sizes).sum(0) ** 2 / (1 / sizes**2 / (sizes - 1).clip(1e-9)).sum(0)
-    df = np.maximum(df * evenness, np.minimum(df, 1))
+    if costlier is not None:
+        variance = np.interp(np.log(n), np.log(_SIZES), costlier) / n
+    df = np.maximum(df * np.interp(np.log(participants), np.log(_SIZES), even), np.minimum(df, 1))
     critical = stdtrit(df, 1 - significance_level / 2)
     # The square of a noncentral t is a noncentral F, which takes in both tails at once.
     missed = ncfdtr(1, df, np.minimum(effect**2 / variance, 1e4), critical**2)

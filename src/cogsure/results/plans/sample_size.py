@@ -76,8 +76,18 @@ class SampleSize(Printable):
                     shown.round(places).assign(cost=cost).drop(columns="power_error"), caption
                 )
             ],
-            {"Cheapest": [verdict], "Assumes": self._assumptions},
+            {"Cheapest": [verdict, *self._weak(best)], "Assumes": self._assumptions},
         )
+
+    def _weak(self, best: Mapping[str, float] | None) -> list[str]:
+        """Fisher information is too hopeful where one person's trials say little."""
+        if not (best and self._scenario.joint):
+            return []
+        text = (
+            "Most of the spread in people's values of this is error. In such designs the true power "
+            "can be lower by up to .2, so leave a margin or add trials."
+        )
+        return [text] * (best.get("difference_reliability", best["reliability"]) < 0.5)
 
     def _error(self, best: Mapping[str, float]) -> str:
         rows = self.table[self.table.trials == best["trials"]]
@@ -143,6 +153,6 @@ def assumptions(
     if pilot:
         lines.append(
             "Values not stated are a pilot's estimates, taken as true. A small pilot's effect is "
-            "uncertain: also plan for the smallest effect of interest."
+            "uncertain: also plan for the smallest effect of interest. Items count as fixed."
         )
     return lines

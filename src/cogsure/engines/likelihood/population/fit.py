@@ -42,21 +42,6 @@ class Prior(NamedTuple):
     #: parameters and net of the earlier terms.
     blocks: Sequence[Array]
 
-    def independence(self, root: Array) -> tuple[Array, Array]:
-        """What a pull toward uncorrelated blocks adds to the whitened slope and curvature for Σ.
-
-        If all correlation matrices are equally likely, one of Q's correlations is as near 0 as if
-        about Q more people had shown that. The pull has the weight of those that slopes add.
-        Without it, few people with many conditions would be fitted by chance correlations.
-        """
-        bases = [np.linalg.qr(root.T @ block)[0] for block in self.blocks]
-        size, weight = len(root), len(root) - bases[0].shape[1]
-        left, _, right = np.linalg.svd(whole := np.hstack(bases))
-        # The curvature is that of the nearest blocks that are uncorrelated, so never negative.
-        apart = np.split(left @ right, np.cumsum([own.shape[1] for own in bases])[:-1], axis=1)
-        inside = paired(each := np.array([own @ own.T for own in apart]), each)
-        return weight * (np.eye(size) - whole @ whole.T), weight * (np.eye(size**2) - inside)
-
 
 class Scoring(NamedTuple):
     """The whitened terms of one step."""
@@ -76,7 +61,7 @@ class Scoring(NamedTuple):
         size, design = len(root), np.linalg.inv(root) @ design
         values, axes = np.linalg.eigh(np.eye(size) - moments.covariance)
         information = (axes * values.clip(LEAST)[:, None]) @ axes.mT
-        pull, curvature = prior.independence(root)
+        pull, curvature = independence(prior.blocks, root)
         pull += np.eye(size) - information.mean(0) - root.T @ prior.tightness @ root
         curvature += paired(information, information) + np.eye(size**2)
         precision = over_people(design, information @ design) + prior.precision
@@ -156,14 +141,35 @@ def _improve(
         # The information is only the expected one, so steps that turn back are shortened.
         turned = np.append(score, slope / 2) @ last < 0
         rate, last = rate / 2 if turned else min(1.3 * rate, 1), np.append(move, change)
-        # A step moves the mean by one SD at most, and halves or doubles a variance at most.
+        # A step moves the mean by one SD at most.
         weights = weights + rate * move / max(np.sqrt(np.square(white @ move).mean(0).max()), 1)
-        growth, axes = np.linalg.eigh(rate * change.reshape(size, size))
-        root = root @ (axes * np.sqrt(1 + growth.clip(-0.5, 1))) @ axes.T
+        root = grown(root, rate * change)
         moments = posteriors.moments(Normal(design @ weights, root))
         if moments.strain > _SPENT * size:
             break
     return weights, root, moments, False
+
+
+def independence(blocks: Sequence[Array], root: Array) -> tuple[Array, Array]:
+    """What a pull toward uncorrelated blocks adds to the whitened slope and curvature for Σ.
+
+    If all correlation matrices are equally likely, one of Q's correlations is as near 0 as if
+    about Q more people had shown that. The pull has the weight of those that slopes add.
+    Without it, few people with many conditions would be fitted by chance correlations.
+    """
+    bases = [np.linalg.qr(root.T @ block)[0] for block in blocks]
+    size, weight = len(root), len(root) - bases[0].shape[1]
+    left, _, right = np.linalg.svd(whole := np.hstack(bases))
+    # The curvature is that of the nearest blocks that are uncorrelated, so never negative.
+    apart = np.split(left @ right, np.cumsum([own.shape[1] for own in bases])[:-1], axis=1)
+    inside = paired(each := np.array([own @ own.T for own in apart]), each)
+    return weight * (np.eye(size) - whole @ whole.T), weight * (np.eye(size**2) - inside)
+
+
+def grown(root: Array, change: Array) -> Array:
+    """After a whitened (Q²,) change in Σ, which may halve or double a variance at most."""
+    growth, axes = np.linalg.eigh(change.reshape(root.shape))
+    return root @ (axes * np.sqrt(1 + growth.clip(-0.5, 1))) @ axes.T
 
 
 def over_people(left: Array, right: Array) -> Array:
