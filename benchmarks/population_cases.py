@@ -45,6 +45,8 @@ class Case(NamedTuple):
         }
         bounds = {q.name: (q.lower, q.upper) for q in self.model.parameters}
         at = {name: values.clip(*bounds[name]) for name, values in at.items()}
+        if "ndt_range" in at:
+            at["ndt_range"] = at["ndt_range"].clip(max=1.9 * at["ndt"])
         return cs.simulate(self.model, self.design, labels | at, rng=rng)
 
 

@@ -84,8 +84,8 @@ class SampleSize(Printable):
         if not (best and self._scenario.joint):
             return []
         text = (
-            "Most of the spread in people's values of this is error. In such designs the true power "
-            "can be lower by up to .2, so leave a margin or add trials."
+            "Most of the spread in people's values of this is error. In such designs the true "
+            "power can be lower by up to .2, so leave a margin or add trials."
         )
         return [text] * (best.get("difference_reliability", best["reliability"]) < 0.5)
 
