@@ -26,6 +26,10 @@ class Scale(NamedTuple):
     lower: float = -np.inf
     upper: float = np.inf
 
+    def __reduce__(self) -> str:
+        """A model that goes to another process finds that one's scale of this name."""
+        return self.name.upper()
+
     def holds(self, quantity: Quantity) -> bool:
         return self.lower <= quantity.lower and quantity.upper <= self.upper
 

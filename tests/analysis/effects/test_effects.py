@@ -26,6 +26,7 @@ def test_a_saturated_design_restates_the_cells(trials):
         "upper",
         "p",
         "scale",
+        "null",
         "notes",
     ]
     ax, ay, bx, by = cells.estimate

@@ -1,5 +1,6 @@
 """A likelihood model's joint population."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -207,6 +208,21 @@ def test_a_formula_chooses_the_scale(command):
 )
 def test_only_a_proportion_gets_the_logit(lower, upper, unit, scale):
     assert natural_scale(Quantity("x", "", unit, lower, upper)).name == scale
+
+
+def test_a_model_keeps_its_scales_in_another_process():
+    scales = pickle.loads(pickle.dumps(TREE)).natural_scales
+    assert scales["g"] is TREE.natural_scales["g"]
+
+
+def test_within_people_a_plan_allows_for_the_covariance_being_estimated():
+    at = {"alpha": 0.75, "gamma": 0.7, "loss_aversion": 1.5, "sensitivity": 0.3}
+    sd = {"log(alpha)": 0.18, "log(gamma)": 0.25, "log(sensitivity)": 0.6}
+    asked = {"effect": 0.1, "effect_sd": 0, "participants": [60, 10_000], "trials": 150}
+    plan = cs.sample_size(cs.CPT(), GAMBLES, at, parameter="gamma", sd=sd, **asked)
+    small, large = plan.table.width * plan.table.participants**0.5
+    assert small > 1.04 * large
+    assert "leave a margin" in " ".join(str(plan).split())
 
 
 def test_correlations_and_reliabilities_come_from_the_population():

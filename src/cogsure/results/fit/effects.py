@@ -91,12 +91,12 @@ class Constraints:
                 "the other variable is at its reference level, or is 0."
             )
         nulls = [
-            f"{name} {self.parameters[name].null:.3g}"
+            f"{name} {null:.3g}"
             for name, design in self.designs.items()
-            if design.constant is not None and np.isfinite(self.null(name, design.matrix[:1])[0])
+            if (null := self.parameters[name].tested) and design.constant is not None
         ]
-        if nulls and (self.effects.null != 0).any() | bool(self.scales):
-            lines.append(f"An intercept's p, if it has one, is against: {', '.join(nulls)}.")
+        if nulls:
+            lines.append(f"An intercept's p is against a neutral value: {', '.join(nulls)}.")
         if self.crowded:
             lines.append(
                 "A person has too many coefficients to fit together. So each cell was fitted "

@@ -79,7 +79,7 @@ def fit_population(
     require_people(len(np.unique(people.person[np.concatenate(used)])), people.column)
     whole, shown = rows.completed(), rows.by_cell(rows.designs)
     latent = Latent.of(model.parameters, scales, whole, people.person) if whole else None
-    most = MAX_PARAMETERS if cells.joint else MOST_APART
+    most = MAX_PARAMETERS if cells.joint or cells.data.items else MOST_APART
     if latent and latent.size <= most and not latent.unsloped:
         return MarginalPopulation(
             shown,
