@@ -12,6 +12,7 @@ from scipy import optimize, stats
 from scipy.special import expit, log_expit, logsumexp, softmax
 
 import cogsure as cs
+from cogsure.analysis.planning.joint import Informed
 from cogsure.core.labels import Quantity
 from cogsure.core.scales import natural_scale
 
@@ -215,14 +216,27 @@ def test_a_model_keeps_its_scales_in_another_process():
     assert scales["g"] is TREE.natural_scales["g"]
 
 
-def test_within_people_a_plan_allows_for_the_covariance_being_estimated():
-    at = {"alpha": 0.75, "gamma": 0.7, "loss_aversion": 1.5, "sensitivity": 0.3}
-    sd = {"log(alpha)": 0.18, "log(gamma)": 0.25, "log(sensitivity)": 0.6}
-    asked = {"effect": 0.1, "effect_sd": 0, "participants": [60, 10_000], "trials": 150}
-    plan = cs.sample_size(cs.CPT(), GAMBLES, at, parameter="gamma", sd=sd, **asked)
-    small, large = plan.table.width * plan.table.participants**0.5
-    assert small > 1.04 * large
-    assert "leave a margin" in " ".join(str(plan).split())
+def test_estimating_the_covariance_costs_precision_only_if_people_weigh_unequally():
+    level, change = np.random.default_rng(0).normal(size=(2, 2000))
+    values, contrast = np.column_stack([level, level + 0.2 * change]), np.array([-1, 1])
+    ratios = []
+    for slope in (0, 1.5):
+        information = 5 * np.exp(slope * level)[:, None, None] * np.eye(2)
+        people = Informed(values, information, [np.ones((2, 1)), contrast[:, None]])
+        weights = np.linalg.inv(np.cov(values.T) + np.linalg.inv(information))
+        known = contrast @ np.linalg.inv(weights.mean(0)) @ contrast
+        ratios.append(people.precision(people.typical(40), 40, contrast)[0] / known)
+    assert ratios[0] == pytest.approx(1, abs=0.01)
+    assert ratios[1] > 1.15
+
+
+def test_a_plan_says_when_its_design_is_too_weak_to_trust():
+    at, asked = {"k": 0.01, "sensitivity": 0.3}, {"sd": {"k": 1}, "effect": 0.3, "trials": 30}
+    for spread in (0, 1):
+        plan = cs.sample_size(
+            cs.Discounting(), OFFERS, at, parameter="log(k)", effect_sd=spread, **asked
+        )
+        assert ("leave a margin" in " ".join(str(plan).split())) == (spread == 0)
 
 
 def test_correlations_and_reliabilities_come_from_the_population():
