@@ -103,10 +103,14 @@ def retest(first: Array, second: Array, confidence_level: float) -> tuple[float,
 
 
 def correlation(
-    reported: tuple[Array, Array], unbiased: tuple[Array, Array], confidence_level: float
+    reported: tuple[Array, Array],
+    unbiased: tuple[Array, Array],
+    confidence_level: float,
+    inflation: float = 1,
 ) -> Correlation:
     """Each argument has (2, people) scores, and (3, people) errors: two variances, then the
-    covariance. The interval holds each true correlation that a test does not reject."""
+    covariance. The interval holds each true correlation that a test does not reject. That
+    test's variance is taken `inflation` times."""
     known = np.isfinite(np.concatenate([*reported, *unbiased])).all(0)
     raw, raw_errors, scores, errors = (part[:, known] for part in (*reported, *unbiased))
     n = int(known.sum())
@@ -128,7 +132,7 @@ def correlation(
         (slopes * (np.cov(parts) @ slopes)).sum(0),
         (slopes[:3] * (_wishart(moments[:3]) @ slopes[:3])).sum(0),
     )
-    t = abs(_misfit(moments[None])[0]) / np.sqrt(spread / (n - 3) + 1e-12)
+    t = abs(_misfit(moments[None])[0]) / np.sqrt(inflation * spread / (n - 3) + 1e-12)
     true = moments[:3] - moments[3:]
     if (true[:2] <= 0).any():
         notes = _notes(n, errors[:2], {"no true variance": True})

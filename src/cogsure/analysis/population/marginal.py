@@ -70,6 +70,12 @@ class Effects:
         """Those in the whitened Σ that (..., Q²) doubled scores call for."""
         return solve(self._curvature, slopes)
 
+    def inflation(self, row: Array) -> float:
+        """How many times its variance grows for Σ being unknown. Skewed posteriors confound a mean
+        with a variance, and each then loses the same share of its information."""
+        known = row @ np.linalg.solve(self.fit.scoring.precision, row)
+        return float(row @ self.doubt @ row / known) if known > 0 else 1
+
     def loose(self, rows: Array) -> Array:
         """The combinations of the weights that the data bound on one side at most."""
         return self._share(rows) > _OPEN

@@ -165,7 +165,12 @@ def correlations(
         {"first": a.name, "first_condition": a.condition}
         | {"second": b.name, "second_condition": b.condition}
         | _row(
-            correlation(paired(scores.reported, a, b), paired(scores.unbiased, a, b), level),
+            correlation(
+                paired(scores.reported, a, b),
+                paired(scores.unbiased, a, b),
+                level,
+                max(map(scores.unbiased.inflation, (a, b))),
+            ),
             a.concerns + b.concerns,
         )
         for a, b in pairs

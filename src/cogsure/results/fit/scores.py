@@ -54,6 +54,10 @@ class Sheet:
         signs = np.array([a.signs[at] * b.signs[at] for at in shared])
         return self.readings.errors[self.cell[:, shared], a.at, b.at] @ signs
 
+    def inflation(self, score: Score) -> float:
+        """How many times less sure its variance is than its values alone suggest."""
+        return 1
+
 
 @dataclass(frozen=True)
 class JointSheet(Sheet):
@@ -68,6 +72,14 @@ class JointSheet(Sheet):
             for one in (a, b)
         )
         return np.vecdot(np.vecmat(first, errors), second)
+
+    def inflation(self, score: Score) -> float:
+        if not score.signs:
+            return 1
+        name, signs = list(self.population.parameters)[score.at], list(score.signs.values())
+        cells, model = self.cell[:, list(score.signs)], self.population.model
+        rows = signs @ self.population.fixed[name].matrix[cells[(cells >= 0).all(1)]]
+        return model.inflation(model.widened(name, rows.sum(0, keepdims=True))[0])
 
 
 @dataclass(frozen=True)
