@@ -230,6 +230,14 @@ def test_estimating_the_covariance_costs_precision_only_if_people_weigh_unequall
     assert ratios[1] > 1.15
 
 
+def test_no_plan_is_made_for_a_parameter_that_is_not_identified():
+    tree = cs.MPT("old hit a*b\nold miss a*(1-b)\nold miss 1-a\nnew alarm g\nnew no 1-g")
+    at, asked = {"a": 0.7, "b": 0.6, "g": 0.3}, {"effect": 0.1, "effect_sd": 0.05, "trials": 40}
+    assert cs.sample_size(tree, 40, at, parameter="g", sd={"g": 0.1}, **asked).cheapest
+    with pytest.raises(cs.InputError, match="does not identify a"):
+        cs.sample_size(tree, 40, at, parameter="a", sd={"a": 0.1}, **asked)
+
+
 def test_a_plan_says_when_its_design_is_too_weak_to_trust():
     at, asked = {"k": 0.01, "sensitivity": 0.3}, {"sd": {"k": 1}, "effect": 0.3, "trials": 30}
     for spread in (0, 1):

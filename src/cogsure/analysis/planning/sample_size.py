@@ -16,8 +16,10 @@ from cogsure.analysis.planning.scenario import FOLDS, Scenario
 from cogsure.analysis.population.latent import MOST_APART
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.arrays import Array, Seed, generator
+from cogsure.core.errors import InputError
 from cogsure.engines.estimates import Settings
 from cogsure.engines.experiment import Experiment
+from cogsure.engines.likelihood.identification import unidentified
 
 # The people in a fold, if each is simulated and fitted; and if only their information is needed.
 FITTED, INFORMED = 32, 64
@@ -72,7 +74,13 @@ def _informed(
     for condition, own in enumerate(place):
         at = {name: people[name][condition] for name in names}
         values[own] = [s.within(q, at[q.name]) for s, q in zip(scales, scenario.free, strict=True)]
-        information[:, own[:, None], own] += experiment.information(at, scales)
+        information[:, own[:, None], own] += (each := experiment.information(at, scales))
+        # People's flat directions differ, so together they would seem to settle it.
+        if unidentified(each)[:, names.index(scenario.parameter)].all():
+            raise InputError(
+                f"This design does not identify {scenario.parameter}, so no study of it would give "
+                "an estimate. Fix or equate parameters, or add trials that separate them."
+            )
     # What the trials do not inform is unknown, and no matter to the rest.
     information += np.diag(1e-9 * information.mean(0).diagonal().clip(1e-9))
     true, identity = np.cov(values, ddof=0).reshape(information.shape[1:]), np.eye(len(values))
@@ -91,8 +99,8 @@ def _informed(
         found = Expectation(values[wanted][:, kept].mean(1), true[own], error[own], 1)
         if estimated:
             fold = replace(whole, values=values.T[kept], information=information[kept])
-            each = [fold.precision(*pair, contrast) for pair in zip(roots, _SIZES, strict=True)]
-            variance, even = np.transpose(each)
+            sized = [fold.precision(*pair, contrast) for pair in zip(roots, _SIZES, strict=True)]
+            variance, even = np.transpose(sized)
             yield found._replace(variance=variance, evenness=even)
         else:
             yield found._replace(evenness=np.full(len(_SIZES), evenness(weights[kept], contrast)))
