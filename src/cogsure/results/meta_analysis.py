@@ -143,7 +143,7 @@ class MetaAnalysis(Printable):
 
     @property
     def _title(self) -> str:
-        count = max(model.people for model in self._population.models.values())
+        count = self._population.people
         return (
             f"{self.studies.model.name} random-effects meta-analysis of {count:,} studies, with "
             f"{100 * self.studies.confidence_level:g}% intervals"

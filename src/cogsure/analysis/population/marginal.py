@@ -61,10 +61,10 @@ class Effects:
         found = (self.itemised or self.sandwich).linear(rows, confidence_level, null)
         prior, along = self.fit.prior, rows @ self.doubt
         pressure = along @ prior.precision @ (self.fit.weights - prior.weights)
-        loose = self.loose(rows)
+        loose, silent = self.loose(rows), self.silent(rows)
         found["lower"][loose & (pressure < 0)] = -np.inf
         found["upper"][loose & (pressure > 0)] = np.inf
-        return {key: np.where(self.silent(rows), np.nan, values) for key, values in found.items()}
+        return {key: np.where(silent, np.nan, values) for key, values in found.items()}
 
     def changes(self, slopes: Array) -> Array:
         """Those in the whitened Σ that (..., Q²) doubled scores call for."""

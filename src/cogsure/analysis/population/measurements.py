@@ -10,6 +10,7 @@ from cogsure.core.arrays import Array, Values
 from cogsure.core.scales import SCALES, Scale
 from cogsure.distribution import Distribution, Quantity
 from cogsure.engines.estimates import Estimates
+from cogsure.engines.items import sums
 
 _SECOND_LEVEL = 2
 
@@ -96,9 +97,7 @@ def _double_bootstrap(fitted: Estimates, raw: Array) -> tuple[Array, Array]:
     added = _ratio((picks - further - raw) ** 2, (picks - bias - raw) ** 2)
     scale = np.sqrt((overstated * added).clip(0.5, 2))
     second = np.nan_to_num(bias - further.mean(0)).reshape(len(kind), -1)
-    shared = (
-        np.column_stack([np.bincount(kind, one) for one in second.T]) / np.bincount(kind)[:, None]
-    )
+    shared = sums(kind, second, kind.max() + 1) / np.bincount(kind)[:, None]
     values = raw - bias - shared[kind].reshape(raw.shape)
     return values, covariance * scale[..., None] * scale[..., None, :]
 

@@ -86,10 +86,7 @@ class MarginalPopulation(Population):
     @cached_property
     def unshrunken(self) -> Unshrunken:
         """People who have data in the same cells make a class."""
-        observed = self.model.fit.people.observed
-        size = np.sqrt(observed.mean(0).diagonal()).clip(1e-150)
-        observed = observed / np.outer(size, size)
-        seen = np.linalg.pinv(observed, 1e-10, hermitian=True) @ observed
+        seen = self.model.fit.people.reach
         patterns = np.round(seen.reshape(len(seen), -1), 6) + 0.0
         return Unshrunken.of(self.model.fit, np.unique(patterns, axis=0, return_inverse=True)[1])
 

@@ -114,7 +114,7 @@ def _group_model(constraints: Constraints, corrected: bool, joint: bool) -> str:
             f"variances of zero; {robust}"
         )
     if isinstance(constraints, MixedPopulation):
-        people = counted(max(model.people for model in constraints.models.values()), "participant")
+        people = counted(constraints.people, "participant")
         slopes = any(len(panel.varying) for panel in constraints.panels.values())
         borrowed = "".join(
             f" The effects on {name} were estimated jointly with {' and '.join(own.lenders)}, by "

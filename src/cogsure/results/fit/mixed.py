@@ -130,8 +130,8 @@ class MixedPopulation(Population):
     @cached_property
     def shrunken(self) -> pd.DataFrame:
         score, found = ndtri(tails(self.confidence_level)[1]), {}
-        for name in self.models:
-            value, se = self._shrunken(name)
+        for name, model in self.models.items():
+            value, se = self.parameters[name].wrap(model.shrunken), model.shrunken_se
             found[name] = {
                 "estimate": value,
                 "se": se,
@@ -139,10 +139,6 @@ class MixedPopulation(Population):
                 "upper": value + score * se,
             }
         return self.by_cell(found)
-
-    def _shrunken(self, name: str) -> tuple[Array, Array]:
-        model = self.models[name]
-        return self.parameters[name].wrap(model.shrunken), model.shrunken_se
 
     @property
     def people(self) -> int:

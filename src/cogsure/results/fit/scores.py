@@ -106,10 +106,10 @@ class Scores:
 
     @cached_property
     def scores(self) -> list[Score]:
-        found = []
+        found, contrasts = [], self.people.contrasts()
         for at, quantity in enumerate(self.cells.model.parameters):
             name = f"log {quantity.name}" if self._logged[at] else quantity.name
-            for label, signs in self.people.contrasts().items() if not self._circling(at) else ():
+            for label, signs in contrasts.items() if not self._circling(at) else ():
                 concerns = self.verdict.about(quantity.name, np.isin(self._condition, list(signs)))
                 found.append(Score(name, label, at, signs, tuple(c.label for c in concerns)))
         return found

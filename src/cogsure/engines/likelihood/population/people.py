@@ -85,14 +85,26 @@ class People:
         """Which people have any data set."""
         return np.asarray(self.observed.any((1, 2)))
 
+    @property
+    def reach(self) -> Array:
+        """(people, Q, Q): the projection onto the range of `observed`."""
+        _, observed, inverse = self._scaled
+        return inverse @ observed
+
+    @cached_property
+    def _scaled(self) -> tuple[Array, Array, Array]:
+        """Each coefficient's typical size; `observed` in those units; and its pseudo-inverse."""
+        size = np.sqrt(self.observed.mean(0).diagonal()).clip(1e-150)
+        observed = self.observed / np.outer(size, size)
+        return size, observed, np.linalg.pinv(observed, 1e-10, hermitian=True)
+
     def own(self, around: Array) -> Array:
         """The (people, Q) coefficients nearest to `around` that give each their own best fit."""
         gaps = [
             np.vecmat(own.linked - np.matvec(own.loading, around[own.person]), own.loading)
             for own in self.sets
         ]
-        size = np.sqrt(self.observed.mean(0).diagonal()).clip(1e-150)
-        inverse = np.linalg.pinv(self.observed / np.outer(size, size), 1e-10, hermitian=True)
+        size, _, inverse = self._scaled
         return around + np.matvec(inverse, self._total(gaps) / size) / size
 
     def evaluate(self, at: Array, who: Array) -> tuple[Array, Array, Array]:
