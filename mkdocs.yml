@@ -15,70 +15,29 @@ validation:
   anchors: warn
   omitted_files: warn
 nav:
-  - Quick start: index.md
+  - Start here:
+      - index.md
+      - which-model.md
+      - coming-from.md
+      - r.md
   - Guides:
       - guides/experiment.md
+      - guides/data.md
+      - guides/groups.md
       - guides/individual-differences.md
+      - guides/compare.md
+      - guides/reports.md
       - guides/grant.md
+      - guides/design.md
+      - guides/live.md
       - guides/bandit.md
       - guides/own-model.md
-  - In and out:
-      - data.md
-      - exports.md
-      - rows.md
-      - large-studies.md
-      - outputs.md
-      - reports.md
-  - Analysing:
-      - fitting.md
-      - deadlines.md
-      - verdict.md
-      - predictions.md
-      - rt-figures.md
-      - likelihood-fits.md
-      - joint-fits.md
-      - comparison.md
-      - recovery.md
-      - effects.md
-      - formulas.md
-      - population.md
-      - joint-population.md
-      - items.md
-      - individual-differences.md
-      - meta-analysis.md
-      - distributions.md
-  - Planning:
-      - sampling-distributions.md
-      - dependence.md
-      - power.md
-      - sample-size.md
-      - sweeps.md
-      - design-search.md
-      - telling-apart.md
-      - calibration.md
-  - During an experiment:
-      - live.md
-      - adaptive.md
   - Models:
-      - diffusion.md
-      - rival-models.md
-      - circular.md
-      - continuous-reports.md
-      - counts.md
-      - ratings.md
-      - robust.md
-      - own-ez-model.md
-      - learned.md
-      - simulators.md
-      - likelihood-models.md
-      - trees.md
-      - learning.md
-      - psychometric.md
-  - Methods:
-      - papers.md
-      - methods-ez.md
-      - benchmarks.md
-  - Reference:
+      - models/response-times.md
+      - models/choice-and-learning.md
+      - models/perception-and-memory.md
+  - Look up:
+      - methods.md
+      - measurements.md
       - reference.md
-      - limits.md
       - architecture.md
