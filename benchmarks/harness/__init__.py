@@ -1,0 +1,1 @@
+"""What all parts share: options, timing, counting, tables and peers."""
