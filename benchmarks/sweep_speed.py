@@ -54,8 +54,8 @@ def accuracy(design):
             MODEL, design, at, method="refit", n_resamples=20_000, workers=1
         )
         for name, sd in alone.sd().items():
-            bias, spread = (values[*at.values(), measure, name] for measure in ("bias", "sd"))
-            rho = values[*at.values(), "spearman", "w:c"] - spearmanr(*alone.draws.values())[0]
+            bias, spread = (values[(*at.values(), measure, name)] for measure in ("bias", "sd"))
+            rho = values[(*at.values(), "spearman", "w:c")] - spearmanr(*alone.draws.values())[0]
             errors.append([(bias - alone.bias()[name]) / sd, spread / sd - 1, rho])
     bias, sd, rho = np.abs(errors).max(0)
     return (

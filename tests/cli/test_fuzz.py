@@ -4,7 +4,7 @@ import io
 import re
 import shlex
 import shutil
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pandas as pd
@@ -89,7 +89,8 @@ def folder(tmp_path_factory):
 def run(folder, words):
     """The exit status and the message. Any other exception, or a warning, fails the test."""
     status, out, errors = 0, io.StringIO(), io.StringIO()
-    with chdir(folder), redirect_stdout(out), redirect_stderr(errors):
+    with pytest.MonkeyPatch.context() as patch, redirect_stdout(out), redirect_stderr(errors):
+        patch.chdir(folder)
         try:
             main(["".join(word) for word in words])
         except SystemExit as stop:

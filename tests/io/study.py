@@ -23,7 +23,8 @@ def study(people=4, n=60, seed=0, spread=0.5):
 
 
 def fit(data, model=None, **options):
-    with warnings.catch_warnings(action="ignore", category=cs.CogsureWarning):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", cs.CogsureWarning)
         return cs.fit(model or cs.DDM(), data, rng=0, workers=1, n_resamples=20, **options)
 
 

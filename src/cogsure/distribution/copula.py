@@ -6,9 +6,9 @@ ones give the Gaussian copula, narrow ones follow curves. Cross-validation choos
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array

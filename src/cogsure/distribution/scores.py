@@ -1,10 +1,10 @@
 """One parameter's smooth density, and the normal scores that it gives."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.labels import Quantity

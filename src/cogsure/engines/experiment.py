@@ -3,9 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, Values, generator

@@ -6,10 +6,11 @@ prior shift, which has many targets at once, take the same parts through their o
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array, Seed, generator
 from cogsure.distribution import weighted

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+
+from typing_extensions import Self
 
 from cogsure.analysis.checks import ranks
 from cogsure.analysis.checks.replicas import Replica

@@ -4,9 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.analysis.checks.forecasts import Forecast, Request
 from cogsure.analysis.checks.replicas import Replica

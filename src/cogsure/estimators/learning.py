@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.analysis.checks import predictions
 from cogsure.analysis.checks.forecasts import Request, some_draws

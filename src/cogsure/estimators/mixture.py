@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.analysis.checks import replicas, swaps
 from cogsure.analysis.checks.forecasts import Request

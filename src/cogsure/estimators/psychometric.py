@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import bdtr
+from typing_extensions import Self
 
 from cogsure.analysis.checks.predictions import CLEAR
 from cogsure.core.arrays import Array

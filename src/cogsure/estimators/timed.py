@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self, cast
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import chdtrc
+from typing_extensions import Self
 
 from cogsure.analysis.checks import forecasts, replicas
 from cogsure.analysis.checks.forecasts import GROUP, Forecast, Request

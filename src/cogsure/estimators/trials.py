@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.analysis.checks import forecasts
 from cogsure.analysis.checks.forecasts import GROUP, Forecast, Request

@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Hashable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core.arrays import Seed, generator
 from cogsure.core.errors import InputError, require_choice

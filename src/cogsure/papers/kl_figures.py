@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from cogsure.distribution import Distribution
 from cogsure.results.figures.style import COLOURS, MARKERS, canvas
+from cogsure.results.text.rounding import number
 
 
 def scatter_panels(panels: Mapping[str, Sequence[Distribution]]) -> Figure:
@@ -54,7 +55,7 @@ def category_panels(conditions: Mapping[str, tuple[Any, Distribution]]) -> Figur
                 top.plot(x, y, MARKERS[index], color=COLOURS[index], markersize=10, label=label)
             top.set(title=name, xlabel="position", ylabel="height")
             top.legend(loc="center")
-            title = f"{found.method}, rho = {found.dependence()[0, 1]:z.2f}"
+            title = f"{found.method}, rho = {number(found.dependence()[0, 1], 2)}"
             _histogram(bottom, found, [(0, 1), (0, 5)], title)
     return figure
 

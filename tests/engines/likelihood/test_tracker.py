@@ -265,7 +265,7 @@ t = TableTracker(cs.Discounting(), {"small": [1, 5], "large": [9, 9], "delay": [
 for i in range(9):
     t.add({"stimulus": t.next_stimulus("k"), "response": i % 2})
 t.distribution().interval()
-known = {*sys.stdlib_module_names, "numpy", "cogsure"}
+known = {*sys.stdlib_module_names, "typing_extensions", "numpy", "cogsure"}
 print([m for m in set(sys.modules) - before if m.split(".")[0] not in known or ".io" in m])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -128,7 +128,7 @@ def dependent(rng, size, top, scale, rate):
             WALD | {"inverse": lambda mean_rt, var_rt: {"drift": var_rt**-0.5, "ndt": mean_rt}},
             r"does not undo forward: at drift=.*ndt=.* it gives drift=",
         ),
-        (WALD | {"inverse": lambda var_rt: {"drift": math.cbrt(var_rt)}}, "elementwise"),
+        (WALD | {"inverse": lambda var_rt: {"drift": math.sqrt(var_rt)}}, "elementwise"),
         (WALD | {"inverse": lambda var_rt: {"drift": var_rt}}, "dict with drift, ndt"),
         (WALD | {"inverse": lambda var_rt: {"drift": var_rt.mean(), "ndt": 0}}, "the shape"),
         (

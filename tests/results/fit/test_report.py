@@ -35,7 +35,8 @@ class Page(HTMLParser):
 
 
 def fitted(model, data, **options):
-    with warnings.catch_warnings(action="ignore", category=cs.CogsureWarning):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", cs.CogsureWarning)
         return cs.fit(model, data, workers=1, **options)
 
 

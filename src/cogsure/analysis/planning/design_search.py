@@ -119,7 +119,7 @@ def _precision(truth: Distribution, names: Sequence[str]) -> list[tuple[float, f
         )
         # An estimate that never varies has no correlation, and is no sign of independence.
         rho = np.nan_to_num([batch.dependence() for batch in batches], nan=1)
-        pairs = np.array([rho[:, *pair] for pair in combinations(range(len(names)), 2)])
+        pairs = np.array([rho[:, a, b] for a, b in combinations(range(len(names)), 2)])
         largest = pairs[abs(pairs.mean(1)).argmax()]
         rows.append((abs(largest.mean()), largest.std(ddof=1) / _BATCHES**0.5))
     return rows

@@ -92,7 +92,8 @@ class Learned:
         if at.shape[-2] > 1:
             raise InputError(f"{self.name} cannot vary its parameters from trial to trial.")
         form, sets = self.pilot.form, []
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)
             for row in at.reshape(-1, len(self.free)).tolist():
                 data = self.simulator.simulate(rng, n, **dict(zip(self.free, row, strict=True)))
                 sets.append(form.split(data) if form else np.r_[n, self._summarize(data)][:, None])
@@ -119,7 +120,8 @@ class Learned:
         counts, form = trials.counts, self.pilot.form
         found = np.full((counts.size, len(self.summaries)), np.nan)
         found[:, 0], stops = counts.ravel(), counts.cumsum()
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)
             for cell in np.flatnonzero(counts):
                 rows = slice(stops[cell] - counts.flat[cell], stops[cell])
                 if form is None:

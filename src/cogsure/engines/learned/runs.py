@@ -45,7 +45,8 @@ def pilot(model: SimulatorModel, box: Box) -> Pilot:
     """Raises if the model cannot be learned, before the long work starts."""
     rng, n = np.random.default_rng(0), box.trials[1]
     examples, found, problems = [], [], []
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
         for row in box.parameters(spread_points(box, _PILOT, rng)[0]):
             at = dict(zip(model.bounds, row.tolist(), strict=True))
             data, values, problem = _run(model, rng, n, at)
@@ -86,7 +87,8 @@ def simulate_summaries(
     pieces = parallel.spans(len(n), _PIECE)
     jobs = [(at[s], n[s], own) for s, own in zip(pieces, rng.spawn(len(pieces)), strict=True)]
     work, started = partial(_piece, model, size), perf_counter()
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)
         with parallel.one_blas_thread():
             done = [work(jobs[0])]
         # One data set at a time is mostly Python, which threads cannot share.

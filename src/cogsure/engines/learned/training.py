@@ -138,7 +138,8 @@ def _network(inputs: Array, targets: Array, degree: int, rng: np.random.Generato
         random_state=rng.integers(2**31),
     )
     rows = rng.permutation(len(inputs))[:_NETWORK_ROWS]
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
         network.fit(inputs[rows], targets[rows].squeeze())
     layers = zip(network.coefs_[:-1], network.intercepts_, strict=False)
     return Surface(degree, [np.column_stack([w.T, bias]) for w, bias in layers], np.empty(0))

@@ -1,10 +1,10 @@
 """What held-out simulations say of a learned model: recovery, and coverage region by region."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.special import bdtr
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import Flag, Flags

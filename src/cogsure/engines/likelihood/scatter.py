@@ -5,10 +5,11 @@ that ratio is estimated (quasi-likelihood).
 """
 
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc, ndtr, stdtrit
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.columns import BLOCK, COUNT, ROW, STIMULUS

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Layout, Stimuli

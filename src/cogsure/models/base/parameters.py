@@ -8,9 +8,9 @@ trial's value is a weighted sum of those, on the parameter's scale.
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.order import Pairs

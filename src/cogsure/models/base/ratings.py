@@ -1,9 +1,9 @@
 """The columns of a detection task, and the responses of one with confidence ratings."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.columns import Column

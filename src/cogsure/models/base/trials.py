@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping
 from copy import copy
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.columns import Column, Layout, Stimuli

@@ -6,7 +6,7 @@ those of a given strength. So departures differ from the plain model only in wha
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ _NORMAL, _EVEN = np.polynomial.hermite_e.hermegauss(9), np.polynomial.legendre.l
 _STEPS, _BOUNDS = (np.arange(8) + 0.5) / 8, np.array([1.0, -1.0])[:, None, None]
 
 
-class Cause(StrEnum):
+class Cause(str, Enum):
     NONE = "none"
     #: The size is the SD of r·v.
     DRIFT_SD = "drift_sd"
@@ -39,6 +39,10 @@ class Cause(StrEnum):
     SLOW_LAPSES, CUT = "slow_lapses", "cut"
     #: The size is a range, in SDs of decision time.
     NDT_RANGE = "ndt_range"
+
+    def __str__(self) -> str:
+        # NumPy holds and compares these as text.
+        return self.value
 
 
 _STARTS = Cause.START_TOWARD, Cause.START_AWAY, Cause.BIAS, Cause.START_RANGE

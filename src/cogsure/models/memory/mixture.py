@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from copy import copy
 from dataclasses import replace
 from math import tau
-from typing import Self
 
 import numpy as np
 from scipy.special import i0e
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Column, Layout, Stimuli, read_period

@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import partial
 from math import floor, inf, log10
 from numbers import Real
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Column, Stimuli

@@ -9,10 +9,11 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import ndtr, ndtri
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Stimuli, StimulusError

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
@@ -72,7 +72,7 @@ class Extent:
     def tick(self, axis: Axis) -> None:
         axis.set_major_locator(LogLocator(numticks=4) if self.log else MaxNLocator(4))
         axis.set_minor_locator(NullLocator())
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:zg}"))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value + 0.0:g}"))
 
 
 def overlay_plot(distributions: Mapping[str, Distribution], title: str) -> Figure:

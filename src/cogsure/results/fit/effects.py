@@ -214,7 +214,7 @@ def _stated(scale: Scale, level: float, row: Any) -> str:
 def _meaning(entry: Coding | Scaling) -> str:
     if isinstance(entry, Scaling):
         steps = f", and counts in steps of {entry.unit:.6g}" * (entry.unit != 1)
-        return f"{entry.variable} is 0 at {entry.centre:z.6g}{steps}."
+        return f"{entry.variable} is 0 at {entry.centre + 0.0:.6g}{steps}."
     name, levels = entry.factor, entry.levels
     order = ", ".join(levels if len(levels) <= 12 else [*levels[:10], "...", levels[-1]])
     order += " (alphabetical; give levels= for another order)" * entry.alphabetical

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import pandas as pd
+from typing_extensions import Self
 
 from cogsure.estimators.estimator import Cells
 from cogsure.io.output.write import write_text

@@ -48,7 +48,8 @@ class LearnedModel(Learned, Printable):
             if form:
                 columns = form.split(data)
                 (count,), data = {len(column) for column in columns}, form.join(columns)
-            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", RuntimeWarning)
                 values = self.simulator.summary_values(data).reshape(len(self.pilot.names))
         except Exception as error:
             raise InputError(

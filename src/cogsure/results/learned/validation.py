@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from typing_extensions import Self
 
 from cogsure.engines.learned.learn import HeldOut
 from cogsure.engines.learned.model import Learned

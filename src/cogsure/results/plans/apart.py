@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from typing_extensions import Self
 
 from cogsure.analysis.planning.discrimination import Judge, Needs, Wanted, size_error
 from cogsure.core.arrays import Seed

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from typing_extensions import Self
 
 from cogsure.distribution import Distribution, Region, weighted
 from cogsure.results.distribution.displayed import DisplayedDistribution

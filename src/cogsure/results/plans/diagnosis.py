@@ -1,9 +1,10 @@
 """The result of `diagnose`."""
 
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import pandas as pd
+from typing_extensions import Self
 
 from cogsure.analysis.checks.diagnosis import Examination
 from cogsure.results.distribution.displayed import DisplayedDistribution

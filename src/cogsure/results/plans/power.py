@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import pandas as pd
+from typing_extensions import Self
 
 from cogsure.analysis.planning.hypothesis import Hypothesis
 from cogsure.analysis.planning.power import PowerStudy, Rejection

@@ -116,7 +116,7 @@ def assumptions(
 ) -> list[str]:
     name, scales = scenario.parameter, scenario.scales
     people = ", ".join(
-        f"{scales[own].label(own)} {scales[own].link(mean):z.3g} ({scenario.sd[own]:.3g})"
+        f"{scales[own].label(own)} {scales[own].link(mean) + 0.0:.3g} ({scenario.sd[own]:.3g})"
         for own, mean in scenario.mean.items()
     )
     related = (
@@ -130,7 +130,7 @@ def assumptions(
     )
     lines = [
         f"Parameters are normal and {related} across people, with means (SDs) {people}.",
-        f"The mean of {name} is tested against {scenario.null:z.3g}."
+        f"The mean of {name} is tested against {scenario.null + 0.0:.3g}."
         if scenario.compare == "mean"
         else f"In the second {second}, {scales[name].label(name)} differs by {scenario.effect:.3g} "
         f"(SD across people {scenario.effect_sd:.3g}), and nothing else does.",

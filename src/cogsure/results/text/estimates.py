@@ -83,7 +83,9 @@ def correlations(names: Sequence[str], rho: Array) -> list[str]:
     """The three strongest rank correlations."""
     pairs = [pair for pair in combinations(range(len(names)), 2) if np.isfinite(rho[pair])]
     pairs.sort(key=lambda pair: -abs(rho[pair]))
-    return [f"{names[a]} with {names[b]}: Spearman's rho {rho[a, b]:z.2f}" for a, b in pairs[:3]]
+    return [
+        f"{names[a]} with {names[b]}: Spearman's rho {number(rho[a, b], 2)}" for a, b in pairs[:3]
+    ]
 
 
 def units(parameters: Sequence[Quantity]) -> list[str]:

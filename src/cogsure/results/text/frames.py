@@ -32,7 +32,7 @@ def frame_grid(frame: Any, caption: str = "", errors: Mapping[str, str] | None =
             return number(value, decimals(columns[errors[name]][index]))
         if name == "p":
             return "<.001" if value < 0.001 else number(value, 3).removeprefix("0")
-        return "-" if value != value else f"{value:z.4g}"
+        return "-" if value != value else f"{value + 0.0:.4g}"
 
     numeric = [at for at, values in enumerate(columns.values()) if values.dtype.kind in "fiu"]
     return Grid(

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from textwrap import fill
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 MAX_ROWS = 60
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import assert_never
+
+from typing_extensions import assert_never
 
 from cogsure.core.notes import Note, only
 from cogsure.core.reading import Read

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from math import floor, isfinite, isnan, log10, nan
-from typing import Self
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core.arrays import Values
 
@@ -37,7 +37,9 @@ def number(value: float, places: int) -> str:
             return f"{value:.{max(places + exponent, 1)}e}"
     if places > _MOST_PLACES and abs(value) < 10.0**-places:
         return "0"
-    return f"{value:z.{max(places, 0)}f}"
+    places = max(places, 0)
+    # Adding zero takes the sign off what rounds to zero.
+    return f"{round(float(value), places) + 0.0:.{places}f}"
 
 
 @dataclass(frozen=True)

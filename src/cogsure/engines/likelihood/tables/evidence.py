@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Self
 
 import numpy as np
 from scipy.special import softmax
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array, generator
 from cogsure.core.columns import STIMULUS, Column

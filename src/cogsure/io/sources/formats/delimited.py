@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from typing import Self
 
 import numpy as np
 import pandas as pd
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError

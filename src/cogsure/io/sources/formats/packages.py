@@ -64,7 +64,8 @@ def _library(path: Path, program: str) -> Iterator[None]:
     _refuse_large(path)
     try:
         # They warn of each class that they do not know, such as a tibble's.
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             yield
     except ImportError:
         raise InputError(

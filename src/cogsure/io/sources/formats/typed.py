@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError

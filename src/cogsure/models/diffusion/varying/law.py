@@ -5,10 +5,10 @@ both tails. Density, survival and draws all come from it, so they agree and add 
 """
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.special import expit
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.models.diffusion.varying.curves import interpolate, log_areas
