@@ -116,6 +116,17 @@ def test_a_merged_label_belongs_to_each_of_its_rows(tmp_path):
     assert read_table(tmp_path / "a.xlsx").labels("subject").codes.tolist() == [0, 0]
 
 
+def test_an_error_cell_is_not_taken_for_an_empty_one(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as file:
+        file.add_worksheet("Notes").write_formula("B2", "=NA()", value="#N/A")
+        sheet = file.add_worksheet("Times & keys")
+        for place, row in enumerate([HEADER, *ROWS]):
+            sheet.write_row(place, 26, row)
+        sheet.write_formula("AB3", "=1/0", value="#DIV/0!")
+    with pytest.raises(InputError, match="row 3 has '#DIV/0!'"):
+        read(tmp_path / "a.xlsx")
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [(["Mean", 0.8, 1], "row 6 looks like a totals row"), (["9", "slow", 1], "row 6 has 'slow'")],

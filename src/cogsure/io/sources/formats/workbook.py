@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from xml.etree.ElementTree import ParseError
 
 from cogsure.core.errors import InputError, NoRowsError
 from cogsure.core.reading import Read
@@ -17,10 +18,11 @@ from cogsure.io.sources.formats.database import Database
 from cogsure.io.sources.formats.delimited import from_text
 from cogsure.io.sources.formats.dialect import SAMPLE_LINES
 from cogsure.io.sources.formats.part import Part
+from cogsure.io.sources.formats.sheet_marks import Marks, place, read_marks
 from cogsure.io.sources.formats.text import Text
 
 if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 MAX_UNZIPPED_BYTES = 200_000_000
 MAX_CELLS = 20_000_000
@@ -42,7 +44,7 @@ def from_workbook(path: Path, database: Database, header: Sequence[str]) -> list
                 and sheet.visible == calamine.SheetVisibleEnum.Visible
             ]
             # A single column is likelier notes than data, so it is the last resort.
-            load = partial(book.get_sheet_by_name, load_merged_cells=True)
+            load = partial(_load, book)
             sheets = (s for width in (2, 1) for s in map(load, names) if s.width >= width)
             if (first := next((sheet for sheet in sheets if sheet.height > 1), None)) is None:
                 raise NoRowsError(f"{path} has no sheet with a header and rows.")
@@ -60,13 +62,20 @@ def from_workbook(path: Path, database: Database, header: Sequence[str]) -> list
                 parts[0] = from_text(_written(first, path, first.name), database, header, ",")
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error):
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError):
         raise InputError(
             f"{path} cannot be read as a workbook: it is damaged, has a password or is another "
             "format. Save it again as .xlsx or CSV UTF-8."
         ) from None
     note = Read.SHEET.note(len(others), path=path, names=read, others=others)
     return [replace(parts[0], notes=(note, *parts[0].notes)), *parts[1:]]
+
+
+def _load(book: "CalamineWorkbook", name: str) -> "CalamineSheet":
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+    except TypeError:  # Newer versions warn without the option, and older ones lack it.
+        return book.get_sheet_by_name(name)
 
 
 def _is_like(sheet: "CalamineSheet", columns: Sequence[str], named: bool) -> bool:
@@ -80,12 +89,10 @@ def _is_like(sheet: "CalamineSheet", columns: Sequence[str], named: bool) -> boo
 
 
 def _written(sheet: "CalamineSheet", path: Path, name: str | None) -> Text:
-    from python_calamine import CellError
-
+    with zipfile.ZipFile(path) as archive:
+        marks = read_marks(archive, sheet.name)
     with (copy := Text(path, path, "row", name).blank()).writer() as file:
-        csv.writer(file).writerows(
-            [c.value if type(c) is CellError else _text(c) for c in row] for row in _rows(sheet)
-        )
+        csv.writer(file).writerows(map(_text, row) for row in _rows(sheet, marks))
     return copy
 
 
@@ -104,8 +111,8 @@ def _refuse_large(path: Path) -> None:
             with archive.open(member) as xml:
                 last = _LAST_CELL.search(xml.read(4096))
             if last:
-                width = sum((letter - 64) * 26**i for i, letter in enumerate(last[1][::-1]))
-                if width * int(last[2]) > MAX_CELLS:
+                row, column = place(last[1], last[2])
+                if (row + 1) * (column + 1) > MAX_CELLS:
                     raise InputError(
                         f"{path} has a sheet that reaches cell {(last[1] + last[2]).decode()}, "
                         f"over the limit of {MAX_CELLS:,} cells. Delete the unused rows and "
@@ -113,10 +120,13 @@ def _refuse_large(path: Path) -> None:
                     )
 
 
-def _rows(sheet: "CalamineSheet") -> list[list[Any]]:
-    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+def _rows(sheet: "CalamineSheet", marks: Marks) -> list[list[Any]]:
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), error in marks.errors.items():
+        if top < len(rows) and left < len(rows[top]):
+            rows[top][left] = error
     # A label merged down over several rows belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in marks.merged:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):
                 row[left] = rows[top][left]
