@@ -16,7 +16,7 @@ def merged(pieces: Iterable[pd.CategoricalDtype | None]) -> pd.CategoricalDtype 
     if not orders:
         return None
     levels = list(dict.fromkeys(level for order in orders for level in order))
-    sorter = TopologicalSorter[Any](dict.fromkeys(levels, ()))
+    sorter: TopologicalSorter[Any] = TopologicalSorter(dict.fromkeys(levels, ()))
     for order in orders:
         for before, after in pairwise(order):
             sorter.add(after, before)
