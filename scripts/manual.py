@@ -100,7 +100,7 @@ def _lines(printed: str) -> list[str]:
     """Long sentences are wrapped, as a terminal would wrap them. The rows of tables are not."""
     lines = []
     for line in map(str.rstrip, printed.strip("\n").splitlines()):
-        is_prose = len(line) > COLUMNS and not re.search(r"  |\||&", line)
+        is_prose = len(line) > COLUMNS and not re.search(r"  |^\||\\\\$", line)
         lines += textwrap.wrap(line, COLUMNS, break_on_hyphens=False) if is_prose else [line]
     return lines
 
