@@ -116,3 +116,25 @@ def test_the_command_writes_the_table_and_the_plot(command):
     assert "in two groups" in out
     assert len(pd.read_csv("a.csv")) == 10
     assert Path("a.png").exists()
+
+
+def test_the_report_and_methods_state_the_plan_and_survive_saving(command):
+    status, _, _ = command(
+        *("sample-size", "ddm", 100, "--at", "drift=1.5,boundary=1.3,ndt=0.3", "--sd", "drift=0.4"),
+        *("--parameter", "drift", "--effect", 0.3, "--effect-sd", 0.2, "--trials", "50,100"),
+        *("--report", "plan.html", "--save", "plan.cogsure"),
+    )
+    assert status == 0
+    plan, page = cs.load("plan.cogsure"), Path("plan.html").read_text(encoding="utf-8")
+    size = "{participants} participants with {trials} trials".format(**plan.cheapest)
+    assert all(words in plan.methods for words in (size, "drift 1.5 (0.4)", "differs by 0.3"))
+    assert all(words in page for words in (size, "<img", "Wagenmakers"))
+    plan.report("again.html")
+    assert size in Path("again.html").read_text(encoding="utf-8")
+
+
+def test_one_design_that_falls_short_has_a_report_with_its_power(tmp_path):
+    plan = cs.sample_size(cs.DDM(), 40, AT, participants=6, trials=40, **WITHIN)
+    plan.report(tmp_path / "plan.html")
+    assert "No design tried gives power" in plan.methods
+    assert f"power {plan.table.power[0]:.2f}" in (tmp_path / "plan.html").read_text("utf-8")

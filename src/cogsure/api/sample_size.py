@@ -20,7 +20,7 @@ from cogsure.engines.simulation import MAX_PARAMETER
 from cogsure.estimators.kinds import estimator_of
 from cogsure.results.fit.result import Fit
 from cogsure.results.plans.pilot import Pilot, read_pilot
-from cogsure.results.plans.sample_size import SampleSize, assumptions, size_title
+from cogsure.results.plans.sample_size import SampleSize, advice, assumptions, planned, size_title
 from cogsure.results.saved.result import Saved
 
 MAX_TRIALS, MAX_TRIAL_COUNTS, MAX_PARTICIPANTS, MAX_SIZES = 20_000, 50, 1_000_000, 10_000
@@ -133,8 +133,16 @@ def sample_size(
     table = pd.concat(parts, ignore_index=True)
     met = [table[k] <= goal if k == "width" else table[k] >= goal for k, goal in goals.items()]
     table["enough"] = np.all(met, axis=0)
-    assumed = assumptions(scenario, level, costs, isinstance(at, Fit | Saved))
-    return SampleSize(table, goals, scenario, size_title(model, scenario, deadline), assumed)
+    pilot = isinstance(at, Fit | Saved)
+    return SampleSize(
+        table,
+        goals,
+        scenario,
+        size_title(model, scenario, deadline),
+        assumptions(scenario, level, costs, pilot),
+        advice(scenario, pilot),
+        planned(model, estimator.description, scenario, deadline, rng),
+    )
 
 
 def _read_counts(name: str, given: Any, usual: Array, least: int, most: int, limit: int) -> Array:

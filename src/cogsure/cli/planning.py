@@ -9,11 +9,13 @@ import cogsure as cs
 from cogsure.cli.arguments import (
     NO_NULL,
     PLAIN_JOB,
+    UNRECORDED,
     Deadline,
     DesignName,
     Job,
     ModelName,
     NullOptions,
+    RecordedJob,
     Run,
     SignificanceLevel,
     TrueParameters,
@@ -107,7 +109,7 @@ def sample_size(
     significance_level: SignificanceLevel = 0.05,
     deadline: Deadline = None,
     run: Run | None = None,
-    job: Job = PLAIN_JOB,
+    job: RecordedJob = UNRECORDED,
 ) -> None:
     """How many participants, and how many trials from each.
 

@@ -2,20 +2,28 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from cogsure import __version__
 from cogsure.analysis.planning.sample_size import FITTED
 from cogsure.analysis.planning.scenario import Scenario
+from cogsure.core.arrays import Seed
 from cogsure.core.model import Model
+from cogsure.core.works import Citation
+from cogsure.io.output.write import write_text
 from cogsure.results.plans.words import deadline_words
 from cogsure.results.text.frames import frame_grid
+from cogsure.results.text.methods import conventions_words, model_words, seed_words
 from cogsure.results.text.printout import Printable, Printout
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from cogsure.results.text.page import Page
 
 _EFFECTS = {
     "within": "an effect on {} within people",
@@ -36,6 +44,9 @@ class SampleSize(Printable):
     _scenario: Scenario
     _title: str
     _assumptions: Sequence[str]
+    _advice: Sequence[str]
+    #: The opening of the methods paragraph: what was planned, and how.
+    _planned: Citation
 
     @property
     def cheapest(self) -> dict[str, float] | None:
@@ -49,34 +60,69 @@ class SampleSize(Printable):
 
         return sample_size_plot(self.table, self.goals, self.cheapest, self._title)
 
-    def printout(self) -> Printout:
-        goals = " and ".join(
-            f"{name} of at {'most' if name == 'width' else 'least'} {goal:g}"
-            for name, goal in self.goals.items()
-        )
+    @property
+    def methods(self) -> str:
+        """A paragraph on what was assumed and which design suffices, for a grant or a paper."""
         if best := self.cheapest:
-            shown, caption = self._frontier, f"The fewest participants for {goals}"
-            each = " in each condition" * (self._scenario.compare == "within")
-            split = " in two groups" * (self._scenario.compare == "between")
-            verdict = (
-                f"{best['participants']:,} participants{split} with {best['trials']:,} trials"
-                f"{each}: power {best['power']:.2f}, expected interval width {best['width']:.3g}, "
-                f"reliability {best['reliability']:.2f}.{self._error(best)}"
-            )
+            found = f"The cheapest design tried with {self._goals} has {self._design(best)}"
+        else:
+            largest = self._design(self.table.tail(1).to_dict("records")[0])
+            found = f"No design tried gives {self._goals}. The largest has {largest}"
+        return " ".join([self._planned.words, *self._assumptions, found, *self._weak(best)])
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the plan as one self-contained HTML page."""
+        write_text(self._page().html(), path)
+
+    def printout(self) -> Printout:
+        if best := self.cheapest:
+            shown, caption = self._frontier, f"The fewest participants for {self._goals}"
+            verdict = self._design(best) + self._error(best)
         else:
             shown = self.table.groupby("trials").tail(1).drop(columns="enough")
             caption = "With the most participants"
-            verdict = f"No design here gives {goals}; try more participants or trials."
+            verdict = f"No design here gives {self._goals}; try more participants or trials."
         places = dict.fromkeys(("power", "reliability", "difference_reliability"), 2)
         cost = [f"{value:,.2f}".removesuffix(".00") for value in shown.cost]
-        return Printout(
-            self._title,
-            [
-                frame_grid(
-                    shown.round(places).assign(cost=cost).drop(columns="power_error"), caption
-                )
-            ],
-            {"Cheapest": [verdict, *self._weak(best)], "Assumes": self._assumptions},
+        grid = frame_grid(
+            shown.round(places).assign(cost=cost).drop(columns="power_error"), caption
+        )
+        remarks = {
+            "Cheapest": [verdict, *self._weak(best)],
+            "Assumes": [*self._assumptions, *self._advice],
+        }
+        return Printout(self._title, [grid], remarks)
+
+    def _page(self) -> "Page":
+        from cogsure.results.text.page import Page, Picture, Section, methods_section
+
+        shown = self.shown()
+        verdict, *concerns = shown.remarks["Cheapest"]
+        has_contours = self.table[["participants", "trials"]].nunique().min() > 1
+        figure = [Picture.of(self.plot(), "What each design would give")] if has_contours else []
+        assumed = [*shown.remarks["Assumes"], *shown.remarks.get("Assumed", ())]
+        sections = [
+            Section("The plan", [*figure, *shown.grids]),
+            Section("Assumptions", [assumed]),
+            methods_section(self._planned._replace(words=self.methods)),
+        ]
+        scope = "This holds if people follow the model, and differ as the assumptions below say."
+        return Page(self._title, verdict, concerns, scope, sections)
+
+    @property
+    def _goals(self) -> str:
+        return " and ".join(
+            f"{name} of at {'most' if name == 'width' else 'least'} {goal:g}"
+            for name, goal in self.goals.items()
+        )
+
+    def _design(self, row: Mapping[Any, float]) -> str:
+        each = " in each condition" * (self._scenario.compare == "within")
+        split = " in two groups" * (self._scenario.compare == "between")
+        return (
+            f"{row['participants']:,} participants{split} with {row['trials']:,} trials{each}: "
+            f"power {row['power']:.2f}, expected interval width {row['width']:.3g}, "
+            f"reliability {row['reliability']:.2f}."
         )
 
     def _weak(self, best: Mapping[str, float] | None) -> list[str]:
@@ -111,6 +157,20 @@ def size_title(model: Model, scenario: Scenario, deadline: float | None) -> str:
     return f"{model.name}: sample size for {effect}{deadline_words(deadline)}"
 
 
+def planned(
+    model: Model, conventions: str, scenario: Scenario, deadline: float | None, rng: Seed
+) -> Citation:
+    cited = model_words(model.name, model.citation)
+    effect = _EFFECTS[scenario.compare].format(scenario.parameter)
+    sentences = [
+        f"We planned the sample size for {effect}{deadline_words(deadline)}, under {cited.words}.",
+        conventions_words(conventions),
+        f"Power was computed with cogsure {__version__} ({seed_words(rng)}) from the noncentral t "
+        "distribution, allowing for each person's measurement error.",
+    ]
+    return cited._replace(words=" ".join(filter(None, sentences)))
+
+
 def assumptions(
     scenario: Scenario, level: float, costs: tuple[float, float], pilot: bool
 ) -> list[str]:
@@ -134,25 +194,31 @@ def assumptions(
         if scenario.compare == "mean"
         else f"In the second {second}, {scales[name].label(name)} differs by {scenario.effect:.3g} "
         f"(SD across people {scenario.effect_sd:.3g}), and nothing else does.",
-        f"A two-sided test at {level:g} and a {100 * (1 - level):g}% interval, from {analysis}. "
-        "The model is true, no person is lost, and no trial is lost except to a deadline.",
+        f"The analysis is a two-sided test at {level:g} and a {100 * (1 - level):g}% interval, "
+        f"from {analysis}. The model is true, no person is lost, and no trial is lost except to a "
+        "deadline.",
         "Reliability is the test-retest correlation if people do not change between sessions.",
         f"A person costs {costs[0]:g} and a trial {costs[1]:g}.",
     ]
     if held := scenario.people(FITTED, None).held:
         lines.append(f"{held:.0%} of people would pass a parameter's bound, and are held at it.")
-    if (
-        scenario.joint
-        and not pilot
-        and any(scales[own] is not scenario.analysed[own] for own in scales)
-    ):
-        lines.append(
-            "For skewed people, state a parameter on its natural scale, as in parameter='log(k)' "
-            "or sd={'log(k)': 1.2}."
-        )
     if pilot:
         lines.append(
-            "Values not stated are a pilot's estimates, taken as true. A small pilot's effect is "
-            "uncertain: also plan for the smallest effect of interest. Items count as fixed."
+            "Values that were not stated are a pilot's estimates, taken as true. Items count as "
+            "fixed."
         )
     return lines
+
+
+def advice(scenario: Scenario, pilot: bool) -> list[str]:
+    """For the user, and so no part of the methods paragraph."""
+    if pilot:
+        return [
+            "A small pilot's effect is uncertain: also plan for the smallest effect of interest."
+        ]
+    text = (
+        "For skewed people, state a parameter on its natural scale, as in parameter='log(k)' or "
+        "sd={'log(k)': 1.2}."
+    )
+    rescaled = any(scale is not scenario.analysed[name] for name, scale in scenario.scales.items())
+    return [text] * (scenario.joint and rescaled)
