@@ -42,6 +42,17 @@ def bandit(
     rng
         A seed that varies the drift. Without one, each call gives the same task.
 
+    Notes
+    -----
+    You can write a task's table yourself, with its rows in the order in which they are run.
+
+    - `chance_1`, `chance_2` and so on give each option's chance of a win. A win is 1 and a loss is
+      0, unless there are columns `win` and `loss`.
+    - Or `mean_1`, `mean_2` and so on, with `sd`, give rewards that are normally distributed.
+    - Optional columns are `trials` (how long the row lasts), `block`, and `trial` (its order).
+
+    When a plan tries other numbers of trials, it cuts the task short or runs it again.
+
     Examples
     --------
     >>> bandit(4, [0.8, 0.2], reverse_every=2)

@@ -54,6 +54,34 @@ def learn(
     CogsureWarning
         If validation finds a parameter that the summaries do not identify, a region where
         intervals miss, or many failed simulations.
+
+    Notes
+    -----
+    Print the result to see its validation. `validation.table` has a row for each parameter,
+    `validation.regions` has the coverage in each third of each range, and `validation.plot()` draws
+    them. Those regions are wide, so also run `calibrate` at the values that matter to you. A check
+    fails, and the estimates concerned are flagged, if:
+
+    - a parameter's median interval spans over 70% of its bounds, so that it is not identified;
+    - coverage in some region is under 92%, at p < .01;
+    - over 2% of the simulations raise an error or give a NaN summary. Such simulations are always
+      counted and left out.
+
+    A cell that is fitted with the model can have these notes:
+
+    - `unlike most simulations`: only 1 in 1,000 of the model's own data sets fits this badly.
+    - `unlike any simulation`: it is three times as far off as that, as data in another unit would
+      be. There is no estimate.
+    - `number of trials just outside those learned`: by up to 10%.
+    - `number of trials not learned`: by more, and there is no estimate. Learn a range of `n` if
+      cells lose trials.
+    - `missing summary`: `summarize` failed or gave NaN, and there is no estimate.
+    - `estimate on a bound`: estimates and intervals stop at the bounds.
+
+    `save` stores numbers only, so `load` takes your `SimulatorModel` again. It repeats 400 of the
+    simulations, and refuses a model whose summaries now differ by more than chance. A built-in
+    model loads from the file alone, and commands take that file as their model. For your own, load
+    it in a script and give them `script.py:learned`.
     """
     if not isinstance(model, SimulatorModel):
         raise InputError(f"learn takes a cs.SimulatorModel, not {type(model).__name__}.")

@@ -44,6 +44,25 @@ class CPT(GambleModel):
         Which of alpha, gamma and delta differ for gains and losses. alpha then becomes
         `alpha_gain` and `alpha_loss`, and so on.
 
+    Notes
+    -----
+    **Gambles.** The columns are `a_x1`, `a_p1`, `a_x2`, `a_p2` and so on for A's outcomes and their
+    probabilities, and the same with `b_` for B.
+
+    - A and B may have any numbers of outcomes, in any order, with ties and with probabilities of 0.
+    - Leave both cells empty for an outcome that a row does not use.
+    - You may leave out a gamble's last column of probabilities, since it is what remains.
+    - Probabilities must sum to 1, give or take 0.005 for each outcome. They are then scaled to sum
+      to exactly 1, so 0.33 three times means thirds.
+
+    **Bounds.** The default weighting stops at a gamma of 0.28, because below that w(p) no longer
+    rises all the way. In the other forms, gamma is from 0.1 to 2 and delta from 0.1 to 5, and with
+    both at 1, w(p) = p. A larger delta lowers the weights under "prelec2" and raises them under
+    "log-odds".
+
+    If alpha is separate, `loss_aversion` compares a loss and a gain of exactly 1. So it changes
+    with the unit of the outcomes.
+
     Examples
     --------
     >>> CPT(bounds={"alpha": (0.2, 1)}, fixed={"loss_aversion": 1})

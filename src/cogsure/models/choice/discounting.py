@@ -41,6 +41,11 @@ class Discounting(TableModel):
         "exponential". "quasi-hyperbolic" is the beta-delta model, with delta = exp(−k): it
         multiplies the exponential value by `beta` unless the delay is 0.
 
+    Notes
+    -----
+    `k` is per unit of delay. By default it and `sensitivity` are from 0.00001 to 100, and `beta` is
+    from 0.05 to 2. To estimate `beta`, some amounts must come with no delay.
+
     Examples
     --------
     >>> Discounting(curve="quasi-hyperbolic")

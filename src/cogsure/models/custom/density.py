@@ -39,6 +39,28 @@ class DensityModel(TrialModel):
         `rt` as a time in seconds. A dict gives other kinds: "time", "binary", "count", "angle" (in
         radians), or a list of labels, which the functions see as 0, 1, 2, ...
 
+    Notes
+    -----
+    Return a value for each trial, and not their sum. With several outcomes, give their joint log
+    density. Without `inputs`, a design is just a number of trials. A trial with an empty cell is
+    left out and counted. Nothing is screened, and no deadline is allowed for.
+
+    **Before the fit,** both functions are tried at 8 points within the bounds. That happens when
+    you make the model or, if it has `inputs`, when it meets data or a design. A live run does not
+    check a model with inputs, so simulate it first. The functions are found to disagree if
+    simulated trials do not, on average, favour the values that made them. With several outcomes, a
+    missing constant goes unseen. It would change only AIC and BIC.
+
+    A density with a sharp edge that moves with a parameter is refused, such as a shifted
+    exponential or a uniform with a free end. Its estimate would rest on the single most extreme
+    trial, and the usual intervals would not hold. A density that falls smoothly to 0 is accepted,
+    such as the shifted Wald or lognormal.
+
+    **After the fit,** the verdict ranks each outcome among simulated copies of its trial. It says
+    `rt off the model`, for example, if the ranks are uneven, or if they rise or fall with an input.
+    A cell with a trial that the model rules out, such as a negative count, gets no estimate and the
+    note `impossible trials`.
+
     Examples
     --------
     >>> def waiting(trials, rate):

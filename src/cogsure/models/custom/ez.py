@@ -66,6 +66,36 @@ class EZModel:
         `law(normal, n, **summaries)` gives a dict of draws of the summaries, from a row of
         standard normal draws a summary. It gets `method` too, if it names it.
 
+    Notes
+    -----
+    **Summaries.** Declare both the mean and the variance of a column, even if `inverse` needs only
+    one. The variance has the divisor n − 1. A proportion of 0 or 1 is moved by half a trial, and
+    noted. The intervals depend on a column's skewness and kurtosis, which are measured from your
+    simulator. For `rt`, cells of 30 trials or more move that shape toward the data's.
+
+    **Times.** A column named `rt` is converted to seconds, and screened for anticipations and
+    lapses. The cut-off for lapses allows for the heaviest tail that your simulator gives within the
+    bounds. Your model has no equations for time-outs, so `fit` stops if there are many.
+
+    **Checks.** At 128 points across the bounds, each function must give finite values, and
+    `inverse` must undo `forward` to within 0.1%. The summaries of 8,000 simulated trials must be
+    those that `forward` gives. The columns must be independent of each other, unless you give a
+    `law`. A failure raises an `InputError` that names the point. A cell can have these notes:
+
+    - `no solution`: `inverse` gives no finite value, so there is no estimate.
+    - `inverse undefined nearby`: it gives NaN for plausible summaries, and if any draw lands there,
+      the interval is NaN. Return the parameter's limit instead, as with `np.maximum`.
+    - `estimate outside bounds`: the estimate lies where the model was not checked.
+
+    **Your own law** is needed for other summaries, and for columns that depend on each other. It
+    gives draws of the true summaries, given the observed ones. For example, for the largest of n
+    uniform values it is `lambda normal, n, most: {"most": most / ndtr(normal[0]) ** (1 / n)}`.
+    Nothing checks a law for you, so run `calibrate`.
+
+    A plan needs the reverse: draws of the observed summaries, given the true ones. If the law has
+    an argument `method`, it gets "sampling" for that, and otherwise "calibrated" or "published".
+    Without that argument, the one law serves for all three.
+
     Examples
     --------
     >>> import cogsure as cs

@@ -103,6 +103,28 @@ class BinomialModel(_FunctionModel):
     fixed
         Values for parameters that are not to be estimated.
 
+    Notes
+    -----
+    These rules hold for `GaussianModel` and `MultinomialModel` too.
+
+    - The arrays in `design` are read-only. The columns that the function looks up define a
+      stimulus. Use `design.get` or `in` for optional ones. The function cannot see `response`.
+    - Each distinct stimulus appears once, in any order. So `design["x"].mean()` is not the mean
+      over trials, and anything that depends on earlier trials needs a column of its own.
+    - Write `np.exp` for `math.exp` and `np.where` for `if`, and sum with `axis=-1, keepdims=True`.
+    - A parameter in `fixed` needs no bounds.
+
+    The function is tried at about 50 points across the bounds, corners included. An `InputError`
+    says what to change if it fails, returns the wrong shape, mixes up the N sets of values or
+    depends on the order of the stimuli. So it does if probabilities lie outside 0 to 1, or do not
+    sum to 1.
+
+    Probabilities of exactly 0 or 1 are safe, and so are kinks. Parameter values that give NaN or
+    infinity count as impossible. That is accepted on a bound, as with 0/0 at k = 0. Inside the
+    bounds, it is accepted at up to 60% of the points if overflow is the cause, which `expit` and
+    `softmax` avoid, and otherwise at up to 10%. At more of them, or at the centre, an `InputError`
+    names the parameter values and the stimulus.
+
     Examples
     --------
     >>> def recall(design, start, decay):

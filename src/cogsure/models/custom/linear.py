@@ -16,6 +16,16 @@ class Linear(GaussianModel):
 
     A plan has no data to estimate it from. If its true values leave out `noise`, it takes the SD as
     known to be 1, as the paper does, and says so.
+
+    Notes
+    -----
+    If the true values include `noise`, a plan allows for its being estimated. The estimate is the
+    maximum-likelihood one, which divides by the number of trials, and so runs low when they are
+    few. Its interval and its mean over participants allow for that.
+
+    If you give `noise`, here or in a `GaussianModel`, it is checked against the residuals. The
+    verdict speaks when their SD differs from it by a factor of over 1.1 at p < .001, in one cell or
+    in all together.
     """
 
     name = "Linear"

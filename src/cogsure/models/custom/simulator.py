@@ -32,6 +32,23 @@ class SimulatorModel:
     columns
         How `fit` reads the columns of trials, where their values do not show it.
 
+    Notes
+    -----
+    The columns that `fit` reads follow from what `simulate` returns.
+
+    - A dict, data frame or named tuple with `n` numbers in each column gives its own names.
+    - A 1-D array is the column `x`. A tuple of them, or a 2-D array, is `x1`, `x2` and so on.
+    - For anything else, such as totals or text, `fit` reads `n` and the summaries, with a row for
+      each cell.
+
+    If the summaries depend on the order of the trials, `fit` also needs a column `trial`. A column
+    named `rt` is screened, unless the simulator itself gives missing or very quick RTs. Missing
+    values that the simulator produces, such as time-outs, are kept.
+
+    The summaries should change smoothly with the parameters. One that jumps, as a quantile does
+    between two modes, can make intervals miss in places too small for the validation to show. If
+    two distant sets of parameters give the same summaries, an interval may hold only one.
+
     Examples
     --------
     >>> SimulatorModel(

@@ -25,6 +25,24 @@ class BiasedDDM(SimulatorModel):
     bounds
         Ranges to learn in place of the defaults: drift -3.5 to 3.5, boundary 0.3 to 3, ndt 0.1 to
         0.6 and start 0.15 to 0.85.
+
+    Notes
+    -----
+    If `correct` holds accuracy, a `start` above 0.5 is a bias toward the response that is right for
+    this stimulus, and drift is positive for both stimuli. With `columns={"correct": "said_word"}`,
+    it is a bias toward "word", and drift is negative for nonwords.
+
+    Estimates stay within the bounds, so widen any that your participants may pass.
+
+    This model and `CollapsingDDM` rank the trials by RT, and take seven summaries. All of them
+    exist even if there are no errors.
+
+    - `fastest_rt` is the mean RT of the fastest 3%. Fast guesses distort it, so give `fit` a
+      `min_rt` if your data have any.
+    - `rt_gap_3`, `rt_gap_15`, `rt_gap_45` and `rt_gap_80` are each the logarithm of the difference
+      in mean RT between the two bands that meet at that percentile.
+    - `overall_accuracy` and `fast_accuracy` are on the arcsine scale. The second gives more weight
+      to faster trials.
     """
 
     def __init__(self, bounds: choice_rt.Bounds | None = None) -> None:

@@ -75,6 +75,22 @@ class CDM:
     robust
         Summarise RTs by two quantiles, as for the DDM.
 
+    Notes
+    -----
+    With no `period`, a column that is clearly in degrees is converted, and the result says so. The
+    estimate of `angle` lies within half a turn of zero. Its interval surrounds it, and so can run
+    past the seam of the circle.
+
+    `bootstrap` takes `mean_angle`, `resultant`, `mean_rt` and `var_rt`. The first is the circular
+    mean of the errors. The second is their mean resultant length R, which is 1 less the circular
+    variance. For orientations, R is that of the doubled angles.
+
+    A cell can have these notes:
+
+    - `near-uniform angles`: Rayleigh's test cannot reject uniform errors (nR² < 3). The interval of
+      `drift` then starts at 0, and that of `angle` covers up to 99% of the circle.
+    - `identical angles`: R is over 0.999999, and there is no estimate.
+
     Examples
     --------
     >>> summaries = CDM(period=360).forward(angle=10, drift=2, boundary=1.5, ndt=0.3)

@@ -107,6 +107,26 @@ class DDM:
         `q10_rt` and `median_rt`, and accuracy is counted without the fastest and slowest trials.
         A pair of probabilities names other quantiles: (0.25, 0.75) takes `q25_rt` and `q75_rt`.
 
+    Notes
+    -----
+    **The numbers of the original EZ paper** and its calculators come from
+    `cs.fit(cs.DDM(noise=0.1, rt_moments="correct"), data, screen=False, deadline=False)`. On the
+    command line, add `--noise 0.1 --rt-moments correct --no-screen --no-deadline`.
+
+    **Robust summaries.**
+
+    - Accuracy is counted without the fastest 5% and the slowest 25% of trials, where guesses are
+      commonest. `n_accuracy` in `fit.summaries` is the number that were counted. Where errors are
+      slower than correct responses, this accuracy is higher than the overall one.
+    - Prefer the default pair of quantiles. Slow contaminants move those above the median further
+      than the intervals allow for.
+    - A guess with an ordinary RT cannot be told from an error. Every contaminant leaves some bias,
+      which matters more as the trials grow in number and the intervals narrow.
+    - `bootstrap` takes `accuracy`, `q10_rt` and `median_rt`, and uses that accuracy as it is. Such
+      summaries do not show how steeply the RTs rise, so the model's rise is assumed. On real data
+      that makes the interval of `ndt` too narrow, so give trials if you have them.
+    - There is no `method="published"` for these summaries.
+
     Examples
     --------
     >>> classic = DDM(noise=0.1).inverse(accuracy=0.802, mean_rt=0.723, var_rt=0.112)

@@ -46,6 +46,50 @@ class Diffusion(TimedModel):
     bounds
         Ranges in place of the defaults, as (lowest, highest).
 
+    Notes
+    -----
+    **Default bounds.** `drift` −20 to 20, `boundary` 0.3 to 30, `ndt` 0 to 10, `start` 0.02 to
+    0.98, `drift_sd` 0 to 8, `start_range` 0 to 0.95, `ndt_range` 0 to 2, `contaminants` 0 to 0.5,
+    `fast_guesses` 0 to 0.45 and `collapse` 0 to 10. With `collapse` in the model, `boundary` is at
+    most 5, which is the range that its solver is made for.
+
+    **Variability.** Drift is normal from trial to trial. The start and the non-decision time are
+    uniform. `start_range` is on the scale of `start`, and is cut back if it would reach past a
+    bound. `ndt_range` is at most twice `ndt`. A contaminant comes at any time up to 3 s, or up to
+    the person's slowest RT if that is later.
+
+    **Responses.** To choose which label is the upper bound, give `fit` a coding such as
+    `coding={"response": "word"}`. To simulate or plan with two stimuli, give the design a column
+    `stimulus` of 0 and 1.
+
+    **Screening** is as for `DDM`, except that a model with `contaminants` keeps every slow trial of
+    up to 3 s.
+
+    **Deadlines.** A fit that is *truncated* at some time uses only the fact that every RT came
+    before it. That is right whether a missing response was slow or a lapse of attention. A
+    *censored* fit also takes each missing response for a slow one, and is more precise.
+
+    - With time-outs and a `deadline`, the fit is truncated there. If the model has no
+      `contaminants`, it is censored.
+    - With time-outs and no `deadline`, each cell that has some is truncated at its slowest RT. That
+      trial only sets the limit.
+    - With no time-outs, the fit is truncated at any `deadline`, `min_rt` or `max_rt`.
+    - If slow trials were removed and you give no deadline, the verdict may notice that the
+      `RTs end abruptly`. The estimates are wrong until you give it.
+
+    **Plans.** If your true values leave out `ndt_range`, `contaminants` or `fast_guesses`, a plan
+    takes it as known to be 0, and says so. That is more hopeful than the fit will be, so give all
+    three if you will fit the default model. Plans refit simulated data. They use the quicker KL
+    density only where it is accurate: with no parameters beyond `drift`, `boundary`, `ndt`, `start`
+    and `drift_sd`, away from the bounds, and with a few hundred trials.
+
+    **Live runs** give estimates once there are six trials for each parameter. Their intervals
+    assume a normal error, and are rougher than those of `fit`. With a free `start`, add each
+    trial's `response` and `stimulus` in place of `correct`.
+
+    `Conflict`, `LBA` and `DiffusionModel` allow for contaminants and deadlines in the same way.
+    They estimate `fast_guesses` only if you name it in `free`.
+
     Examples
     --------
     >>> import cogsure as cs

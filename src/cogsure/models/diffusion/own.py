@@ -54,6 +54,18 @@ class DiffusionModel(VaryingModel):
     resolution
         1, 2, 4 or 8: how finely time is cut. A message asks for more if a function needs it.
 
+    Notes
+    -----
+    - `boundary` is the whole distance between the bounds, which is twice PyDDM's `bound`.
+    - If the data say which response was right, drift points toward it. So give the function a
+      coherence without a sign.
+    - A function that jumps is refused. Write a step as a steep curve, such as
+      `scipy.special.expit((t - onset) / 0.02)`.
+    - Whether `resolution` is enough is checked at 32 points across `bounds`, and not at the
+      estimate. So keep the bounds to plausible values.
+    - The model is solved once for each distinct row of its columns. A column that has a new value
+      on every trial therefore makes it slow.
+
     Examples
     --------
     >>> model = DiffusionModel(

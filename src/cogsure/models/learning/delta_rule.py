@@ -44,6 +44,19 @@ class DeltaRule(Learner):
     fixed, bounds
         Values to hold; and ranges in place of the defaults, as (lowest, highest).
 
+    Notes
+    -----
+    Values also start afresh in each cell of `by`. There may be up to 32 options. A missed trial
+    teaches nothing, and nor does a choice with an empty reward.
+
+    With `choice="diffusion"`, the drift follows the second option's value less the first's. The
+    options are in sorted order, or in that of `options`. A trial whose RT is screened out is still
+    learned from. Without `free`, the range of non-decision times and the guesses are estimated too.
+    Deadlines and the checks of the RTs are as for `Diffusion`.
+
+    In a live run, add each trial as `add(response=2, reward=1, block=1)`. Give `options` if they
+    are words, or if there are more than two.
+
     Examples
     --------
     >>> import cogsure as cs

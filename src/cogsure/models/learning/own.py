@@ -44,6 +44,12 @@ class LearningModel(Learner):
     options, choice, free, fixed
         As for `DeltaRule`.
 
+    Notes
+    -----
+    The other axes of each array hold many people and parameter values at once. So write `np.where`
+    in place of `if`, and sum over the options with `axis=0`. If the state is a dict, each of its
+    parts appears in `fit.trial_values()`.
+
     Examples
     --------
     >>> def forget(value, chosen, reward, rate, decay):

@@ -61,6 +61,34 @@ class Mixture(TrialModel):
         A full turn in the data's unit: 360 for degrees, and 180 or π for orientations. None means
         radians, or degrees if the data clearly are.
 
+    Notes
+    -----
+    By default `kappa` is from 0.5 to 500. For orientations it describes the doubled angles, as is
+    usual. `guess` and `swap` never sum to more than 1. The log-likelihood is of angles in radians,
+    whatever the data's unit.
+
+    **Non-targets** are on the same wheel as `target` if there is such a column. `nt1`, `lure1` and
+    `distractor1` are recognised as headers too. Columns that are padded with zeros are refused. If
+    there is a column `set_size`, the non-targets are counted against it.
+
+    **At set size 1,** `swap` is 0 with an interval from 0 to 1. A group's mean `swap` there is
+    unknown, and so is any difference from it. Use `formula="~ 0 + C(set_size)"` for a mean at each
+    set size, or `"~ log(set_size)"` for a trend.
+
+    **The verdict** can raise these points, and the report draws the histograms behind them.
+
+    - `angle shape`: the histogram of errors is not the model's. Reports may be biased to one side,
+      or precision may vary.
+    - `swaps`: more reports land on non-targets than the fit predicts. A two-component fit counts
+      these as guesses.
+    - `non-targets misread`: the non-targets seem to be measured in another way than they were read.
+
+    **A design** is a table of `set_size` and `trials`, and each display's angles are then drawn at
+    random. For your own displays, give a row for each, with `target` and its non-targets. A plain
+    number of trials means set size 1. If the true values have no `swap`, the plan is for two
+    components. In a live run, add each trial as `add(response=..., target=..., non_target_1=...)`,
+    with up to 15 non-targets.
+
     Examples
     --------
     >>> Mixture()

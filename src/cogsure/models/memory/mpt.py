@@ -34,6 +34,51 @@ class MPT(TableModel):
     dict such as {"D2": "D1", "g": 0.5}, or a file with one a line. Both of these leave D1.
     They can also keep parameters in order, as "D1 < D2 < D3" does. Estimates may then be equal.
 
+    Notes
+    -----
+    **The .eqn format.** The file may be in UTF-8, UTF-16 or UTF-32, with any line ends, and with
+    spaces or tabs. A comment runs from `#` to the end of its line.
+
+    - The first line may be a title or a count of lines, which is not checked. It is a branch if
+      other lines share its tree, and that tree needs it to sum to 1.
+    - A tree or category is any word or number. A category that several trees share becomes
+      `tree_category`.
+    - A parameter starts with a letter or `_`, and may go on with digits, `.` and `'` too. Case
+      matters, so `D` is not `d`.
+    - A formula may have `+`, `-`, `*`, brackets, numbers, division by a number, and whole powers
+      such as `u^2`. The `*` is never implied. Formulas are parsed and never run as code, so they
+      cannot call a function such as `pnorm`. Write that model as a `MultinomialModel`.
+    - After restrictions, each tree must sum to 1 within 0.000002, with no negative category. That
+      is checked at 256 points within the bounds.
+    - The limits are 250,000 bytes, 40 parameters, 40 factors in a term, brackets 20 deep, and 2,000
+      terms once brackets other than `(1-x)` are multiplied out.
+
+    **MPTinR's format** has the same formulas and limits. Name your columns of counts "1", "2" and
+    so on, as its categories are. A line with only a comment also separates trees, if the tree above
+    it already sums to 1. Python tells the two formats apart by their lines. The command needs a
+    file name that ends in `.eqn` or `.model`.
+
+    **Restrictions** may also be one string, as in "D1 = D2; g = 0.5". Equal parameters take the
+    first name, where MPTinR keeps the last.
+
+    **Order restrictions** may be chains ("a < b < c" or "c > b > a"), may share a parameter, and
+    may hold a number or an equality ("g < 0.5", "a = b < c"). `<=` means the same as `<`. On the
+    command line, put them in quotes. If the data would break the order, the best fit makes the two
+    parameters equal, and a note says so.
+
+    - AIC and BIC count every parameter, as MPTinR's do, since an order removes none.
+    - G² gains a degree of freedom for each restriction that holds the estimates back, where
+      MPTinR's does not. So its p tests the order too, even in a model with none to spare.
+    - With a formula, the order is kept in each condition where both parameters have a value of
+      their own, or one that conditions share. If a slope or an additive formula breaks it
+      elsewhere, that cell gets a note such as `a > b`.
+    - A population is fitted without the order, which would push apart two means that are truly
+      equal. So `table` keeps the order, but `effects` and `shrunken` need not.
+    - Draws follow each parameter's own interval, so some are out of order. To estimate a
+      difference, fit without the order.
+
+    Examples
+    --------
     >>> MPT('''
     ...     old hit               d + (1-d)*g
     ...     old miss              (1-d)*(1-g)

@@ -168,6 +168,16 @@ class SourceMonitoring(_Tree):
     Items from sources A and B, and new items, are each called A, B or new. Guessing the source
     is the same for detected and undetected items (a = g), which leaves six parameters.
 
+    Notes
+    -----
+    The estimates are the maximum-likelihood ones, unless a value had to be clipped to 0 or 1. The
+    other parameters are not refitted after that. A cell can have these notes:
+
+    - `zero count`: some response was never given to some kind of item.
+    - `estimate clipped`: the counts imply a value outside 0 to 1.
+    - `g not identified`: there were no false alarms, so the estimates assume g = ½.
+    - `d not identified`: detection is within two standard errors of 0.
+
     Examples
     --------
     >>> counts = dict(aa=60, ab=20, an=20, ba=25, bb=45, bn=30, na=10, nb=10, nn=80)
@@ -241,6 +251,20 @@ class SourceMonitoring4(_Tree):
 
     Old items are only called A or B. Detection shows only in how far it dilutes a guessing bias,
     so near g = ½ neither D nor d is identified; the result says so.
+
+    Notes
+    -----
+    With each count as a proportion of the items from its source, c = nn, g = na / (na + nb), D =
+    (aa + ba − 2g) / (1 − 2g) and d = ½ + (aa − ba) / 2D.
+
+    At g = ½ the data show only the product D(2d − 1). The interval of D is then about 0 to 1. That
+    of d runs from about ½ to 1 if the sources were clearly told apart, and from 0 to 1 if not.
+
+    The notes are those of `SourceMonitoring`, with these differences:
+
+    - `d not identified`: detection is estimated as 0.
+    - `D and d not identified`: g is within three standard errors of ½.
+    - `old items called new`: the tree has no such response, so the cell has no estimate.
 
     Examples
     --------

@@ -46,6 +46,12 @@ class GCM(TableModel):
     bias
         Whether to estimate `bias`, which multiplies the odds of response 1 by bias / (1 − bias).
 
+    Notes
+    -----
+    An exemplar counts once, however often it is shown. By default `c` is from 0 to 5, or to 25 with
+    Gaussian similarity, and `bias` is from 0.01 to 0.99. With one feature there is no attention to
+    estimate. Stimuli × exemplars × features may be at most 20 million.
+
     Examples
     --------
     >>> GCM(features=["position", "height"])

@@ -54,6 +54,45 @@ class Psychometric(TableModel):
     overdispersion
         Whether to widen the intervals if blocks or levels scatter more than binomial counts do.
 
+    Notes
+    -----
+    **Default bounds.** `threshold` may lie up to the intensities' span beyond them on each side.
+    `width` runs from a quarter of their smallest step (but at most 1/25 of their span) to 5 times
+    their span. `lapse` is from 0 to 0.25. The printout states the first two. If an interval reaches
+    the end of such a range, your data set no limit on that side.
+
+    **Columns.** If a file has both `response` and `correct`, a forced choice (a `guess` of 0.1 or
+    more) uses `correct`, and a yes/no task uses `response`. Data that fall with intensity are
+    refused unless you give `falling=True`.
+
+    **Weibull functions** take the plain intensities, and blank trials at 0 are allowed. The
+    threshold is in the intensities' unit, and the usual exponent β is 4.07 / width. For intensities
+    that are already in dB or log units, use "gumbel", which is the same curve.
+
+    **Overdispersion** is measured from the scatter around the curve, and between blocks at one
+    intensity. A column `block` labels the blocks, and each row of counts is one too. At p < .3 the
+    intervals are widened and the cell has the note `intervals widened`. At p < .05 the note is
+    `overdispersion`. With five or fewer intensities in single blocks, it can go unseen.
+
+    `fit.statistics.dispersion` is the factor by which the variance was multiplied. With a
+    participant, the population uses the cells' median factor. The estimates, log-likelihood and G²
+    stay binomial, and so do `compare`, `sampling_distribution` and `Live`.
+
+    **Other notes on a cell.**
+
+    - `too steep for these intensities`: at most one intensity is on the rise, so the width's
+      estimate says little. This is common under 200 trials. Report the intervals, or share the
+      width between conditions with the formula "~ 1".
+    - `threshold outside the intensities`: test a wider range.
+    - `below the guessing rate`: check `guess`. A yes/no task needs "free" or "lapse".
+    - `runs the wrong way`: check whether this person had the keys swapped.
+
+    **Live runs** take `candidates={"intensity": levels}`. The prior is flat. It reaches half the
+    candidates' span beyond them for the threshold, and twice that span for the width. Give
+    `parameters="threshold"` if that is all you need. You can `fit` the trials afterwards. If
+    another program chose them and favoured steep curves, intervals from 100 trials can be somewhat
+    too narrow.
+
     Examples
     --------
     >>> Psychometric(guess="free", sigmoid="logistic")

@@ -69,6 +69,47 @@ class RatingSDT(TableModel):
         How many the scale has. By default a fit takes that from the data, and a plan from the
         criteria that it names.
 
+    Notes
+    -----
+    **The data** may take any of these forms. The printout's `Read` lines say how each column was
+    taken.
+
+    - Trials, with `signal` (1 and 0, or words such as old and new) and `response` or `rating`.
+    - Trials, with `signal`, a yes or no in `response`, and `confidence` from unsure upward. Three
+      levels of confidence make a scale of six.
+    - A row for each count, with `signal`, `response`, and `count`, `n` or `trials`.
+    - A row for signal and one for noise, with `signal` and the counts in `r1`, `r2` and so on.
+    - One row, with `old_1`, `old_2`, ... and `new_1`, `new_2`, ..., or with MPTinR's `OLD_3new` to
+      `NEW_3old`. Headers such as `old_sure_no` and `new_sure_no` are taken in the file's order.
+      Name any others as `signal_1`, `noise_1` and so on, with `columns`.
+
+    **The scale** may start at 0 or 1, or have two sides, as −3 to 3 does. It may have up to 21
+    ratings. Empty values, −1 and 99 mean no response. If the ratings are labels, list them from
+    "sure no" upward in `coding={"response": [...]}`. If 1 means "sure yes", give
+    `coding={"response": "reversed"}`.
+
+    **Notes on a cell.** Nothing is added to empty counts, and no ratings are merged.
+
+    - `below chance`: noise clearly gets the higher ratings. Check the direction of the scale and
+      the coding of `signal`.
+    - `unused rating`: the criteria on its two sides are equal, or at an end of the scale the
+      criterion lies on its bound of ±20. This does no harm, but take a mean over people from
+      `effects` and not from `table`.
+    - `no overlap`: signal and noise share at most one rating, so `d_prime` has no upper limit.
+      Report its interval.
+    - `only two ratings`: one point cannot show an ROC's shape. Fit "equal-variance".
+    - `no sure false alarms`: in the dual-process model, the last criterion then has no upper limit.
+      This does no harm.
+
+    **Results.** The intervals in `fit.areas` come from the parameters' joint draws, and so are less
+    exact near a bound. The "roc" and "zroc" figures give each of up to six cells a panel. A larger
+    fit, or one with a participant, shows each condition's mean over faint lines for the cells. A
+    mean of straight z-ROCs need not be straight.
+
+    **A design** is a number of trials, half of them signals, or a table such as
+    `{"signal": [0, 1], "trials": [90, 30]}`. For a live run, give `ratings`. A trial's `stimulus`
+    is then 1 for a signal and 0 for noise.
+
     Examples
     --------
     >>> RatingSDT("dual-process", ratings=4).free

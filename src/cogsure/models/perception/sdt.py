@@ -44,6 +44,11 @@ class SDT(FrequencyModel):
         a trial (the 1/2n rule). "loglinear" adds ½ to every count. The default intervals need no
         correction, and are the same under both.
 
+    Notes
+    -----
+    `threshold` is what Vandekerckhove and Fox (2026) call c. A simulation or plan takes `d_prime`
+    and `criterion`, and half of its trials are signals.
+
     Examples
     --------
     >>> counts = {"hits": 40, "misses": 10, "false_alarms": 15, "correct_rejections": 35}
