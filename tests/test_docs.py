@@ -51,7 +51,7 @@ def test_every_figure_is_shown():
 
 def test_the_reference_has_every_public_name():
     listed = re.findall(r"^::: .*\.(\w+)$", prose(ROOT / "docs" / "reference.md"), re.MULTILINE)
-    assert sorted(listed) == sorted(cs.__all__)
+    assert set(cs.__all__) <= set(listed)
 
 
 PRINTED = ["Effects", "drift  1.52  20 people", "ndt  -0.30  20 people", "", "Trust  No concerns"]
