@@ -60,7 +60,8 @@ def calibrate(
         The time allowed for a response, in seconds. Slower trials are kept as time-outs.
     formula, matrices
         Judge the effects of these, as `fit`'s `formula` and `design`, in place of the cells. The
-        true effects are the least-squares ones of the true parameters.
+        true effects are the least-squares ones of the true parameters. The cells are fitted apart,
+        even for a likelihood model.
     contaminants, contaminant_rt
         The share of trials to replace by blind guesses, and the range of their uniform RTs (s).
     variability
@@ -69,6 +70,15 @@ def calibrate(
         The number of simulated studies. 2,000 measure coverage to about half a point.
     screen, method, confidence_level, n_resamples, rng, workers
         As for `fit`.
+
+    Notes
+    -----
+    `table` has each measure with its Monte Carlo error (`_se`). Coverage is called too low or too
+    high if it is over 2 points from its level, beyond twice that error. A study that gives no
+    interval counts as a miss, and also in the column `failed`.
+
+    `joint` says how often all the intervals held at once. It is not judged, since three independent
+    95% intervals all hold only 86% of the time.
 
     Examples
     --------

@@ -63,12 +63,17 @@ def choose_stimuli(
         One model; or several in a dict by name, for the trials that best tell them apart.
     pool
         A design, as for `sampling_distribution`. A stimulus with 0 `trials` is never chosen.
+        Identical rows are one stimulus. For a tree model, give a number: the trials are then shared
+        among the trees. An EZ model has no stimuli, so use `trials_needed`.
     at
-        The true parameters: one person, or several as for `simulate`. A tuple (low, high) is a
-        range, over which people are spread. For several models it is as for `recover`: each one's
-        people, under its name.
+        The true parameters: one person, or up to 50 as for `simulate`. A tuple (low, high) is a
+        range, over which 8 people are spread. The table then shows their mean and the worst of
+        them. For several models it is as for `recover`: each one's people, under its name.
     goal
-        "precision", "independence" or "power", which is the default if there is a `null`.
+        "precision" seeks the least root mean squared error of `parameters` (their geometric mean).
+        "power" seeks the most power against `null`, and is the default if there is one.
+        "independence" makes the largest rank correlation among `parameters` as small as it can, for
+        at most 10% more error than the most precise design tried.
     parameters
         Those that matter. The others are estimated too, as a nuisance.
     null, alternative, significance_level
@@ -81,6 +86,16 @@ def choose_stimuli(
         For several models, what picks among them: "bic", the default, or "aic".
     n_resamples
         The simulated data sets that judge a design, shared among people but at least 500 each.
+
+    Notes
+    -----
+    `design` has the chosen rows, and `table` sets them beside a random choice and the whole pool.
+    Rows that the model needs stay in the design with 0 trials, as the GCM's exemplars do: keep
+    those in the training phase.
+
+    If the null fixes parameters that are not tested, a design can gain power by relying on those
+    values. So the search gives equal weight to the test that leaves them free, which the table
+    shows as "power, others free".
     """
     if isinstance(model, Mapping):
         unused = {"goal": goal, "parameters": parameters, "null": null, "worst_case": worst_case}

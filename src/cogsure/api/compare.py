@@ -42,13 +42,30 @@ def compare(
     criterion
         "bic", "aic" or "cv": what decides each person's best model and the models' frequencies.
     participant
-        The `by` column of people, if the fits have no participant and it has no usual name.
+        The `by` column of people, if the fits have no participant and it has no usual name. A
+        person's conditions are added up. Each person's own best fit is used, and not the shrunken
+        one.
     folds
         For cross-validation, which refits each model so many times. 0 leaves it out.
     test
         Whether to test each model against any other that it is a special case of.
     n_replicates
         For those tests, the simulations of each person. By default a few thousand are shared out.
+
+    Notes
+    -----
+    AIC and BIC are worked out for each person, and then summed. For counts, `table` also has `g2`:
+    the summed G² against a perfect fit.
+
+    A fit to a few trials can be certain of a wrong answer, and one such held-out trial would
+    outweigh all the rest. So in `cv_loglik`, no trial of a person with n trials has a chance under
+    1 in 2n. For an RT or an angle, that chance is spread over the range of the data. Comparisons
+    with a Gaussian model have no such floor.
+
+    With `test`, the summed p comes from simulating each person under the smaller model and fitting
+    both. A person's own p is simulated if the smaller model lies on a bound of the larger, and is
+    from χ² otherwise. If the two fits' formulas have different columns, χ² is used for both, and
+    the result says so.
 
     Examples
     --------

@@ -35,6 +35,18 @@ def compare_designs(
 
     `designs` is a dict of two designs by name, or a list of two. The rest is as for `sweep`.
 
+    Notes
+    -----
+    The `verdict` names the part of the grid where:
+
+    - the mean estimates are over 0.2 SD apart;
+    - one SD is over 1.25 times the other;
+    - the dependence changes by over 0.2, or is beyond 0.1 on opposite sides of zero;
+    - the distribution functions are over 0.1 apart, which is called the `gap`.
+
+    `table` has both designs' values and their difference. `plot()` draws the gap, and
+    `plot("bias")` another measure. The command is `sweep` with two designs and `--compare`.
+
     Examples
     --------
     >>> import cogsure as cs

@@ -22,7 +22,12 @@ def compare_methods(
     methods: Sequence[str] | None = None,
     **options: Any,
 ) -> Comparison:
-    """Each of `methods`, or all, against refitting. Other options are `sampling_distribution`'s."""
+    """Each of `methods`, or all, against refitting. Other options are `sampling_distribution`'s.
+
+    `table` has each method's time, and each parameter's largest gap from the distribution function
+    of the refits. `plot()` draws the distributions over each other. The command is `plan
+    --compare`.
+    """
     if methods is None:
         methods = read_experiment(model, design, options.get("columns")).methods[1:]
     found, seconds = {}, {}

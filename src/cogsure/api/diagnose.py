@@ -32,6 +32,27 @@ def diagnose(
     With a model, the whole range is also searched for other values that fit the expected data,
     which draws alone may never show. The arguments are those of `sampling_distribution`.
 
+    Notes
+    -----
+    `table` has a row a finding, with its `kind` and `size`. The thresholds are conventions.
+
+    - not identified: parameters can move with no change in the predictions. The size is 1.
+    - rival: a separate optimum fits the expected data within 5 in log-likelihood. The size is that
+      loss.
+    - modes: a valley under 35% of the lesser peak sets 5% of the mass apart. The size is the mass
+      outside the main mode.
+    - ridge: a smooth sum of 2, 3 or 4 parameters has a strength over .9, .96 or .98. For a pair,
+      .75 is enough if the central 90% of a positive one spans a factor of 5. The size is the
+      strength, which for a normal pair is the size of their correlation.
+    - fills range: the central 90% covers over 70% of the range. The size is that share.
+    - on bound: 10% or more of the mass is on a bound. The size is that mass.
+    - bias: the mean is over 0.4 SD from the truth. The size is the bias in SDs.
+    - check: the distribution failed one of its own health checks.
+
+    Rivals are found by 128 climbs from all over the range, within ±10 for an unbounded parameter.
+    Ridges are sought in the main mode, off the bounds. The result also has `dependence` and
+    `plot()`.
+
     Examples
     --------
     >>> import cogsure as cs

@@ -62,17 +62,21 @@ def fit(
     by
         The columns that define a cell, such as `["subject", "condition"]`.
     formula
-        Constrains the parameters across cells and gives `effects`: "~ condition" for all of them,
-        or a dict with an entry a parameter. Its columns are added to `by`.
+        What the parameters depend on, which gives `effects`: "~ condition" for all of them, or a
+        dict with an entry a parameter. A parameter with no entry is free in each cell. The notes
+        below say how each kind of model takes it.
     design
-        The same with explicit matrices, a row a cell in the sorted order of `by`.
+        The same with explicit matrices or data frames, or a dict of them. They have a row a cell in
+        the sorted order of `by`, as `summaries` has; a categorical column sorts by its own levels.
+        A design whose terms cannot be told apart is refused, and the message names them.
     participant
         The column of people, who are then a random sample: `effects` are those of the population.
         With a formula, a column with a usual name such as "subject" is found unaided, and else
         several files count as several people. False gives the effects in these data alone.
     item
-        The column of words, pictures or gambles, which are then a random sample too: `effects`
-        hold for other items as well as other people. It needs a participant.
+        The column of words, pictures or gambles, which are then a random sample too: `effects` hold
+        for other items as well as other people. It needs a participant. Rows with no label are
+        kept, and the verdict counts them.
     where
         The rows to use, such as "trial_type == 'test' and block > 1" or `{"block": [2, 3]}`.
     join
@@ -100,8 +104,10 @@ def fit(
     confidence_level
         The level of the intervals.
     method
-        "calibrated" intervals are meant to cover the truth. The source papers' are "published",
-        for an EZ model, and "resampling", for a likelihood model.
+        "calibrated" intervals are meant to cover the truth. The source papers' are "published", for
+        an EZ model, and "resampling", for a likelihood model. "resampling" gives the central part
+        of the sampling distribution at the estimate, which describes a replication and need not
+        cover the truth.
     n_resamples, rng, workers
         As for `bootstrap`.
 
@@ -110,6 +116,45 @@ def fit(
     CogsureWarning
         Once, unless the result's `verdict` is that all checks passed. A cell that cannot be
         estimated has NaN and a note.
+
+    Notes
+    -----
+    **An EZ model's formula** acts on the cells' estimates. Its columns are added to `by`, so each
+    must take few values, and it is refused if most trials would be in cells of one or two. `table`
+    keeps the cells' own estimates. Angles are regressed round the circle, so 179° and −179° differ
+    by 2°.
+
+    **A likelihood model's formula** acts on each trial, and all of a person's trials are fitted
+    together.
+
+    - `table` has each cell's values under the formula.
+    - One formula for all parameters leaves out the variabilities and rates of guessing. Those stay
+      common to a person's conditions unless a dict gives them an entry.
+    - A numeric column with more than 12 values in a person is a covariate. It makes no cells, and
+      the tables give the values at its mean in each cell.
+    - With a participant, effects are on each parameter's natural scale. Without one, that is so
+      only for a parameter that has a covariate, or whose entry names a scale, as "log(k)" does.
+    - Your own model's scales follow from its bounds. A lower bound under 0 gives identity, bounds
+      within 0 and 1 give logit, and others give log. So do positive bounds that span a factor of
+      100, such as 0.001 to 1, unless they lie evenly about ½.
+    - A parameter with no formula may differ by every term that differs between people in another
+      formula, or a group difference in it would show up in the other parameters. These terms are
+      not listed in `effects`. To say that groups do not differ in it, give it "~ 1".
+    - If a person has too many coefficients, each cell is fitted apart and treated as for an EZ
+      model, and the result says so. With a covariate, such a design is refused.
+    - With method="resampling", the cells are fitted apart and effects are on the parameters' own
+      scales.
+
+    **`item` is refused** in these cases:
+
+    - Ready summaries, which do not keep the items apart. Give trials, or counts with a row a person
+      and item.
+    - No participant, since an item's effect shows in what different people's responses to it have
+      in common.
+    - No item that two people saw. The variation between people then already includes the items'.
+    - Fewer than three items, or a condition with one, whose effect cannot be told from that item's.
+    - The item in the formula. It is a random sample, like the participant.
+    - A likelihood model with too many coefficients a person, or a `method` other than "calibrated".
 
     Examples
     --------

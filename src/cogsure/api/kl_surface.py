@@ -28,6 +28,9 @@ def kl_surface(
     """The KL divergence of a whole experiment between `at` and each node of a grid.
 
     `over` gives the values of the parameters to vary; the others stay at `at`.
+
+    The divergence is the log-likelihood by which a node can expect to lose to the truth, so the
+    design confuses the truth with nodes where it is small. The result has `table` and `plot()`.
     """
     experiment, truth = read_experiment(model, design, columns), read_point(model, at)
     nodes = read_grid(model, over, MAX_GRID_NODES)

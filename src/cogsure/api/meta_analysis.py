@@ -49,7 +49,8 @@ def meta_analysis(
         A row a study and condition, in any form that `fit` reads. An SD or variance of RT must be
         over one person's trials, not over people's means.
     by
-        The column of studies, then any others that tell one study's rows apart.
+        The column of studies, then any others that tell one study's rows apart. For example,
+        `["study", "experiment"]`.
     formula
         Moderators and conditions, such as "~ age + instruction", or a dict by parameter.
     participants
@@ -60,6 +61,20 @@ def meta_analysis(
         Whether accuracy is in percent, which its size cannot tell from a count.
     columns, rt_unit, confidence_level, rng, workers
         As for `fit`.
+
+    Notes
+    -----
+    The result has `plot()`, and these parts:
+
+    - `pooled`: for each combination of moderators, the estimate, its interval, `tau`, and where a
+      new study's true value should fall (`new_lower` to `new_upper`).
+    - `effects`: each term of the formula, with its interval and p.
+    - `heterogeneity`: what the formula leaves unexplained, as `tau` (the SD of true values), `i2`,
+      and Cochran's `q`, `df` and `p`. With few studies, `i2` can be large where `tau` is small.
+    - `studies`: each row's own estimates and flags, as a `Fit`.
+
+    Each parameter is pooled apart and on its own scale, so leaving a moderator out for one does not
+    change the others.
 
     Examples
     --------

@@ -12,6 +12,9 @@ from cogsure.results.distribution.posterior import read_posterior
 def posterior(source: Any, parameters: str | Sequence[str] | None = None) -> DisplayedDistribution:
     """Posterior draws, with the chains pooled.
 
+    Convergence is not checked. Text and the sampler's own columns are left out, and listed in
+    `remarks`.
+
     Parameters
     ----------
     source

@@ -39,6 +39,10 @@ def power(
 ) -> Power:
     """The chance that `test` rejects the null when `at` is true.
 
+    This is the power of one person's experiment. For a study of many people, use `sample_size`. The
+    result has `power`, its Monte Carlo error `se`, and a `table` and `plot()` for `resample` or
+    `over`.
+
     Parameters
     ----------
     null, parameters, alternative

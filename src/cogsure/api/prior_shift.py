@@ -33,6 +33,11 @@ def prior_shift(
     `prior` has, for some parameters, a frozen `scipy.stats` distribution or a function from an
     array to its log density. It is cut off at the model's bounds. `n_resamples` experiments are
     simulated, and each is analysed with the prior and with a flat one.
+
+    `table` has both averages, the `shift` between them with its Monte Carlo error, and each one's
+    root mean squared error. An EZ model's likelihood is here the normal approximation to the
+    distribution of its estimates. With weak data, the flat prior's result depends on the bounds,
+    and may not exist without them.
     """
     experiment, truth = read_experiment(model, design, columns), read_point(model, at)
     if not isinstance(n_resamples, int | np.integer) or not 100 <= n_resamples <= MAX_RUNS:

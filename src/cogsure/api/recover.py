@@ -74,6 +74,21 @@ def recover(
     columns
         Your headers in the design. For several models, they may be given by model.
 
+    Notes
+    -----
+    A correlation is high when people differ a lot, so simulate people who are like yours. Ranges
+    are covered evenly on each parameter's natural scale: log for a rate such as `k`, and logit for
+    a probability. A pilot's fit with a participant gives people from its population. One without a
+    participant gives its own estimates, whose noise flatters the correlations, and the result says
+    so.
+
+    Several models must explain the same responses, as in `compare`. Models that tie share a person
+    equally. `table` has the shares under both criteria, and `inverse` takes the models to be
+    equally common.
+
+    On the command line, give a model its own people with `--model "a=cpt --at people.csv"`. Either
+    result has `plot()`, `methods` and `report(path)`, and can be saved.
+
     Examples
     --------
     >>> import cogsure as cs

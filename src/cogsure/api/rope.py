@@ -32,6 +32,8 @@ def rope(
 
     `null` gives every free parameter, and the region is of `parameters`, or of them all. Other
     arguments are those of `sampling_distribution`.
+
+    The result's `share(draws)` is the part of a posterior that lies inside the region.
     """
     experiment, point = read_experiment(model, design, columns), read_point(model, null)
     with progress("Refits"):

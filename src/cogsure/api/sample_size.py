@@ -66,27 +66,40 @@ def sample_size(
         new or loaded, which also gives whichever of `sd`, `compare`, `effect` and `effect_sd` you
         leave out.
     parameter, sd
-        The parameter of interest, and each parameter's true SD between people (others: 0).
-        A name such as "log(k)" or "logit(g)" makes people normal on that scale, and puts that
-        parameter's SD, effect and width on it. Otherwise those are on a pilot's `scale`, or with
-        no pilot on the parameter's own.
+        The parameter of interest, and each parameter's true SD between people (0 if left out). For
+        a skewed parameter, name its scale, as in "log(k)" or "logit(g)". People are then normal on
+        that scale, and its SD, effect and width are on it too. Otherwise those are on a pilot's
+        `scale`, or with no pilot on the parameter's own. `at` and `null` always hold plain values,
+        so on a log or logit scale `at` is the median.
     compare
         "within" people (the default), "between" two groups, or the "mean" against `null`.
     effect, effect_sd
         The mean change in the second condition or group, and its true SD between people.
     term
-        The pilot's effect to plan for, if it has several.
+        The pilot's effect to plan for, if it has several. An interaction cannot be planned for, and
+        a covariate counts as two levels that are one unit apart.
     participants, trials
         The grid: people in all, and trials a person and condition, in whole repetitions of the
-        design. By default 4 to 2,000 people, and a quarter to four times the design.
+        design. By default 4 to 2,000 people, and a quarter to four times the design. There may be
+        up to 20,000 trials.
     power, width, reliability
         Goals, all to be met. With none, a power of 0.8.
     person_cost, trial_cost
-        In any one unit.
+        In any one unit. By default a person costs as much as 100 trials.
     significance_level
         Of the two-sided test. `width` is that of the matching interval: 95% for 0.05.
     deadline
         The time allowed for a response, in seconds. Slower trials are kept as time-outs.
+
+    Notes
+    -----
+    `cheapest` is the cheapest design of the grid that meets the goals, or None, and `table` has
+    every design. The printout gives the Monte Carlo error of the power, and what that comes to in
+    participants. The result has `plot()`, `methods` and `report(path)`.
+
+    A likelihood model's study is taken to be analysed on its natural scales, unless you name
+    another. Its pilot also gives the correlations between parameters. The plan is for one formula
+    for all parameters, and takes the items as fixed.
 
     Examples
     --------

@@ -41,13 +41,26 @@ def sampling_distribution(
     method
         "auto" uses "kl" where that is accurate and "refit" where it is not; the result's `method`
         and `remarks` say which and why. "kl-plain" is the uncorrected density, and "fisher" the
-        asymptotic normal. An EZ model has "bootstrap" (its "auto") and "refit".
+        asymptotic normal. An EZ model has "bootstrap" (its "auto") and "refit". "kl" is flagged
+        where "auto" would not use it, and "fisher" takes no account of bounds. Ask for "refit" if
+        the likelihood can have distant peaks, or if a few dozen yes-or-no trials make the estimates
+        gather in steps.
     columns
         Your header for each of the design's columns that has another name.
     n_resamples
         The number of draws: 4,096 or more for KL, otherwise 10,000.
     rng, workers
         As for `bootstrap`.
+
+    Notes
+    -----
+    The printout and `table` give the truth, bias, SD, central 95% and the share of estimates on
+    each bound. That interval says where estimates fall, and is not a confidence interval.
+
+    `plot()` is the pairs plot, for up to 16 parameters. It has each density on the diagonal, the
+    densest regions below it, and Spearman's ρ above it. A positive parameter that spans orders of
+    magnitude gets a log axis, and the density shown is then of its logarithm. `pairs(mark=...)`
+    marks a point in it.
 
     Examples
     --------

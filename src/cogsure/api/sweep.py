@@ -55,9 +55,22 @@ def sweep(
     dependence
         "spearman", "kendall" or "schweizer_wolff".
     null, parameters, alternative, significance_level
-        As for `power`.
+        As for `power`. A null that leaves parameters out is slow, since they are searched for at
+        each point.
     method, columns, n_resamples, rng, workers
         As for `sampling_distribution`.
+
+    Notes
+    -----
+    `table` has a row for each number. The printout shows each of up to five points, and otherwise
+    their range. `plot(measure)` draws lines over one parameter, or heat maps over two. Neighbouring
+    points can share their simulations, so their Monte Carlo errors are correlated.
+
+    Near guessing, many values can fit equally well: the GCM predicts chance whenever c is 0,
+    whatever w is. A parameter with no effect is put in the middle of its range, but which of the
+    tied fits a search reaches is arbitrary. If this happens in over 2% of experiments, the point
+    has the note "tied fits". Its bias and dependence then depend on the search, and may differ from
+    those of `sampling_distribution` or of another program.
 
     Examples
     --------

@@ -46,9 +46,21 @@ def tell_apart(
     criterion
         "bic" or "aic".
     max_trials
-        The most trials a person to consider.
+        The most trials a person to consider. Models of RTs and of learning take longer to plan for,
+        above all if one needs thousands of trials. A lower value shortens that.
     n_replicates
         The simulated data sets behind each chance: 2,000 for models of stimuli, and 400 for others.
+
+    Notes
+    -----
+    Each row of `table` takes one model to be true. Its `divergence` is the log-likelihood by which
+    the nearest rival can expect to lose, for the median person. `people` has each person's. For
+    models of RTs and of learning, divergences are simulated and come with errors. A rare event that
+    the rival cannot explain, such as a fast guess, makes a divergence large although most data sets
+    lack it. So judge a design by `chance`.
+
+    If a smaller rival can copy a model's people, the result says that no number of trials will do.
+    The result has `plot()`, `methods` and `report(path)`.
 
     Examples
     --------

@@ -36,6 +36,8 @@ def test(
     The p-value is the mass of the null sampling distribution whose density is at most the
     estimate's.
 
+    The result has `pvalue`, and the `null` that was used, with the other parameters filled in.
+
     Parameters
     ----------
     estimate
@@ -46,8 +48,9 @@ def test(
     parameters
         Those to test jointly; by default those that `alternative` names, or else the null's.
     alternative
-        "two-sided", "less" or "greater": one for all, or a dict by parameter. Only estimates on
-        the stated side of every parameter count against the null.
+        "two-sided", "less" or "greater": one for all, or a dict by parameter. Only estimates on the
+        stated side of every parameter count against the null. An estimate on another side gets p =
+        1.
     design, deadline, method, columns, n_resamples, rng, workers
         As for `sampling_distribution`.
 

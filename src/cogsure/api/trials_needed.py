@@ -42,6 +42,9 @@ def trials_needed(
     by parameter, the widest acceptable central interval of its estimates at `confidence_level`.
     Other options are those of `power`.
 
+    The stimuli keep the proportions given, and up to 10 million trials are tried. The answer is in
+    `trials`, and `table` has each size that was tried.
+
     Examples
     --------
     >>> import cogsure as cs

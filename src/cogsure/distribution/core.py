@@ -32,6 +32,11 @@ class Distribution:
     Every summary is a dict by parameter name, of floats for one cell and of arrays of `shape`
     for many. Draws are made again when needed, the same each time, so memory does not grow with
     cells × draws.
+
+    Every model and method gives this one type, and weights are honoured throughout. Those from
+    cogsure's functions also have a `table` with a row a cell and parameter, `plot()`, and
+    `pairs(mark=None)` for the pairs plot. `method` and `remarks` say how the draws were made and
+    why.
     """
 
     parameters: tuple[Quantity, ...]
@@ -75,6 +80,11 @@ class Distribution:
         """One cell from a 1-D array a parameter. `estimate` defaults to the mean.
 
         Weights need not sum to one; draws of weight zero are not kept.
+
+        The result has everything but `table` and the plots. Import the class, and `Quantity` for a
+        parameter's bounds, from `cogsure.distribution`:
+
+        `Distribution.from_draws({"k": k}, parameters=[Quantity("k", lower=0)], truth={"k": 0.05})`
         """
         table, weights = weighted.read(draws, weights)
         names = list(draws)
@@ -97,6 +107,7 @@ class Distribution:
 
     @property
     def names(self) -> tuple[str, ...]:
+        """The parameters, in the order of the rows and columns of `covariance` and the like."""
         return tuple(self.estimate)
 
     @property
@@ -130,6 +141,7 @@ class Distribution:
         return dict(zip(self.estimate, out.reshape(len(out), *self.shape, -1), strict=True))
 
     def mean(self) -> dict[str, Values]:
+        """The mean of the draws."""
         return self._single(lambda draws: weighted.mean(draws, self.weights))
 
     def sd(self) -> dict[str, Values]:
@@ -146,6 +158,7 @@ class Distribution:
         )
 
     def quantile(self, probability: float) -> dict[str, Values]:
+        """The value with so much of the mass below it. Weighted draws are not interpolated."""
         if not 0 <= probability <= 1:
             raise InputError(f"probability is {probability!r}; give a value from 0 to 1.")
         return self._single(lambda draws: quantiles(draws, (probability,), self.weights)[..., 0])
@@ -168,7 +181,7 @@ class Distribution:
         }
 
     def bias(self) -> dict[str, Values]:
-        """The mean minus the truth, or minus the estimate if there is no truth."""
+        """The mean minus the truth, or minus the estimate if there is no truth. Angles wrap."""
         mean, target = self.mean(), self.truth or self.estimate
         return {q.name: q.wrap(mean[q.name] - target[q.name]) for q in self.parameters}
 
@@ -177,11 +190,16 @@ class Distribution:
         return self._pairwise(dependence.covariance)
 
     def correlation(self) -> Array:
-        """Pearson's r, (*shape, P, P), in the order of `names`."""
+        """Pearson's r, (*shape, P, P), in the order of `names`. It is NaN for a constant."""
         return dependence.standardized(self.covariance())
 
     def dependence(self, measure: str = "spearman") -> Array:
-        """(*shape, P, P): "spearman", "kendall", or "schweizer-wolff", which sees curves too."""
+        """(*shape, P, P): "spearman", "kendall", or "schweizer-wolff", which sees curves too.
+
+        The first two (Kendall's is τ-b) run from −1 to 1, and see whether one parameter rises with
+        another. The last runs from 0 to 1 and sees any dependence; independent draws give about
+        1.5/√draws, and not 0. All allow for ties.
+        """
         require_choice("measure", measure, dependence.MEASURES)
         return dependence.standardized(self._pairwise(dependence.MEASURES[measure]))
 
@@ -217,13 +235,33 @@ class Distribution:
         return {name: gap if self.shape else float(gap) for name, gap in gaps.items()}
 
     def density(self, points: Mapping[str, Values]) -> Values:
-        """One cell's joint density of the parameters that `points` names, on their own scale."""
+        """One cell's joint density of the parameters that `points` names, on their own scale.
+
+        Points are a dict of numbers or arrays by name. Mass on a bound counts as if it were spread
+        over one SD, and a point exactly on the bound gets that density. A parameter that is
+        constant or linear in earlier ones, such as SDT's `threshold`, adds no dimension: points
+        more than 0.1 SD from that relation have density zero.
+        """
         return np.exp(self.marginal(*points)._density().log(points))
 
     def region(
         self, confidence_level: float = 0.95, parameters: str | Sequence[str] | None = None
     ) -> Region:
-        """One cell's highest-density region for these parameters, or for all."""
+        """One cell's highest-density region for these parameters, or for all.
+
+        The result has these parts. Keep it to ask again, since each call estimates the density
+        afresh.
+
+        - `contains(points)`: whether each point is inside.
+        - `pvalue(points)`: the mass whose density is at most each point's.
+        - `threshold`: the lowest density inside.
+        - `intervals`: for one parameter, a list of (lower, upper).
+
+        Use 10,000 draws or more, since with fewer, or with a coarse grid, a region can hold too
+        little. Tied values are all in or all out, so with piles on a bound or discrete estimates it
+        can hold more than its level. Above two dimensions, a curved region still holds its mass,
+        but is larger than the smallest one.
+        """
         tails(confidence_level)
         names = [parameters] if isinstance(parameters, str) else parameters
         chosen = self if names is None else self.marginal(*names)

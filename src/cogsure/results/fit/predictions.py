@@ -64,6 +64,31 @@ class FitPredictions(FitTables):
             cell keeps its deadline and cut-offs.
         columns
             The design's headers, where they are not the model's names.
+
+        Notes
+        -----
+        A `measure` is, for example, the `share` of a response, `mean_rt`, or the 90% quantile
+        `rt_q90` of each response. A quantile needs 5 such responses. In a model of RTs or a
+        density, an input with over 12 values is put in five bins, named by their medians. A cell
+        with no estimate has NaN, and its `notes` say why.
+
+        Predictions keep to the fit's formula, deadline and cut-offs, so they are of the trials that
+        would have been kept. They use each person's own estimates, not the shrunken ones. A fit
+        whose parameters change with a covariate of each trial can predict only its own trials. For
+        an EZ model with a formula and a participant, the intervals are as wide as each cell's own,
+        which is cautious.
+
+        Shares and means of stimuli are computed exactly. RTs, angles and learning are simulated
+        with a fixed seed, which is slower. New counts are taken to be binomial, even where a
+        psychometric fit found that they scatter more.
+
+        A simulated learner makes its own choices and learns from their rewards. In a new task, the
+        `best` option is the one that pays most on average. Your data do not say what the other
+        options would have paid. So for the fitted trials, the learner gets the person's reward when
+        it makes the person's choice, and otherwise one inferred from the study's other rewards.
+        `best` is then the option that paid most within 10 trials on either side, in the same run.
+        This is only a guess at the task, so a gap of up to about 0.03 in the share of best choices
+        is no evidence against the model. If you know the task, give it as `design`.
         """
         if design is not None:
             design = read_design(estimator_of(self.model).plan, self.model.name, design, columns)

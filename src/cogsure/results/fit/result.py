@@ -42,6 +42,11 @@ class Fit(FitPredictions, Printable):
         A fit of RTs and responses has four such figures, of which "fit" is the first:
         "distributions", "quantiles", "accuracy" and "delta". Their numbers are in `predictions`.
         A fit of ratings draws "roc" and "zroc".
+
+        "people" shows each group's and condition's mean, whatever the formula. Each covariate gets
+        a row of panels, with the formula's curve if there is only one covariate. Conditions are
+        shown at the mean of a covariate that varies within people. "effects" leaves out the
+        intercepts.
         """
         from cogsure.results.fit.plots import draw_fit
 

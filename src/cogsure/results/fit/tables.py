@@ -83,24 +83,57 @@ class FitTables:
     @property
     def effects(self) -> pd.DataFrame:
         """A row a parameter and term of the design: estimate, se, lower, upper and p, the `scale`
-        that they are on, the `null` that p tests, and notes."""
+        that they are on, the `null` that p tests, and notes.
+
+        `p` is two-sided: the level at which the interval just reaches `null`. That is 0 for a
+        difference. For a level, such as an intercept, it is the value at which the parameter does
+        nothing: 1 for loss aversion, alpha and gamma, ½ for start, equal attention in the GCM, and
+        0 for a parameter that can have either sign. Other levels have no `p`.
+
+        An effect that rests on one person has no standard error. A cell with no estimate costs only
+        the terms that rest on it.
+        """
         return self._marked(self._constrained(Constraints).effects)
 
     @property
     def constrained(self) -> pd.DataFrame:
-        """Each cell's values as the design has them, in the form of `table`."""
+        """Each cell's values as the design has them, in the form of `table`.
+
+        For a likelihood model's population, they are the medians, on the parameters' own scales.
+        """
         return self._marked(self._constrained(Constraints).cells)
 
     @property
     def lack_of_fit(self) -> pd.DataFrame:
         """A χ² test a parameter of whether cells differ more than the design allows. With a
-        participant it is a test over people, and `miss` is its size in a cell's standard errors."""
+        participant it is a test over people, and `miss` is its size in a cell's standard errors.
+
+        At p < .01 the verdict says "lack of fit", and marks the parameter and any effects that rest
+        on it. For a likelihood model that is all of them. Without a participant, an EZ parameter's
+        intervals are also widened by √(χ²/df).
+
+        `df` counts the differences tested, and is 0 if the formula leaves none out. With many
+        people, a small `miss` can have a small p. The test over people covers every term of the
+        other parameters' formulas, each column of `by` or of a formula that has up to 12 values,
+        and pairs of such columns. So name a column in `by` to have it tested. Items count as fixed.
+
+        A likelihood fit's verdict also says "lack of fit" if a condition's own trials pull a shared
+        parameter away from its value. That check is not made with a covariate.
+        """
         return self._constrained(Constraints).lack_of_fit
 
     @property
     def between(self) -> pd.DataFrame:
         """A row a parameter and random term: its SD between people, net of measurement error, with
-        `lower`, `upper` and the `scale` that they stand on."""
+        `lower`, `upper` and the `scale` that they stand on.
+
+        Up to 39 coefficients that vary within people get an SD. A term with more, such as a factor
+        of 500 items, gets none: its variation counts under "each cell", and the printout says so.
+
+        Where the data barely show an SD, its estimate is too large on average. Go by its interval,
+        which then starts at 0. The interval allows for a long tail that the sample may have missed,
+        so it is wider than normal people would need.
+        """
         return self._marked(self._constrained(Population, "a participant").between)
 
     @property
@@ -131,7 +164,13 @@ class FitTables:
     @property
     def statistics(self) -> pd.DataFrame:
         """For a likelihood model, a row a cell: n, loglik, aic, bic, and g2 with its df and p.
-        With a formula it has a row a person, or one row if there is no participant."""
+        With a formula it has a row a person, or one row if there is no participant.
+
+        The log-likelihood is that of the sequence of trials, with no binomial coefficients, and BIC
+        counts trials. G² gets a p only where stimuli have 5 trials each on average. df, AIC and BIC
+        count only the combinations of parameters that the design determines: if `a` and `b` act
+        only as a product, that is one and not two.
+        """
         if not self._cells.estimates.statistics:
             raise AttributeError(f"{self.model.name} is fitted without a likelihood.")
         cells, found = self._cells, dict(self._cells.estimates.statistics)
@@ -156,7 +195,10 @@ class FitTables:
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:
-        """For a likelihood model with a formula, each person's own effects, as in `effects`."""
+        """For a likelihood model with a formula, each person's own effects, as in `effects`.
+
+        A term that does not vary within a person, such as their group, is in `effects` alone.
+        """
         if not self._cells.people:
             raise AttributeError("This fit has no such table; it takes a likelihood and a formula.")
         return self._marked(
@@ -227,16 +269,27 @@ class FitTables:
         """The test-retest correlation to expect of each parameter, in each condition and for
         differences between conditions.
 
+        It needs five people. Each row uses the people who have its cells, and differences are
+        between conditions that differ in one column. Each cell's own fit is used, with nothing
+        shared by a formula. Angles are measured from their mean direction, and left out if people
+        lie all round the circle.
+
+        For a likelihood model, `true_sd` and `error_sd` need not add up to `observed_sd`. If the
+        estimates have over twice the variance that those two give, the row has the note "more
+        spread than expected".
+
         Parameters
         ----------
         participant
             The `by` column of people, if the fit has no participant and several such columns.
         log
-            The parameters to take on a log scale. By default, those whose bounds are positive
-            and span a factor of 100 or more.
+            The parameters to take on a log scale. By default, those whose bounds are positive and
+            span a factor of 100 or more. A likelihood model's corrected correlations are by default
+            on its natural scales.
         session
             A `by` column with two values, between which to give the observed `retest` correlation
-            too. One with a name such as "session" or "day" is found unaided.
+            and its interval too. One with a name such as "session", "visit", "day" or "wave" is
+            found unaided.
         """
         return reliabilities(self._scores(participant, log), session)
 
@@ -250,6 +303,11 @@ class FitTables:
         log: Sequence[str] | None = None,
     ) -> Correlations:
         """Correlations across people, as observed and as corrected for estimation error.
+
+        Parameters are paired within a condition or a difference, and each with itself across
+        conditions. `corrected` is never clipped to ±1. It is empty if a true variance is not
+        positive, or if the data fit every correlation. People and cells are used as in
+        `reliability`.
 
         Parameters
         ----------
