@@ -46,7 +46,7 @@ class TestAccounts:
         trials = study(40, drift=0.9).astype({"correct": bool})
         trials.loc[trials.subject == 20, "correct"] = True
         fit = cs.fit(cs.DDM(), trials, by=["subject", "task"])
-        assert "Flagged: 20/easy, 20/hard." in words(fit)
+        assert "Flagged: perfect accuracy: subject/task 20/easy, 20/hard." in words(fit)
 
     @pytest.mark.parametrize("drift", [0.2, [1.5, -1.5] * 8])
     def test_nobody_is_called_a_guesser_where_most_are_near_chance(self, drift):
@@ -58,8 +58,9 @@ class TestAccounts:
         both, crossed = (
             words(cs.fit(cs.DDM(), trials, formula=f"~ task {sign} group")) for sign in "+*"
         )
-        assert "task[T.level] is that level less easy" in both
-        assert "group[T.level] is that level less old" in both
+        assert "drift task: hard − easy " in both
+        assert "drift group: young − old " in both
+        assert "drift task: hard − easy, at group = old " in crossed
         assert "not a main effect" in crossed
         assert "not a main effect" not in both
 

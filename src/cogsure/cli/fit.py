@@ -35,6 +35,7 @@ def fit(
     formula: Annotated[list[str] | None, Parameter(group=READING)] = None,
     job: RecordedJob = UNRECORDED,
     intervals: Intervals | None = None,
+    cells: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     statistics: Annotated[Path | None, Parameter(group=OUTPUT)] = None,
     plot_kind: Annotated[PlotKind | None, Parameter(group=OUTPUT)] = None,
     convention: Annotated[
@@ -57,12 +58,14 @@ def fit(
     formula
         Effects to estimate: '~ condition', or 'drift ~ condition' for each parameter.
         --out then writes the effects.
+    cells
+        Write each cell's own estimates here, as --out does when there are no effects.
     statistics
         Write a likelihood model's log-likelihood, AIC, BIC and G2 here.
     plot_kind
         What --plot shows. From fit on, they set the data against the model.
     convention
-        ddm: the names and scale of the table that --out writes.
+        ddm: the names and scale of the tables that --out and --cells write.
     reliability
         Write each parameter's reliability across people here.
     correlations
@@ -83,11 +86,11 @@ def fit(
         ("--outside", outside, "--correlations", correlations),
         ("--new-design", new_design, "--predictions", predictions),
         ("--plot-kind", plot_kind, "--plot", job.plot),
-        ("--convention", convention, "--out", job.out),
+        ("--convention", convention, "--out", job.out or cells),
     ):
         if given and not path:
             raise cs.InputError(f"{flag} is for {needed}; give that too.")
-    expect([statistics, reliability, correlations, exclusions, trial_values, predictions])
+    expect([cells, statistics, reliability, correlations, exclusions, trial_values, predictions])
     design = design_of(new_design) if new_design else None
     # These are not opened until the fit is done.
     note_read([Path(path) for path in (outside, design) if isinstance(path, str | Path)])
@@ -103,9 +106,14 @@ def fit(
         raise cs.InputError(f"--statistics needs a likelihood, which {model} is fitted without.")
     extras: list[tuple[Path, Any]] = [(reliability, result.reliability())] if reliability else []
     extras += [(correlations, result.correlations(outside))] if correlations else []
+
+    def converted(table: Any) -> Any:
+        return result.convert(convention, table) if convention else table
+
     table = result.effects if formula or reading.participant or reading.item else result.table
     tables = [
-        (job.out, result.convert(convention, table) if convention else table),
+        (job.out, converted(table)),
+        (cells, cells and converted(result.table)),
         (statistics, statistics and result.statistics),
         *((path, extra.table) for path, extra in extras),
         (exclusions, result.exclusions),

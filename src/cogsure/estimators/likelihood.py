@@ -11,6 +11,7 @@ from typing_extensions import Self
 from cogsure.analysis.checks.forecasts import Forecast, Request, some_draws
 from cogsure.analysis.comparison.validation import held_out_loglik
 from cogsure.analysis.effects.matrices import ModelMatrix
+from cogsure.analysis.effects.meanings import Meaning
 from cogsure.analysis.population.latent import Latent
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.analysis.population.unshrunken import Unshrunken
@@ -194,7 +195,7 @@ class LikelihoodCells(Cells):
     ) -> Measurements:
         """From one population of all the cells, whose mean follows any `designs`."""
         size, parameters = len(self.n), self.model.parameters
-        common = ModelMatrix(np.ones((size, 1)), ("Intercept",))
+        common = ModelMatrix(np.ones((size, 1)), ("Intercept",), meanings=(Meaning(),))
         if size * len(parameters) * sum(len(one.terms) for one in designs.values()) > _MOST_ENTRIES:
             designs = {}
         designs = {name: designs.get(name, common) for name in self.model.free}

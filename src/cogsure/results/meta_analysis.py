@@ -14,7 +14,7 @@ from cogsure.distribution import Quantity
 from cogsure.results.fit.judging import concern
 from cogsure.results.fit.mixed import MixedPopulation
 from cogsure.results.fit.result import Fit
-from cogsure.results.text.frames import estimate_grid, frame_grid
+from cogsure.results.text.frames import estimate_grids, frame_grid
 from cogsure.results.text.printout import Printable, Printout, counted
 
 if TYPE_CHECKING:
@@ -116,16 +116,18 @@ class MetaAnalysis(Printable):
     def printout(self) -> Printout:
         own = self.studies.printout()
         grids = [
-            own.grids[0],
             frame_grid(
                 self.pooled,
                 "Pooled; new_lower to new_upper predicts a new study's true value",
                 dict.fromkeys(POOLED, "se"),
             ),
-            *([estimate_grid(self.effects, "Effects")] if self._moderators else []),
+            *(estimate_grids(self.effects, "Effects") if self._moderators else []),
             frame_grid(self.heterogeneity, "Heterogeneity"),
+            self.studies._cell_grid("Each study's own estimates"),
         ]
         remarks = {**own.remarks, "Terms": self._population.legend, "Assumes": self._assumptions}
+        if not self.studies._lists_cells:
+            remarks |= self.studies._unlisted("studies.table")
         if lost := [
             f"{one.name}: It rests on rows that have no estimate, or on a single study."
             for one in map(concern, self._population.notes)

@@ -28,6 +28,7 @@ def test_a_saturated_design_restates_the_cells(trials):
         "scale",
         "null",
         "notes",
+        "term_label",
     ]
     ax, ay, bx, by = cells.estimate
     assert list(effects.estimate) == pytest.approx([ax, bx - ax, ay - ax, by - bx - ay + ax])
@@ -42,7 +43,7 @@ def test_formulas_and_matrices_agree_and_published_is_unweighted(trials):
     formula = cs.fit(cs.DDM(), trials, by=by, formula={"drift": "~ condition"})
     explicit = cs.fit(cs.DDM(), trials, by=by, design={"drift": matrix})
     pd.testing.assert_frame_equal(
-        formula.effects.drop(columns="term"), explicit.effects.drop(columns="term")
+        *(fit.effects.drop(columns=["term", "term_label"]) for fit in (formula, explicit))
     )
     with pytest.warns(cs.CogsureWarning, match="published law"):
         published = cs.fit(cs.DDM(), trials, by=by, design={"drift": matrix}, method="published")
@@ -106,7 +107,7 @@ def test_an_angle_may_wind_round_the_circle():
 
 
 def test_a_cell_with_no_estimate_costs_only_the_terms_that_need_it(trials):
-    with pytest.warns(cs.CogsureWarning, match="no estimate of group"):
+    with pytest.warns(cs.CogsureWarning, match=r"no estimate of \(group: b − a\) ×"):
         fit = cs.fit(cs.DDM(), trials[:902], formula={"drift": "~ group * condition"})
     assert list(fit.effects.lower.isna()) == [False, False, False, True]
 

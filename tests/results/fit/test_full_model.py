@@ -38,7 +38,7 @@ def test_the_report_says_when_an_effect_is_an_artefact_of_lapses():
     trials.loc[lapses, "correct"] = rng.integers(2, size=lapses.sum(), dtype=np.int8)
     fit = cs.fit(cs.DDM(), trials, formula="~ cue", method="published")
     page = full_model_section(fit)[0].blocks[1]
-    assert "on ndt is below zero under DDM, but not clearly different from zero under" in page
+    assert "For ndt, “cue: b − a” is below zero under DDM, but not clearly different from" in page
 
 
 def test_a_missing_interval_is_no_agreement():

@@ -130,7 +130,7 @@ def test_an_effect_made_by_screening_is_named():
     data.loc[:7, "rt"] = np.linspace(15, 25, 8)
     page = report(cs.DDM(), data, formula="~ cue")
     assert "restores 8 trials" in page.text
-    assert "cue[T.b] on boundary (no screening)" in page.text
+    assert "“cue: b − a” on boundary (no screening)" in page.text
 
 
 def test_a_bent_response_curve_is_named():

@@ -1,11 +1,13 @@
 """Design matrices: their checks, and weighted least squares on them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from cogsure.analysis.effects.meanings import Meaning, among, weighted_sum, within_people
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.distribution import Quantity
@@ -22,7 +24,6 @@ class Coding:
     factor: str
     contrast: str
     levels: tuple[str, ...]
-    reference: int
     #: Nobody gave the levels an order.
     alphabetical: bool
 
@@ -45,8 +46,30 @@ class ModelMatrix:
     #: For each column, the part of the formula that it comes from, such as "group:cue".
     sources: tuple[str, ...] = ()
     legend: tuple[Coding | Scaling, ...] = ()
+    #: What each column's weight estimates. Without them, the terms speak for themselves.
+    meanings: tuple[Meaning, ...] = ()
     #: The design whose rows these are means of, if they are. They may then tell fewer terms apart.
     averaged: "ModelMatrix | None" = None
+
+    @property
+    def labels(self) -> list[str]:
+        """The terms in words, for people to read."""
+        return list(map(str, self._meanings))
+
+    def labels_within(self, kept: Sequence[int], shares: Array) -> list[str]:
+        """For a person who can tell only the `kept` columns apart. Their coefficients take up
+        these (kept, terms) `shares` of the design's weights."""
+        own = among(self._meanings, kept)
+        labels = list(map(str, own.values()))
+        return [weighted_sum(row, labels) for row in shares[:, list(own)].round(9).tolist()]
+
+    def random(self, varying: Sequence[int]) -> "ModelMatrix":
+        """The design of a person's own effects: a column of ones, then these columns."""
+        return ModelMatrix(
+            np.column_stack([np.ones(len(self.matrix)), self.matrix[:, varying]]),
+            ("Intercept", *(self.terms[at] for at in varying)),
+            meanings=within_people(self._meanings, varying),
+        )
 
     def checked(self, owner: str) -> "ModelMatrix":
         """Itself, if it is within the limits, finite and of full rank."""
@@ -105,6 +128,10 @@ class ModelMatrix:
             return self.averaged.constant
         weights = self._inverse @ self._qr[0].sum(0)
         return weights if np.allclose(self.matrix @ weights, 1) else None
+
+    @property
+    def _meanings(self) -> tuple[Meaning, ...]:
+        return self.meanings or tuple(map(Meaning.of_column, self.terms))
 
     @cached_property
     def _qr(self) -> tuple[Array, Array]:

@@ -111,6 +111,8 @@ def calibrate(
     if designs:
         weights = true_weights(experiment.parameters, designs, truth)
         labels = dict(zip(("parameter", "term"), zip(*weights, strict=True), strict=True))
+        words = {name: dict(zip(d.terms, d.labels, strict=True)) for name, d in designs.items()}
+        labels["term_label"] = [words[name][term] for name, term in weights]
         truth = {f"{name}: {term}": value for (name, term), value in weights.items()}
     size = int(np.clip(_PIECE_TRIALS // (experiment.trials * cells), 1, _PIECE_REPLICATES))
     pieces = parallel.spans(n_replicates, size)

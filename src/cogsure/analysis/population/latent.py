@@ -71,9 +71,7 @@ class Latent:
             random, z = design, panel.x
             # Without an intercept, a parameter is 0 at 0 for everyone.
             if design.constant is not None:
-                matrix = np.column_stack([np.ones(len(person)), design.matrix[:, panel.varying]])
-                terms = "Intercept", *(design.terms[at] for at in panel.varying)
-                random, z = ModelMatrix(matrix, terms), panel.z
+                random, z = design.random(panel.varying), panel.z
             size = np.linalg.norm(random.matrix, axis=0)
             means = np.linalg.pinv(z / size, 1e-9) @ panel.x / size[:, None]
             weights = slice(weights.stop, weights.stop + len(design.terms))

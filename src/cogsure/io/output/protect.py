@@ -4,7 +4,7 @@ import filecmp
 import mmap
 import os
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from cogsure.io.sources.formats.opening import open_files
 #: In every report, and in every figure that a command writes.
 SIGNATURE = "Made with cogsure"
 _OURS = re.compile(rb'%b|\{"format": "cogsure"' % SIGNATURE.encode())
+#: Words of the last columns that the same table has in one run or release, and not in another.
+_OPTIONAL = ("notes", "scale", "null", "tested", "against", "term_label")
 _HEADER_LINES = {".csv": 0, ".tsv": 0, ".md": 0, ".tex": 2}
 
 
@@ -56,6 +58,10 @@ def alike(first: Path, second: Path) -> bool:
     return bool(sort := _sort(first)) and sort == _sort(second)
 
 
+def _last(columns: Sequence[str]) -> list[str]:
+    return [name for name in columns if name not in _OPTIONAL][-2:] or [*columns][-2:]
+
+
 def _sort(path: Path) -> object:
     """A result's table ends in its own columns, after those that the user's options decide."""
     suffix = path.suffix.lower()
@@ -63,9 +69,9 @@ def _sort(path: Path) -> object:
         if suffix in _HEADER_LINES:
             with open(path, encoding="utf-8", errors="replace") as text:
                 header = next(islice(text, _HEADER_LINES[suffix], None), "")
-            return re.findall(r"\w+", header)[-2:]
+            return _last(re.findall(r"\w+", header.lower()))
         if suffix in (".json", ".parquet", ".xlsx"):
-            return open_files([path], ())[0][0].columns[-2:]
+            return _last(open_files([path], ())[0][0].columns)
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             return set(_OURS.findall(data))
     except (OSError, ValueError):  # Empty, unreadable, or not a table.

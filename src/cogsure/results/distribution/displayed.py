@@ -14,7 +14,7 @@ from cogsure.core.errors import InputError, enough_memory
 from cogsure.distribution import Distribution
 from cogsure.results.distribution.summary import cell_labels, columns, draws_words, pairs_title
 from cogsure.results.text import estimates
-from cogsure.results.text.printout import Printable, Printout
+from cogsure.results.text.printout import MAX_ROWS, Printable, Printout
 from cogsure.results.text.progress import progress
 
 if TYPE_CHECKING:
@@ -107,7 +107,11 @@ class DisplayedDistribution(Printable, Distribution):
                 remarks["Correlated"] = estimates.correlations(self.names, self.dependence())
         else:
             title, summary = self._title(0.95), self.summary()
-            if self.shape:
+            if prod(self.shape) > MAX_ROWS:
+                grid = estimates.spread_grid(summary, self.parameters)
+                remarks["Cells"] = [f"The estimates of all {prod(self.shape):,} are in .table."]
+                remarks["Flagged"] = estimates.flagged_cells(cell_labels(self), self.flags)
+            elif self.shape:
                 grid = estimates.cell_grid(cell_labels(self), summary, self.notes.ravel())
             else:
                 grid = estimates.parameter_grid(summary)

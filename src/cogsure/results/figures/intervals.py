@@ -1,5 +1,6 @@
 """Estimates with their intervals: a panel a parameter, a line a cell or effect."""
 
+import re
 from collections.abc import Mapping, Sequence
 from textwrap import fill
 
@@ -12,8 +13,10 @@ from cogsure.core.arrays import Array
 from cogsure.distribution import Quantity
 from cogsure.results.figures.style import CAUTION, COLOURS, MARKERS, axis_label, canvas
 from cogsure.results.text.estimates import Summary
+from cogsure.results.text.frames import labelled
 
 MAX_LABELLED, MAX_DRAWN = 80, 2000
+_LABEL_WIDTH = 42
 
 
 def interval_plot(
@@ -58,10 +61,12 @@ def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: s
     """An intercept would dwarf the effects, so it is drawn only if there are none."""
     if (effects.term != "Intercept").any():
         effects = effects[effects.term != "Intercept"]
-    row, terms = _codes(list(effects.term))
+    row, terms = _codes(list(map(_wrapped, labelled(effects).term)))
+    lines = [line for term in terms for line in term.splitlines()]
+    tall = 0.1 + 0.15 * max(term.count("\n") + 1 for term in terms)
     shown = [quantity for quantity in parameters if quantity.name in set(effects.parameter)]
-    width = 1.5 + 0.07 * max(map(len, terms)) + 2.5 * len(shown)
-    with canvas(width, 1.3 + 0.25 * min(len(terms), MAX_LABELLED)) as figure:
+    width = 1.5 + 0.07 * max(map(len, lines), default=0) + 2.5 * len(shown)
+    with canvas(width, 1.3 + tall * min(len(terms), MAX_LABELLED)) as figure:
         axes = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
         for panel, quantity in zip(axes, shown, strict=True):
             own = (effects.parameter == quantity.name).to_numpy()
@@ -80,6 +85,12 @@ def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: s
         label_rows(axes[0], terms)
         figure.suptitle(title)
     return figure
+
+
+def _wrapped(label: str) -> str:
+    """A long one breaks between its clauses where it can."""
+    clauses = re.split(r"(?<=,) | (?=× )", label) if len(label) > _LABEL_WIDTH else [label]
+    return "\n".join(fill(clause, _LABEL_WIDTH) for clause in clauses)
 
 
 def mark(figure: Figure, concerns: Mapping[Quantity, Sequence[str]]) -> None:

@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.effects.matrices import Coding, ModelMatrix, Scaling
+from cogsure.analysis.effects.meanings import weighted_sum
 from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Fault, Note
 from cogsure.core.scales import IDENTITY, LOG, Scale
 from cogsure.distribution import Quantity
-from cogsure.results.text.frames import estimate_grid, frame_grid
+from cogsure.results.text.frames import estimate_grids, frame_grid, labelled
 from cogsure.results.text.printout import Grid
 
 #: The p under which a lack of fit is a fault.
@@ -65,30 +66,31 @@ class Constraints:
 
     @property
     def notes(self) -> list[Note]:
-        lost = self.effects[self.effects.se.isna()].term.unique()
+        lost = self.effects[self.effects.se.isna()].term_label.unique()
         return [Note(Fault.NO_EFFECT, values={"terms": list(lost)})] if len(lost) else []
 
-    def effects_grid(self, effects: pd.DataFrame, caption: str) -> Grid:
+    def effects_grids(self, effects: pd.DataFrame, caption: str) -> list[Grid]:
         """On a log or logit scale, with each effect as a reader would state it."""
-        shown = effects.drop(columns="null")
+        shown = labelled(effects.drop(columns="null"))
         if (shown.scale == "identity").all():
-            return estimate_grid(shown.drop(columns="scale"), caption)
+            return estimate_grids(shown.drop(columns="scale"), caption)
         levels = [self._levels(name, np.eye(len(d.terms))) for name, d in self.designs.items()]
         rows = zip(shown.itertuples(), np.concatenate(levels), strict=True)
         words = [_stated(self.scale(str(row.parameter)), level, row) for row, level in rows]
         shown.insert(len(shown.columns) - 1, "that is", words)
-        return estimate_grid(shown, caption)
+        return estimate_grids(shown, caption)
 
     @property
     def legend(self) -> list[str]:
-        """How to read the terms: what each stands for, and what an interaction changes."""
-        terms = {term for design in self.designs.values() for term in design.terms}
+        """What a reader of the terms' labels also needs to know."""
+        meanings = [one for design in self.designs.values() for one in design.meanings]
         entries = dict.fromkeys(one for design in self.designs.values() for one in design.legend)
         lines = list(filter(None, map(_meaning, entries)))
-        if any(":" in term and "[T." in term for term in terms):
+        if any(one.effects[1:] for one in meanings):
+            lines.append("(A) × (B) is an interaction: how much effect A changes with B.")
+        if any(one.effects and any(held.words for held in one.where) for one in meanings):
             lines.append(
-                "Beside an interaction, a lone term is not a main effect: it is the effect where "
-                "the other variable is at its reference level, or is 0."
+                'An effect "at" a level or value holds only there: it is not a main effect.'
             )
         nulls = [
             f"{name} {null:.3g}"
@@ -96,7 +98,14 @@ class Constraints:
             if (null := self.parameters[name].tested) and design.constant is not None
         ]
         if nulls:
-            lines.append(f"An intercept's p is against a neutral value: {', '.join(nulls)}.")
+            lines.append(f"The p of a mean tests it against a neutral value: {', '.join(nulls)}.")
+        if any(self.scale(name) is not IDENTITY for name in self.designs):
+            lines.append(
+                'Beside an estimate on a log or logit scale, "that is" gives a mean in the '
+                "parameter's own units, or the factor by which an effect multiplies it or its odds."
+            )
+        if self.effects.null.isna().any():
+            lines.append("A mean has no p where there is no neutral value to test it against.")
         if self.crowded:
             lines.append(
                 "A person has too many coefficients to fit together. So each cell was fitted "
@@ -115,7 +124,7 @@ class Constraints:
         columns = {column: np.concatenate([part[column] for part in parts]) for column in parts[0]}
         return pd.DataFrame(
             dict(zip(("parameter", "term"), zip(*labels, strict=True), strict=True)) | columns
-        )
+        ).assign(term_label=[label for design in self.designs.values() for label in design.labels])
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -141,11 +150,15 @@ class Constraints:
             raise InputError(
                 f"{parameter!r} has no effects; choose from {', '.join(self.designs)}."
             )
-        terms = self.designs[parameter].terms
+        terms, labels = self.designs[parameter].terms, self.designs[parameter].labels
         if not isinstance(weights, Mapping):
             if len(weights) != len(terms):
                 raise InputError(f"Give a weight for each term of {parameter}: {', '.join(terms)}.")
             weights = dict(zip(terms, weights, strict=True))
+        named = {
+            label: term for label, term in zip(labels, terms, strict=True) if term not in weights
+        }
+        weights = {key if key in terms else named.get(key, key): w for key, w in weights.items()}
         if unknown := weights.keys() - set(terms):
             raise InputError(
                 f"{parameter} has no term {min(unknown)!r}; it has {', '.join(terms)}."
@@ -153,9 +166,10 @@ class Constraints:
         if not (null is None or (isinstance(null, Real) and np.isfinite(float(null)))):
             raise InputError(f"null is {null!r:.60}; give a number on the effects' scale.")
         row = np.array([[weights.get(term, 0) for term in terms]], float)
-        label = " ".join(f"{weight:+g} {term}" for term, weight in weights.items() if weight)
+        name = " ".join(f"{weight:+g} {term}" for term, weight in weights.items() if weight)
         found = self._tested(parameter, row, (row % 1 == 0).all(), null)
-        return pd.DataFrame({"parameter": parameter, "term": label, **found})
+        label = weighted_sum(row[0].tolist(), labels)
+        return pd.DataFrame({"parameter": parameter, "term": name, **found, "term_label": label})
 
     def by_cell(self, found: Mapping[str, Mapping[str, Array]]) -> pd.DataFrame:
         """A table like a fit's, from each parameter's estimate, se, lower and upper by cell."""
@@ -218,10 +232,5 @@ def _meaning(entry: Coding | Scaling) -> str:
     name, levels = entry.factor, entry.levels
     order = ", ".join(levels if len(levels) <= 12 else [*levels[:10], "...", levels[-1]])
     order += " (alphabetical; give levels= for another order)" * entry.alphabetical
-    return {
-        "treatment": f"{name}[T.level] is that level less {levels[entry.reference]}.",
-        "sum": f"{name}[S.level] is that level less the mean of all levels.",
-        "poly": f"{name}[.L] is the linear trend over {order}.",
-        "diff": f"{name}[D.level] is that level less the one before it, in the order {order}.",
-        "helmert": f"{name}[H.level] sets that level against those before, in the order {order}.",
-    }.get(entry.contrast, "")
+    ordered = entry.contrast in ("poly", "diff", "helmert")
+    return f"The levels of {name} are in the order {order}." * ordered

@@ -52,7 +52,7 @@ def side_by_side(fit: FitTables, full: FitTables) -> pd.DataFrame:
     said = np.select(
         [ez.term == "Intercept", change.isna(), change != 0], ["-", "unknown", "changes"], "holds"
     )
-    return table.assign(conclusion=said)
+    return table.assign(conclusion=said, term_label=ez.term_label)
 
 
 def sentences(table: pd.DataFrame) -> Iterator[str]:
@@ -66,8 +66,8 @@ def sentences(table: pd.DataFrame) -> Iterator[str]:
         yield f"The conclusion changes for {len(changed):,} of {compared:,} effects."
         for row in changed.head(5).to_dict("records"):
             yield (
-                f"{row['term']} on {row['parameter']} is {words[row['ez']]} under DDM, but "
-                f"{words[row['full']]} under Diffusion."
+                f"For {row['parameter']}, “{row['term_label']}” is {words[row['ez']]} under DDM, "
+                f"but {words[row['full']]} under Diffusion."
             )
     elif compared:
         yield (

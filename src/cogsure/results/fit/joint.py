@@ -90,5 +90,7 @@ def coefficients(cells: Cells, constraints: Constraints, people: pd.DataFrame) -
         found = describe(values[:, 0], values[:, 1:], constraints.confidence_level, null)
         terms = [design.terms[term] for term in own.terms]
         keys = people.take([person.index] * len(terms))
-        parts.append(keys.assign(parameter=name, term=terms, **found, scale=scale.name))
+        shares = own.solve @ (design.averaged or design).matrix[own.rows]
+        words = {"scale": scale.name, "term_label": design.labels_within(list(own.terms), shares)}
+        parts.append(keys.assign(parameter=name, term=terms, **found, **words))
     return pd.concat(parts, ignore_index=True)

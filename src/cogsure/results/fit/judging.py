@@ -144,7 +144,7 @@ def concern(note: Note) -> Concern:
             return Concern("population not settled", text, bent, of_cells=False)
         case Fault.NO_EFFECT:
             advice = "It rests on cells that have no estimate, or on a single person."
-            return Concern(f"no estimate of {', '.join(note['terms'])}", advice)
+            return Concern(f"no estimate of {'; '.join(note['terms'])}", advice)
 
 
 def _few(cells: Array) -> bool:

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from cogsure.analysis.effects.matrices import ModelMatrix
+from cogsure.analysis.effects.meanings import Held, Meaning
 from cogsure.analysis.population.latent import MOST_APART, Latent
 from cogsure.analysis.population.marginal import Effects
 from cogsure.core.arrays import Array, independent
@@ -54,17 +55,22 @@ class Rows:
         code, levels = self.people.levels(columns)
         if len(levels) * len(self.free) > MAX_PARAMETERS:
             return None
-        conditions = {
-            f"{':'.join(columns)}[T.{':'.join(level)}]": (code == at) - np.mean(code == at)
-            for at, level in enumerate(levels[1:], 1)
-        }
+        conditions, meanings = {}, {"Intercept": Meaning()}
+        for at, level in enumerate(levels[1:], 1):
+            term, factor = f"{':'.join(columns)}[T.{':'.join(level)}]", "/".join(columns)
+            conditions[term] = (code == at) - np.mean(code == at)
+            effect = f"{factor}: {'/'.join(level)} − {'/'.join(levels[0])}"
+            meanings[term] = Meaning((effect,), zeros=(Held(factor),))
         found = dict(self.designs)
         for name in (*self.free, *self.tacit):
             own = {"Intercept": ones} | (conditions if name in self.free else {})
             own |= {f"{a}:{b}": own[b] * groups[a] for b, a in product(own, groups)}
             matrix, terms = np.transpose(list(own.values())), list(own)
             kept = independent(matrix)
-            found[name] = ModelMatrix(matrix[:, kept], tuple(terms[at] for at in kept))
+            names = tuple(terms[at] for at in kept)
+            # The groups' terms are never shown.
+            words = tuple(meanings.get(term) or Meaning.of_column(term) for term in names)
+            found[name] = ModelMatrix(matrix[:, kept], names, meanings=words)
         return found
 
     def by_cell(self, designs: Mapping[str, ModelMatrix]) -> dict[str, ModelMatrix]:

@@ -72,7 +72,8 @@ class MarginalPopulation(Population):
             known = individuals.known(self.model, name)
             columns = {k: np.where(known, v[layer.coefficients], np.nan) for k, v in found.items()}
             labels = {"parameter": name, "term": layer.random.terms}
-            parts.append(pd.DataFrame(labels | columns | {"scale": layer.scale.name}))
+            words = {"scale": layer.scale.name, "term_label": layer.random.labels}
+            parts.append(pd.DataFrame(labels | columns | words))
         return pd.concat(parts, ignore_index=True)
 
     @cached_property

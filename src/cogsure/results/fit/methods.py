@@ -94,7 +94,7 @@ def _rule(screening: Screening) -> str:
 def _group_model(constraints: Constraints, corrected: bool, joint: bool) -> str:
     shared: dict[str, list[str]] = {}
     for name, design in constraints.designs.items():
-        shared.setdefault(", ".join(design.terms), []).append(name)
+        shared.setdefault(", ".join(f"“{one}”" for one in design.labels), []).append(name)
     terms = "; ".join(f"for {', '.join(names)}: {own}" for own, names in shared.items())
     for scale in (LOG, LOGIT):
         if names := [name for name, own in constraints.scales.items() if own is scale]:

@@ -119,13 +119,18 @@ class MixedPopulation(Population):
     def between(self) -> pd.DataFrame:
         rows = []
         for name, model in self.models.items():
-            slopes = [self.designs[name].terms[at] for at in self.panels[name].varying]
-            terms = ["Intercept", *slopes, *["each cell"] * (model.residual > 0)]
+            random = self.designs[name].random(self.panels[name].varying)
+            terms = [*zip(random.terms, random.labels, strict=True)]
+            terms += [("each cell", "each cell, beyond these")] * bool(model.residual > 0)
             limits = model.components.limits(model.between, model.residual, self.confidence_level)
             sds = np.sqrt([np.append(model.between.diagonal(), model.residual), *limits]).T
             scale = self.scale(name).name
-            rows += [(name, term, *sd, scale) for term, sd in zip(terms, sds, strict=False)]
-        return pd.DataFrame(rows, columns=["parameter", "term", "sd", "lower", "upper", "scale"])
+            rows += [
+                (name, term, *sd, scale, label)
+                for (term, label), sd in zip(terms, sds, strict=False)
+            ]
+        columns = ["parameter", "term", "sd", "lower", "upper", "scale", "term_label"]
+        return pd.DataFrame(rows, columns=columns)
 
     @cached_property
     def shrunken(self) -> pd.DataFrame:

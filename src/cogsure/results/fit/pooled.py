@@ -53,8 +53,8 @@ class Pooled(Constraints):
         return [poor] * bool(self._excess) + super().notes
 
     def grids(self, effects: pd.DataFrame) -> list[Grid]:
-        shown = self.effects_grid(effects, "Effects in these people (trial noise only)")
-        return [shown, *self._misfit_grids]
+        shown = self.effects_grids(effects, "Effects in these people (trial noise only)")
+        return [*shown, *self._misfit_grids]
 
     def describe(self, name: str, matrix: Array, null: Values = 0) -> dict[str, Array]:
         estimates, draws = self._weights(name)

@@ -101,9 +101,12 @@ class Population(Constraints):
         sample = f"{counted(self.people, 'participant')} in {self.participant!r}"
         if self.items:
             sample += f" and {counted(self.items.count, 'item')} in {self.items.column!r}"
+        between = self.between
+        if (between.scale == "identity").all():
+            between = between.drop(columns="scale")
         return [
-            self.effects_grid(effects, f"Effects in the population ({sample})"),
-            frame_grid(self.between, "SDs between people, net of measurement error"),
+            *self.effects_grids(effects, f"Effects in the population ({sample})"),
+            frame_grid(between, "How much people differ (SDs, with measurement error taken out)"),
             *self._misfit_grids,
         ]
 

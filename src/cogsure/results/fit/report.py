@@ -20,7 +20,7 @@ def fit_report(fit: FitPredictions) -> str:
 
 
 def fit_page(fit: FitPredictions) -> Page:
-    """One self-contained page: verdict, data, estimates, effects, checks and methods."""
+    """One self-contained page: verdict, data, effects, estimates, checks and methods."""
     verdict, cells = fit.verdict, len(fit._cells.n)
     scope = [f"Checked: {'; '.join(verdict.checked)}."]
     scope += verdict.asides()
@@ -33,9 +33,9 @@ def fit_page(fit: FitPredictions) -> Page:
         " ".join(scope),
         [
             _data(fit),
-            _estimates(fit),
             *_effects(fit),
             *full_model_section(fit),
+            _estimates(fit),
             _checks(fit, drawn),
             *rt_section(fit),
             *curves_section(fit),

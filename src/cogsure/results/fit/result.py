@@ -17,10 +17,13 @@ from cogsure.results.fit.methods import methods_paragraph
 from cogsure.results.fit.nested import each_test
 from cogsure.results.fit.predictions import FitPredictions
 from cogsure.results.text import deadlines, estimates
-from cogsure.results.text.printout import MAX_ROWS, Printable, Printout
+from cogsure.results.text.printout import MAX_ROWS, Grid, Printable, Printout
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+#: The most cells that are listed under a fit's effects.
+_BESIDE_EFFECTS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +79,7 @@ class Fit(FitPredictions, Printable):
         write_text(fit_report(self), path)
 
     def printout(self) -> Printout:
-        labels, notes = self._labels | {"n": self._cells.n}, self._cells.notes
+        notes = self._cells.notes
         remarks: dict[str, Sequence[str]] = {
             "Units": [*estimates.units(self.model.parameters), self.distribution.conventions],
             "Terms": self._constraints.legend if self._constraints else [],
@@ -84,23 +87,35 @@ class Fit(FitPredictions, Printable):
             "Left out": account.losses(self._cells),
             "Deadline": [*deadlines.sentences(notes), *deadlines.hints(notes)],
             "Fit": [],
-            "Trust": [*self.verdict.lines(), *self._hidden_flags()],
+            **({} if self._lists_cells else self._unlisted("table, which --cells FILE writes")),
+            "Trust": self.verdict.lines(),
         }
-        grids = [estimates.cell_grid(labels, self._summary, self._notes)]
+        grids = self._constraints.grids(self.effects) if self._constraints else []
+        if self._lists_cells or not grids:
+            grids.append(self._cell_grid("Each cell's own estimates" * bool(grids)))
         if self._cells.estimates.statistics:
             totals = self.statistics[["loglik", "aic", "bic", "g2", "df"]].sum(min_count=1).dropna()
             remarks["Fit"] = [
                 ", ".join(f"{name} {value:.6g}" for name, value in totals.items()) + " (all cells)"
             ]
-        if self._constraints:
-            grids += self._constraints.grids(self.effects)
         return Printout(self._title, grids, remarks)
 
-    def _hidden_flags(self) -> list[str]:
-        """The flagged cells by name, if the table is too long to show them."""
-        flagged = self._keys[self._notes != ""]
-        if len(self._notes) <= MAX_ROWS or flagged.empty:
-            return []
-        names = ["/".join(map(str, row)) for row in flagged.head(12).itertuples(index=False)]
-        more = f", and {len(flagged) - 12:,} more in the table's notes" * (len(flagged) > 12)
-        return [f"Flagged: {', '.join(names)}{more}."]
+    @property
+    def _lists_cells(self) -> bool:
+        return len(self._notes) <= (_BESIDE_EFFECTS if self._constraints else MAX_ROWS)
+
+    def _cell_grid(self, caption: str = "") -> Grid:
+        if not self._lists_cells:
+            return estimates.spread_grid(self._summary, self._parameters)
+        labels = self._labels | {"n": self._cells.n}
+        return estimates.cell_grid(labels, self._summary, self._notes, caption)
+
+    def _unlisted(self, table: str) -> dict[str, list[str]]:
+        """Remarks in place of the cells."""
+        n = self._cells.n
+        each = f"{n.min():,} to " * bool(n.min() < n.max()) + f"{n.max():,} trials each"
+        split = f"The data are split by {' and '.join(map(str, self._keys))} into {len(n):,} cells"
+        return {
+            "Cells": [f"{split}, with {each}.", f"Each cell's own estimates are in .{table}."],
+            "Flagged": estimates.flagged_cells(self._labels, self.flags),
+        }

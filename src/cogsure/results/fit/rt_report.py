@@ -94,7 +94,7 @@ def full_model_section(fit: FitTables) -> list[Section]:
 
 
 def _grid(table: pd.DataFrame) -> Grid:
-    columns = {"parameter": table.parameter, "term": table.term}
+    columns = {"parameter": table.parameter, "term": table.term_label}
     for model, prefix in (("DDM", ""), ("Diffusion", "full_")):
         rows = table[[prefix + part for part in ("estimate", "se", "lower", "upper")]].to_numpy()
         columns[model] = pd.Series([_interval(*row) for row in rows])

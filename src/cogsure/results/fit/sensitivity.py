@@ -45,7 +45,7 @@ def sensitivity(fit: FitTables, loose: Rescreened, strict: Rescreened) -> Sectio
         return Section(HEADING, blocks)
 
     base, changed = fit.effects, []
-    table = base[["parameter", "term", "p"]].copy()
+    table = base[["parameter", "term", "p", "term_label"]].copy()
     for rule, fitted in fits.items():
         try:
             other = _effects(fit, fitted)
@@ -60,7 +60,9 @@ def sensitivity(fit: FitTables, loose: Rescreened, strict: Rescreened) -> Sectio
         table.loc[
             (base.term == "Intercept") | (other.se + base.se).isna(), f"{rule}: conclusion"
         ] = "-"
-        changed += [f"{row.term} on {row.parameter} ({rule})" for row in base[flipped].itertuples()]
+        changed += [
+            f"“{row.term_label}” on {row.parameter} ({rule})" for row in base[flipped].itertuples()
+        ]
     more = f" and {len(changed) - 5:,} more" * (len(changed) > 5)
     concern = (
         f"Whether an effect's interval excludes zero depends on screening for "

@@ -92,6 +92,9 @@ class FitTables:
 
         An effect that rests on one person has no standard error. A cell with no estimate costs only
         the terms that rest on it.
+
+        `term` is the name for programs, such as `cue[T.valid]`. `term_label` says what it
+        estimates, such as "cue: valid − invalid", and is what printouts and figures show.
         """
         return self._marked(self._constrained(Constraints).effects)
 
@@ -154,7 +157,8 @@ class FitTables:
         *,
         null: float | None = None,
     ) -> pd.DataFrame:
-        """A weighted sum of one parameter's terms, as a row like those of `effects`.
+        """A weighted sum of one parameter's terms, as a row like those of `effects`. Name each
+        by its `term` or its `term_label`.
 
         `null` is the value to test it against, on the effects' `scale`: for a ratio of 2 on a log
         scale, give `math.log(2)`. By default it is as in `effects`.
@@ -381,7 +385,10 @@ class FitTables:
         }
 
     def _marked(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(notes=[self._marks[name] for name in table.parameter])
+        table = table.copy()
+        notes = [self._marks[name] for name in table.parameter]
+        table.insert(len(table.columns) - ("term_label" in table), "notes", notes)
+        return table
 
     @property
     def _wider(self) -> list[Concern]:

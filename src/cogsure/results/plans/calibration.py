@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from cogsure.analysis.planning.calibration import Performance
-from cogsure.results.text.frames import frame_grid
+from cogsure.results.text.frames import frame_grid, labelled
 from cogsure.results.text.printout import Printable, Printout
 
 if TYPE_CHECKING:
@@ -31,9 +31,10 @@ class Calibration(Printable):
     def plot(self) -> "Figure":
         from cogsure.results.figures.coverage import coverage_plot
 
-        labels = list(self.table.loc[:, :"truth"])[:-1]
+        table = labelled(self.table)
+        labels = list(table.loc[:, :"truth"])[:-1]
         labels = ["parameter", *(name for name in labels if name != "parameter")]
-        return coverage_plot(self.table, labels, self.confidence_level, self.title)
+        return coverage_plot(table, labels, self.confidence_level, self.title)
 
     def printout(self) -> Printout:
         table, gap = self.table, self.table.coverage - self.confidence_level
@@ -65,4 +66,6 @@ def performance_tables(
     settings = (pd.DataFrame(index=[0]) if "term" in found.rows else keys).assign(n=trials)
     table = settings.merge(pd.DataFrame(found.rows), how="cross")
     table = table.assign(**{name: values.T.ravel() for name, values in found.measures.items()})
+    if "term_label" in table:
+        table["term_label"] = table.pop("term_label")
     return table, settings.assign(coverage=found.joint[0], coverage_se=found.joint[1])

@@ -47,6 +47,7 @@ def read_pilot(
     if compare != "mean" and (term is not None or effects):
         simple = [name for name in effects if ":" not in name]
         term = simple[0] if term is None and len(effects) == len(simple) == 1 else term
+        term = dict(zip(rows.get("term_label", ()), rows.term, strict=False)).get(term, term)
         require_choice("term", term, simple)
         # The pilot's overall mean lies midway between the two conditions or groups.
         mean[parameter] -= effects[term] / 2

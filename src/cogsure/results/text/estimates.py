@@ -12,10 +12,13 @@ from cogsure.results.text.rounding import Rounding, decimals, number
 
 #: "estimate", "se", "lower" and "upper", each by parameter.
 Summary = Mapping[str, Mapping[str, Values]]
+_MARKS, _NAMED = np.linspace(0, 1, 5), 12
 _PARTS = ("estimate", "se", "lower", "upper")
 
 
-def cell_grid(labels: Mapping[str, Array], summary: Summary, notes: Array) -> Grid:
+def cell_grid(
+    labels: Mapping[str, Array], summary: Summary, notes: Array, caption: str = ""
+) -> Grid:
     """A row a cell: its labels, then each parameter as "estimate [lower, upper]"."""
     places = {name: decimals(errors) for name, errors in summary["se"].items()}
     noted = ["notes"] if any(notes) else []
@@ -32,7 +35,37 @@ def cell_grid(labels: Mapping[str, Array], summary: Summary, notes: Array) -> Gr
         return [*names, *(entry(name, cell) for name in places), *(notes[cell] for _ in noted)]
 
     numeric = range(len(labels), len(labels) + len(places))
-    return Grid([*labels, *places, *noted], len(notes), row, numeric=numeric)
+    return Grid([*labels, *places, *noted], len(notes), row, caption, numeric)
+
+
+def spread_grid(summary: Summary, parameters: Sequence[Quantity]) -> Grid:
+    """In place of too many cells: a row a parameter, with the quartiles of its estimates."""
+    rows = []
+    for quantity in parameters:
+        values, errors = (np.ravel(summary[part][quantity.name]) for part in ("estimate", "se"))
+        values, errors = values[~np.isnan(values)], errors[np.isfinite(errors)]
+        if quantity.period and values.size:
+            radian = quantity.period / (2 * np.pi)
+            values = quantity.wrap(values, np.angle(np.exp(1j * values / radian).sum()) * radian)
+        marks = np.quantile(values, _MARKS, method="nearest") if values.size else _MARKS * np.nan
+        usual = np.median(errors) if errors.size else np.nan
+        shown = (number(value, decimals(errors)) for value in (*marks, usual))
+        rows.append([quantity.name, f"{values.size:,}", *shown])
+    header = ["parameter", "cells", "lowest", "25%", "median", "75%", "highest", "median se"]
+    return Grid.of(header, rows, "How the cells' estimates spread", range(1, len(header)))
+
+
+def flagged_cells(labels: Mapping[str, Array], flags: Flags) -> list[str]:
+    """For cells that are not listed, the first few that have each flag."""
+    lines = []
+    for flag, mask in flags.items():
+        cells = np.flatnonzero(mask)
+        names = ["/".join(str(own[at]) for own in labels.values()) for at in cells[:_NAMED]]
+        more = f", and {len(cells) - _NAMED:,} more" * (len(cells) > _NAMED)
+        every = len(cells) == np.size(mask)
+        which = "every cell" if every else f"{'/'.join(labels)} {', '.join(names)}{more}"
+        lines.append(f"{flag.name}: {which}.")
+    return lines
 
 
 def parameter_grid(summary: Summary) -> Grid:

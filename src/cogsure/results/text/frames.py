@@ -8,12 +8,22 @@ from cogsure.results.text.printout import Grid
 from cogsure.results.text.rounding import Rounding, decimals, number
 
 # The columns that an interval may lie around, and its ends.
-_CENTRES, _ENDS = ("estimate", "truth", "null"), ("lower", "upper")
+_CENTRES, _ENDS = ("estimate", "truth", "null", "sd"), ("lower", "upper")
+_LONGEST_NOTE = 24
+
+
+def labelled(frame: Any) -> Any:
+    """With its terms in words, if it has them. A result saved by version 0.1 has not."""
+    if "term_label" not in frame:
+        return frame
+    if "term" not in frame:
+        return frame.rename(columns={"term_label": "term"})
+    return frame.assign(term=frame["term_label"]).drop(columns="term_label")
 
 
 def frame_grid(frame: Any, caption: str = "", errors: Mapping[str, str] | None = None) -> Grid:
     """`errors` maps a column to the one whose value in the same row decides its rounding."""
-    errors = errors or {}
+    errors, frame = errors or {}, labelled(frame)
     columns = {name: column.to_numpy() for name, column in frame.items()}
     floats = {name: values for name, values in columns.items() if values.dtype.kind == "f"}
     centre = next((name for name in _CENTRES if name in floats), "")
@@ -44,8 +54,20 @@ def frame_grid(frame: Any, caption: str = "", errors: Mapping[str, str] | None =
     )
 
 
-def estimate_grid(frame: Any, caption: str = "") -> Grid:
-    """A table with estimate, se, lower and upper, and notes, which show if there are any."""
+def footnoted(frame: Any) -> tuple[Any, list[tuple[str, str]]]:
+    """With marks in place of notes that would make its rows too wide; and what each stands for."""
+    notes = [one for one in dict.fromkeys(frame.get("notes", ())) if one and isinstance(one, str)]
+    if max(map(len, notes), default=0) <= _LONGEST_NOTE:
+        return frame, []
+    marks = {note: f"[{at}]" for at, note in enumerate(notes, 1)}
+    marked = frame.assign(notes=[marks.get(note, note) for note in frame["notes"]])
+    return marked, [(mark, note) for note, mark in marks.items()]
+
+
+def estimate_grids(frame: Any, caption: str = "") -> list[Grid]:
+    """A table with estimate, se, lower, upper and any notes; then a key to any long ones."""
     if "notes" in frame and not frame["notes"].any():
         frame = frame.drop(columns="notes")
-    return frame_grid(frame, caption, dict.fromkeys(("estimate", "se", "lower", "upper"), "se"))
+    frame, key = footnoted(frame)
+    grid = frame_grid(frame, caption, dict.fromkeys(("estimate", "se", "lower", "upper"), "se"))
+    return [grid, *[Grid.of(["note", "what the verdict found"], key, "", ())] * bool(key)]

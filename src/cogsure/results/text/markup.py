@@ -1,9 +1,13 @@
 """A grid as Markdown or LaTeX, whole, with users' text kept as text."""
 
 import re
+from collections.abc import Sequence
+from textwrap import wrap
 
 from cogsure.results.text.printout import Grid
 
+#: The signs in cogsure's own labels, which pdfLaTeX cannot all set as text.
+_MATH = {"−": "-", "×": r"\times", "²": "^2", "³": "^3", "′": "'", "χ": r"\chi"}
 _LATEX = str.maketrans(
     {char: "\\" + char for char in "&%$#_{}"}
     | {
@@ -18,6 +22,7 @@ _LATEX = str.maketrans(
         "[": "{[}",
         "*": "{*}",
     }
+    | {char: f"${math}$" for char, math in _MATH.items()}
 )
 
 
@@ -31,7 +36,7 @@ def markdown(grid: Grid) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))
 
 
-def latex(grid: Grid) -> str:
+def latex(grid: Grid, notes: Sequence[str] = ()) -> str:
     """A tabular for the booktabs package."""
 
     def escape(text: str, numeric: bool) -> str:
@@ -44,7 +49,14 @@ def latex(grid: Grid) -> str:
     )
     sides = "".join("r" if at in grid.numeric else "l" for at in range(len(grid.header)))
     lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", header, r"\midrule", *rows]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    # Wrapped to about the table's width, which a paragraph column would stretch.
+    width = sum(max(map(len, column)) + 2 for column in zip(*_cells(grid), strict=True))
+    foot = [
+        rf"\multicolumn{{{len(sides)}}}{{l}}{{\footnotesize {escape(line, False)}}} \\"
+        for note in notes
+        for line in wrap(note, width)
+    ]
+    return "\n".join([*lines, r"\bottomrule", *foot, r"\end{tabular}", ""])
 
 
 def _cells(grid: Grid) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """A result as titled tables and remarks, rendered for a terminal or a notebook."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
@@ -9,6 +10,10 @@ import numpy as np
 from typing_extensions import Self
 
 MAX_ROWS = 60
+_CUT = (
+    "A long table shows only its two ends here. The result's own tables, such as .table or "
+    ".effects, have every row, and so has the file that --out writes."
+)
 
 
 @dataclass(frozen=True)
@@ -117,12 +122,17 @@ class Printable:
             object.__setattr__(self, "_assumed", assumed)
 
     def shown(self) -> Printout:
-        """The printout, with anything that was stated."""
-        own, assumed = self.printout(), getattr(self, "_assumed", ())
-        return replace(own, remarks={**own.remarks, "Assumed": assumed}) if assumed else own
+        """The printout, with anything that was stated, and a word on any rows left out."""
+        own = self.printout()
+        cut = [_CUT] * any(grid.length > MAX_ROWS for grid in own.grids)
+        added = {"Assumed": getattr(self, "_assumed", ()), "Rows": cut}
+        return replace(own, remarks={**own.remarks, **{k: v for k, v in added.items() if v}})
 
     def __repr__(self) -> str:
-        return self.shown().text()
+        text = self.shown().text()
+        # Output that Windows sends to a file has no minus sign, and printing one would raise.
+        encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+        return text if "−".encode(encoding, "ignore") else text.replace("−", "-")
 
     def _repr_html_(self) -> str:
         return self.shown().html()

@@ -55,7 +55,7 @@ def test_scaling_is_over_trials_however_they_are_grouped_or_summarised():
         fit, plain = (cs.fit(cs.DDM(), trials, by=by, formula=f) for f in ("scale(x)", "z"))
         assert list(fit.effects.estimate) == pytest.approx(list(plain.effects.estimate))
         meaning = f"scale(x) is 0 at 2, and counts in steps of {trials.x.std():.6g}."
-        assert fit.printout().remarks["Terms"] == [meaning]
+        assert fit.printout().remarks["Terms"][0] == meaning
     counts = {"x": [1, 4], "hits": [80, 30], "misses": [20, 20]}
     counts |= {"false_alarms": [30, 10], "correct_rejections": [70, 40]}
     assert "center(x) is 0 at 2." in str(cs.fit(cs.SDT(), counts, formula="center(x)"))
@@ -73,8 +73,8 @@ def test_a_meta_analysis_scales_over_its_rows():
 
 def test_trends_over_text_say_which_order_they_took():
     trials = cs.simulate(cs.DDM(), 50, DDM | {"load": ["low", "mid", "high"]}, rng=0)
-    (line,) = cs.fit(cs.DDM(), trials, formula="ordered(load)").printout().remarks["Terms"]
-    assert "over high, low, mid (alphabetical" in line
+    line = cs.fit(cs.DDM(), trials, formula="ordered(load)").printout().remarks["Terms"][0]
+    assert "order high, low, mid (alphabetical" in line
 
 
 def table(rows, **counts):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cogsure.analysis.effects.matrices import ModelMatrix
+from cogsure.analysis.effects.meanings import Meaning
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.labels import Quantity
@@ -98,5 +99,8 @@ def _from_matrix(given: Any, cells: int, owner: str) -> ModelMatrix:
             f"the {cells} cells, in the sorted order of the `by` columns."
         )
     matrix = matrix.reshape(cells, -1)
-    terms = getattr(given, "columns", [f"w{index + 1}" for index in range(matrix.shape[1])])
-    return ModelMatrix(matrix, tuple(map(str, terms))).checked(owner)
+    if hasattr(given, "columns"):
+        return ModelMatrix(matrix, tuple(map(str, given.columns))).checked(owner)
+    places = range(1, matrix.shape[1] + 1)
+    meanings = tuple(Meaning.of_column(f"weight of design column {at}") for at in places)
+    return ModelMatrix(matrix, tuple(f"w{at}" for at in places), meanings=meanings).checked(owner)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from itertools import combinations
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,11 +18,8 @@ from cogsure.io.columns.formulas.factors import contrast_matrix
 from cogsure.io.columns.formulas.syntax import Name, Node, parse
 from cogsure.io.columns.formulas.terms import Term, expand
 from cogsure.io.columns.formulas.values import Basis, Contrast, Factor
+from cogsure.io.columns.formulas.wording import Part, Variable, meanings, plain_name
 from cogsure.io.sources.fields import listing
-
-Variable: TypeAlias = Factor | Basis | Array
-#: Some of a term's factors, each with whether it has a column for every level or one fewer.
-Part: TypeAlias = dict[str, bool]
 
 _LOGICAL = Contrast("logical")
 
@@ -53,15 +50,14 @@ def model_matrix(formula: str, frame: pd.DataFrame, trials: Array | None = None)
             names += labels
             sources += [":".join(map(_label, term))] * len(labels)
     reduced = {
-        node.text: _label(node)
-        for term, part in blocks
-        for node in term
-        if part.get(node.text) is False
+        node.text: node for term, part in blocks for node in term if part.get(node.text) is False
     }
-    codings = [_coding(label, variables[text]) for text, label in reduced.items()]
+    codings = [_coding(node, variables[text]) for text, node in reduced.items()]
     matrix = np.concatenate([np.empty((0, len(frame))), *filled]).T
     legend: list[Coding | Scaling] = [*codings, *dict.fromkeys(evaluator.scalings)]
-    return ModelMatrix(matrix, tuple(names), tuple(sources), tuple(legend))
+    return ModelMatrix(
+        matrix, tuple(names), tuple(sources), tuple(legend), tuple(meanings(blocks, variables))
+    )
 
 
 def _text(formula: Any) -> str:
@@ -204,10 +200,10 @@ def _label(node: Node) -> str:
     return node.name if isinstance(node, Name) else node.text
 
 
-def _coding(label: str, factor: Variable) -> Coding:
+def _coding(node: Node, factor: Variable) -> Coding:
     assert isinstance(factor, Factor)
     levels = tuple(map(str, factor.levels))
-    return Coding(label, factor.contrast.kind, levels, factor.contrast.base, factor.alphabetical)
+    return Coding(plain_name(node), factor.contrast.kind, levels, factor.alphabetical)
 
 
 @contextmanager

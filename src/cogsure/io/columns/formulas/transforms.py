@@ -57,10 +57,10 @@ def scale(trials: Array, x: Any, center: Any = True, scale: Any = True) -> Scale
 def poly(trials: Array, x: Any, degree: Any = 1, *, raw: Any = False) -> Basis:
     x, degree = column(x), whole(degree, "the degree", 1, MAX_DEGREE)
     if number(raw):
-        return Basis(x[:, None] ** np.arange(1, degree + 1))
+        return Basis(x[:, None] ** np.arange(1, degree + 1), "powers")
     if degree >= (distinct := len(np.unique(x[trials > 0]))):
         raise InputError(f"the degree must be less than the column's {distinct} distinct values")
-    return Basis(orthogonal_polynomials(trials, x, degree))
+    return Basis(orthogonal_polynomials(trials, x, degree), "trends")
 
 
 def orthogonal_polynomials(trials: Array, x: Array, degree: int) -> Array:

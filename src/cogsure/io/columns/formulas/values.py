@@ -73,6 +73,8 @@ class Basis:
     """(rows, columns) numbers that enter a model together."""
 
     columns: Array
+    #: "powers", orthogonal "trends", or "splines".
+    kind: str = "splines"
 
 
 @dataclass(frozen=True)
