@@ -68,6 +68,13 @@ def test_a_person_whose_trials_cannot_be_learned_from_has_no_estimate():
     assert list(table.notes[1:]) == ["repeated trial numbers", *["no rewards to learn from"] * 2]
 
 
+def test_a_study_whose_losses_are_empty_is_told_to_write_zeros():
+    trials = RUN.assign(reward=RUN.reward.replace(0, np.nan))
+    with pytest.raises(cs.InputError, match="paid nothing needs a 0") as refusal:
+        fit(trials, participant="person")
+    assert "formula" not in str(refusal.value)
+
+
 def test_pairs_that_take_turns_are_never_fitted_as_one_choice_in_silence():
     assert fit(PAIRS).verdict.passed
     unnamed = PAIRS.rename(columns={"block": "pair"})

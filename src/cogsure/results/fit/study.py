@@ -77,7 +77,7 @@ def fit_study(
     )
     constraints: Constraints | None = None
     if designs:
-        _require_estimates(cells)
+        _require_estimates(cells, bool(variables(formula)) and not inside)
     if designs and marginal:
         free = [name for name in names if name not in designs or not stated]
         people = People.of(read.keys, data.participant)
@@ -126,13 +126,18 @@ def _share(
     return merged, Sharing(cell, free, person, matrices, scales)
 
 
-def _require_estimates(cells: Cells) -> None:
+def _require_estimates(cells: Cells, split_by_formula: bool) -> None:
     distribution = cells.estimates.distribution
     if np.isnan(list(distribution.estimate.values())).all():
-        reasons = ", ".join(flag.name for flag in distribution.flags if flag.fatal)
+        fatal = [flag for flag in distribution.flags if flag.fatal]
+        reasons, advice = ", ".join(flag.name for flag in fatal), [flag.advice for flag in fatal]
+        if split_by_formula:
+            advice.append(
+                "Each column in the formula splits the cells; bin one that varies from trial to "
+                "trial."
+            )
         raise InputError(
-            f"None of the {len(cells.n):,} cells has an estimate ({reasons}). Each column in the "
-            "formula splits the cells; bin one that varies from trial to trial."
+            f"None of the {len(cells.n):,} cells has an estimate ({reasons}). {' '.join(advice)}"
         )
 
 
