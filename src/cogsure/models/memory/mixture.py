@@ -122,7 +122,11 @@ class Mixture(TrialModel):
         self._describe()
 
     def sd(self, kappa: Values) -> Values:
-        """The circular SD of reports from memory, in the unit of `period`, or else in radians."""
+        """The circular SD of reports from memory, in the unit of `period`, or else in radians.
+
+        It is √(−2 ln(I₁(kappa) / I₀(kappa))) radians. For its interval, use
+        `fit.distribution.derive(sd=model.sd).interval()`.
+        """
         return np.sqrt(-2 * np.log(resultant(kappa))) * self.turn / tau
 
     @property
