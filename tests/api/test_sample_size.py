@@ -137,4 +137,6 @@ def test_one_design_that_falls_short_has_a_report_with_its_power(tmp_path):
     plan = cs.sample_size(cs.DDM(), 40, AT, participants=6, trials=40, **WITHIN)
     plan.report(tmp_path / "plan.html")
     assert "No design tried gives power" in plan.methods
-    assert f"power {plan.table.power[0]:.2f}" in (tmp_path / "plan.html").read_text("utf-8")
+    page = (tmp_path / "plan.html").read_text(encoding="utf-8")
+    assert f"power {plan.table.power[0]:.2f}" in page
+    assert 'id="verdict" class="care"' in page

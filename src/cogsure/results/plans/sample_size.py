@@ -66,8 +66,7 @@ class SampleSize(Printable):
         if best := self.cheapest:
             found = f"The cheapest design tried with {self._goals} has {self._design(best)}"
         else:
-            largest = self._design(self.table.tail(1).to_dict("records")[0])
-            found = f"No design tried gives {self._goals}. The largest has {largest}"
+            found = f"No design tried gives {self._goals}. {self._largest}"
         return " ".join([self._planned.words, *self._assumptions, found, *self._weak(best)])
 
     def report(self, path: str | PathLike[str]) -> None:
@@ -98,6 +97,7 @@ class SampleSize(Printable):
 
         shown = self.shown()
         verdict, *concerns = shown.remarks["Cheapest"]
+        concerns += [] if self.cheapest else [self._largest]
         has_contours = self.table[["participants", "trials"]].nunique().min() > 1
         figure = [Picture.of(self.plot(), "What each design would give")] if has_contours else []
         assumed = [*shown.remarks["Assumes"], *shown.remarks.get("Assumed", ())]
@@ -115,6 +115,10 @@ class SampleSize(Printable):
             f"{name} of at {'most' if name == 'width' else 'least'} {goal:g}"
             for name, goal in self.goals.items()
         )
+
+    @property
+    def _largest(self) -> str:
+        return f"The largest has {self._design(self.table.tail(1).to_dict('records')[0])}"
 
     def _design(self, row: Mapping[Any, float]) -> str:
         each = " in each condition" * (self._scenario.compare == "within")
