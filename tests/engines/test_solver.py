@@ -57,3 +57,23 @@ def test_a_step_stops_at_a_limit_and_the_others_adjust():
     curvature, gradient = np.array([[[2.0, 1], [1, 2]]]), np.array([[6.0, 3]])
     limit, held = np.full((1, 2), 2.0), np.zeros((1, 2), bool)
     assert newton_step(curvature, gradient, held, -limit, limit)[0] == pytest.approx([2, 0.5])
+
+
+def test_a_team_climbs_each_hill_once():
+    line, rows = Space([Quantity("x", lower=-2, upper=2)]), []
+
+    def two_hills(points):
+        rows.append(len(points))
+        x = points[:, 0]
+        slope = 1 - 40 * x * (x * x - 1)
+        return x - 10 * (x * x - 1) ** 2, slope[:, None], np.full((len(x), 1, 1), 80.0)
+
+    starts = np.array([[0.5], [0.8], [1.3], [1.6], [-0.7]])
+    alone = climb(two_hills, line, (), starts, 1e-10)
+    cost, rows[:] = sum(rows), []
+    found = climb(two_hills, line, (), starts, 1e-10, team=np.zeros(5, int))
+    kept = np.isfinite(found.loglik)
+    assert found.points[kept, 0] == pytest.approx(alone.points[[0, 4], 0], abs=1e-5)
+    assert sum(rows) < 0.8 * cost
+    apart = climb(two_hills, line, (), starts, 1e-10, team=np.arange(5))
+    assert apart.loglik == pytest.approx(alone.loglik)

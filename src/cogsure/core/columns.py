@@ -147,14 +147,30 @@ def read_period(period: object) -> float | None:
 
 def distinct(columns: Stimuli, rows: int) -> tuple[dict[str, Array], Array]:
     """The distinct rows, sorted so that the order given cannot matter, and each row's index."""
-    index = np.zeros(rows, dtype=np.int64)
+    # Sorting every column is slow, and most rows repeat another. One sum finds nearly all of those.
+    key = np.zeros(rows)
+    with np.errstate(all="ignore"):
+        for weight, values in enumerate(columns.values(), 2):
+            key += values * np.log(np.pi + weight) if values.dtype.kind in "biuf" else 0
+    keys, code = np.unique(key, return_inverse=True)
+    example = np.zeros(len(keys), dtype=np.int64)
+    example[code] = np.arange(rows)
+    twin = example[code]
+    for values in columns.values():
+        differs = np.flatnonzero(values != values[twin])
+        twin[differs] = differs
+    kept = np.flatnonzero(twin == np.arange(rows))
+
+    index = np.zeros(len(kept), dtype=np.int64)
     first = np.zeros(1, dtype=np.int64)
     for name in sorted(columns):
-        values, codes = np.unique(columns[name], return_inverse=True)
+        values, codes = np.unique(columns[name][kept], return_inverse=True)
         _, first, index = np.unique(
             index * len(values) + codes, return_index=True, return_inverse=True
         )
-    return {name: values[first] for name, values in columns.items()}, index
+    place = np.zeros(rows, dtype=np.int64)
+    place[kept] = index
+    return {name: values[kept[first]] for name, values in columns.items()}, place[twin]
 
 
 def binary_guesses(

@@ -15,6 +15,7 @@ from cogsure.core.errors import InputError, require_choice
 from cogsure.core.labels import Flags, Quantity, notes
 from cogsure.distribution import dependence, derived, weighted
 from cogsure.distribution.density import Density, read_points
+from cogsure.distribution.joined import Joined
 from cogsure.distribution.region import Region
 from cogsure.distribution.weighted import quantiles
 
@@ -150,7 +151,7 @@ class Distribution:
 
     def moments(self) -> tuple[dict[str, Values], ...]:
         """The means and the variances, from one pass."""
-        rows = self.reduce(
+        rows = self._margins.reduce(
             lambda draws: np.dstack([weighted.mean(draws, self.weights), self._sd(draws) ** 2])
         )
         return tuple(
@@ -166,13 +167,13 @@ class Distribution:
     def interval(self, confidence_level: float = 0.95) -> dict[str, tuple[Values, Values]]:
         """The central interval of each parameter, as (lower, upper)."""
         ends = tails(confidence_level)
-        rows = self.reduce(lambda draws: quantiles(draws, ends, self.weights))
+        rows = self._margins.reduce(lambda draws: quantiles(draws, ends, self.weights))
         return dict(zip(self.estimate, map(tuple, rows), strict=True))
 
     def summary(self, confidence_level: float = 0.95) -> dict[str, dict[str, Values]]:
         """`estimate`, `se`, `lower` and `upper`, each by parameter, from one pass."""
         ends = tails(confidence_level)
-        rows = self.reduce(
+        rows = self._margins.reduce(
             lambda draws: np.dstack([self._sd(draws), quantiles(draws, ends, self.weights)])
         )
         return {"estimate": self.estimate} | {
@@ -373,6 +374,12 @@ class Distribution:
             raise InputError(f"{purpose} needs finite draws, which this cell lacks: {reason}.")
         return draws
 
+    @property
+    def _margins(self) -> Self:
+        """For statistics of one parameter at a time, which the order of its draws cannot change."""
+        source = self.source
+        return replace(self, source=source.margins) if isinstance(source, Joined) else self
+
     def _cdf(self, name: str, values: Values) -> Values:
         (at,) = read_points({name: values}, (name,))
         (shares,) = self.marginal(name).reduce(
@@ -391,7 +398,7 @@ class Distribution:
         return weighted.sd(draws, self.weights)
 
     def _single(self, statistic: Callable[[Array], Array]) -> dict[str, Values]:
-        rows = self.reduce(lambda draws: statistic(draws)[..., None])
+        rows = self._margins.reduce(lambda draws: statistic(draws)[..., None])
         return {name: row[0] for name, row in zip(self.estimate, rows, strict=True)}
 
 

@@ -14,6 +14,10 @@ _STIFF = 1e6
 # Two values may meet only from this near, since a response that was given may then be impossible.
 _TOUCH = 1e-6
 _HOPELESS = 1e40
+_FINE = 1e-3
+# On a plateau everything is within a standard error. So none counts as wider than this, in widths
+# of the search box.
+_WIDEST = 1 / 8
 
 
 class Optima(NamedTuple):
@@ -34,42 +38,51 @@ def climb(
     space: Space,
     data: Sequence[Array],
     start: Array,
-    tolerance: float,
+    tolerance: Values,
     held: Array | None = None,
     steps: int = MAX_ITERATIONS,
     rough: bool = False,
+    team: Array | None = None,
 ) -> Optima:
     """Maximise each row's log-likelihood from its start, leaving the (N, P) `held` as they are.
 
     `evaluate(points, *data)` gives it, with its gradient and curvature, for any rows of `data`.
-    A row stops when a step would gain under `tolerance` and hardly move: on a plateau that slopes
-    up to a bound, the gain alone would stop it short. If the curvature is `rough`, then over
+    A row stops when a step would gain under its `tolerance` and hardly move: on a plateau that
+    slopes up to a bound, the gain alone would stop it short. If the curvature is `rough`, then over
     short steps its corrections are kept, as in BFGS.
+
+    Rows with the same number in `team` climb the same function. One that is stepping onto the hill
+    of the highest among them is given up, with a log-likelihood of −∞.
     """
     points = space.confined(start, held)
     loglik, gradient, curvature = evaluate(points, *data)
     out = Optima(points.copy(), loglik.copy(), np.zeros(len(points), bool))
-    held = np.zeros(points.shape, bool) if held is None else held
-    rows, damping = np.arange(len(points)), np.ones(len(points))
+    rows: Array = np.arange(len(points))
+    damping: Array = np.ones(len(points))
+    tolerance = tolerance * damping
+    # What lies on a bound decides a profile's degrees of freedom, so it must not stop short of one.
+    fine = tolerance if held is None else np.minimum(tolerance, _FINE)
+    held, stride = np.zeros(points.shape, bool) if held is None else held, np.sqrt(tolerance) / 5
     # Steps are measured in widths of the search box, so that one damping suits every parameter.
-    width = space.width
-    gradient, curvature = gradient * width, curvature * np.outer(width, width)
-    if space.order:
-        unit = abs(space.order.slopes * width).max(1)
+    width, area = space.width, np.outer(space.width, space.width)
+    gradient, curvature = gradient * width, curvature * area
+    if order := space.order:
+        unit = abs(order.slopes * width).max(1)
         slopes = np.vstack(
-            [space.order.slopes * width / unit[:, None], np.eye(len(width)), -np.eye(len(width))]
+            [order.slopes * width / unit[:, None], np.eye(len(width)), -np.eye(len(width))]
         )
 
     for _ in range(steps):
         below, above = (space.lower - points) / width, (space.upper - points) / width
         stuck = held | _blocked(gradient, below, above)
-        pull = np.linalg.norm(np.where(stuck, 0, gradient), axis=1)
-        limits = _short(below), _short(above)
-        if order := space.order:
+        pull = np.sqrt(np.vecdot(gradient, np.where(stuck, 0, gradient)))
+        low, high = _short(below), _short(above)
+        if order:
             gaps = _short(order.gaps(points) / unit, _TOUCH)
-            step = _ordered_step(curvature, gradient, held, *limits, damping * pull, gaps, slopes)
+            step = _ordered_step(curvature, gradient, held, low, high, damping * pull, gaps, slopes)
         else:
-            step = newton_step(curvature, gradient, stuck, *limits, damping * pull)
+            step = newton_step(curvature, gradient, stuck, low, high, damping * pull)
+        pressing = _any(((step == low) | (step == high)) & (step != 0))
         proposal = np.where(
             step == below, space.lower, np.where(step == above, space.upper, points + step * width)
         )
@@ -79,46 +92,70 @@ def climb(
         bend = np.vecdot(step, np.matvec(curvature, step))
         gain = np.vecdot(gradient, step) - bend / 2
 
-        still = abs(step).max(1) < tolerance**0.5 / 5
+        still = ~_any(~(abs(step) < stride[rows, None]))
+        # So small a step needs no check, unless it lands on a bound, where a model may fail.
+        safe = still & ~pressing & (abs(gain) < tolerance[rows])
         # A criterion would creep down its tail for hundreds of steps, and never reach the bound.
-        done = (abs(gain) < tolerance) & (still | bool(order))
+        done = safe | (abs(gain) < fine[rows]) & (still | bool(order))
         # No step, however short, has helped.
-        lost = damping > _HOPELESS
-        if (done | lost).any():
-            # So small a step needs no check, unless it lands on a bound, where a model may fail.
-            safe = done & still & ((step != below) & (step != above) | (step == 0)).all(1)
+        stop = done | (damping > _HOPELESS)
+        if team is not None:
+            joined = ~done & _joining(out, team, rows, proposal, curvature, width)
+            out.loglik[rows[joined]] = -np.inf
+            stop |= joined
+        if stop.any():
             out.points[rows[safe]] = proposal[safe]
             out.loglik[rows[safe]] += gain[safe]
             out.converged[rows[done]] = np.isfinite(loglik[done])
-            go = ~done & ~lost
-            if not go.any():
+            if not len(go := np.flatnonzero(~stop)):
                 break
-            rows, damping, points, proposal, step = (
-                rows[go],
-                damping[go],
-                points[go],
-                proposal[go],
-                step[go],
+            rows, damping, points, proposal, step, bend, pull = (
+                part.take(go, 0) for part in (rows, damping, points, proposal, step, bend, pull)
             )
-            loglik, gradient, curvature, held = loglik[go], gradient[go], curvature[go], held[go]
-            data, bend, pull = [part[go] for part in data], bend[go], pull[go]
+            loglik, gradient, curvature, held = (
+                part.take(go, 0) for part in (loglik, gradient, curvature, held)
+            )
+            data = [part[go] for part in data]
 
         new_loglik, new_gradient, new_curvature = evaluate(proposal, *data)
         new_gradient *= width
-        better = new_loglik > loglik
+        better = learned = new_loglik > loglik
         # After a failure, damp enough to halve the step.
         halving = bend / np.maximum(np.vecdot(step, step) * pull, 1e-300)
         damping = np.where(better, np.maximum(damping / 5, 1e-9), np.maximum(4 * damping, halving))
-        new_curvature *= np.outer(width, width)
+        new_curvature *= area
         if rough:
-            new_curvature[bend < 1] = curvature[bend < 1]
+            np.copyto(new_curvature, curvature, where=(bend < 1)[:, None, None])
+            learned = better | ((bend < 1) & np.isfinite(new_loglik))
         new_curvature = _secant(new_curvature, step, gradient - new_gradient)
-        points[better], loglik[better] = proposal[better], new_loglik[better]
-        gradient[better] = new_gradient[better]
-        learned = better | (rough & (bend < 1) & np.isfinite(new_loglik))
-        curvature[learned] = new_curvature[learned]
+        np.copyto(points, proposal, where=better[:, None])
+        np.copyto(loglik, new_loglik, where=better)
+        np.copyto(gradient, new_gradient, where=better[:, None])
+        np.copyto(curvature, new_curvature, where=learned[:, None, None])
         out.points[rows], out.loglik[rows] = points, loglik
     return out
+
+
+def _any(flags: Array) -> Array:
+    """In each short row. A product is several times as fast as `any`."""
+    return np.asarray(flags @ np.ones(flags.shape[1], bool))
+
+
+def _joining(
+    found: Optima, team: Array, rows: Array, proposal: Array, curvature: Array, width: Array
+) -> Array:
+    """Which of these rows propose to land near their team's highest point: within two squared
+    standard errors, or more if they come from far below, where aim is poorer."""
+    top, leader = np.full(team.max() + 1, -np.inf), np.zeros(team.max() + 1, int)
+    np.maximum.at(top, team, found.loglik)
+    highest = np.flatnonzero(found.loglik == top[team])
+    leader[team[highest]] = highest
+    leader = leader[team[rows]]
+    gap = (found.points[leader] - proposal) / width
+    apart = np.vecdot(gap, np.matvec(curvature, gap) + gap / _WIDEST**2)
+    with np.errstate(invalid="ignore"):
+        behind = found.loglik[leader] - found.loglik[rows]
+    return (leader != rows) & (apart < 2 + np.minimum(behind, 6))
 
 
 def _blocked(gradient: Array, below: Array, above: Array) -> Array:
@@ -141,7 +178,8 @@ def newton_step(
     """The (N, P) step within `below` and `above`: hold what first hits a limit, and solve again."""
     identity = np.eye(gradient.shape[1])
     matrix = curvature + identity * (1e-13 * curvature + np.reshape(damping, (-1, 1, 1)) + 1e-280)
-    step, fixed = np.zeros(gradient.shape), held | _blocked(gradient, below, above)
+    step = np.zeros(gradient.shape)
+    fixed: Array = held | _blocked(gradient, below, above)
     rows, target = np.arange(len(step)), np.where(fixed, 0, gradient)
     while True:
         system = np.where(fixed[..., None], identity, matrix)
@@ -150,7 +188,7 @@ def newton_step(
         solved = np.where(fixed, target, solved)
         limited = step[rows] = solved.clip(below, above)
         over = (limited != solved) & ~fixed & ~np.isnan(solved)
-        if not (again := over.any(1)).any():
+        if not (again := _any(over)).any():
             return step
         reach = np.where(over, limited / np.where(over, solved, 1), np.inf)
         first = reach.argmin(1)[:, None] == np.arange(len(identity))

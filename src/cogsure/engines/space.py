@@ -47,6 +47,12 @@ class Space:
         self.lower, self.upper = self._inward(self._ends.clip(-_FAR, _FAR).astype(float))
         #: Which parameters have a range that says something of their size.
         self.bounded = np.isfinite(high - low)
+        self._logs, (self._low, self._high) = (
+            np.flatnonzero(self._log).tolist(),
+            self._ends.clip(-_FAR, _FAR),
+        )
+        # A scale that may be any positive number stays positive.
+        self._low[self._log & ~self.bounded & (low < 1 / _FAR)] = 1 / _FAR
         start = np.where(np.isfinite(low) & (self.bounded | (low != 0)), self.lower, np.nan)
         stop = np.where(np.isfinite(high), self.upper, np.fmax(start, 0) + _NEAR)
         start = np.where(np.isnan(start), np.minimum(stop, 0) - _NEAR, start)
@@ -61,16 +67,18 @@ class Space:
 
     def natural(self, points: Array) -> Array:
         """θ, exactly on a bound where the point is."""
-        theta = np.where(self._log, np.exp(points * self._log) - self._offset, points)
+        theta = np.array(points, float)
+        for at in self._logs:
+            theta[..., at] = np.exp(theta[..., at]) - self._offset[at]
         if self._roots:
-            theta = np.where(self.squared, np.sqrt(abs(points)), theta)
-        low, high = self._ends.clip(-_FAR, _FAR)
-        # A scale that may be any positive number stays positive.
-        low = np.where(self._log & ~self.bounded, np.maximum(low, 1 / _FAR), low)
-        return np.where(points <= self.lower, low, np.where(points >= self.upper, high, theta))
+            theta[..., self.squared] = np.sqrt(abs(theta[..., self.squared]))
+        np.copyto(theta, self._high, where=points >= self.upper)
+        np.copyto(theta, self._low, where=points <= self.lower)
+        return theta
 
     def named(self, points: Array) -> dict[str, Array]:
-        return dict(zip(self.names, np.moveaxis(self.natural(points), -1, 0), strict=True))
+        theta = self.natural(points)
+        return {name: theta.T[at].T for at, name in enumerate(self.names)}
 
     def slope(self, points: Array) -> Array:
         """dθ/du."""

@@ -1,9 +1,12 @@
-"""Profiles that are made again for some cells."""
+"""Profiles: their ends, their draws, and those that are made again for some cells."""
 
 import numpy as np
+import pytest
+from scipy.optimize import minimize_scalar
 
 import cogsure as cs
 from cogsure.engines.likelihood.mle import maximize, search_nodes
+from cogsure.engines.likelihood.root_law import root_at
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
 
 
@@ -24,3 +27,39 @@ def test_only_a_cell_whose_optimum_was_missed_gets_a_new_profile():
     for cell in range(2):
         ends = (fit.profiles.points(cell, roots) for fit in (mended, right))
         np.testing.assert_allclose(*ends, atol=0.02)
+
+
+def _choices(people):
+    rng = np.random.default_rng(0)
+    large, share, delay = rng.uniform((30, 0.2, 7), (85, 0.95, 186), (80, 3)).T
+    offers = {"small": (share * large).round(), "large": large.round(), "delay": delay.round()}
+    at = {"k": 0.015, "sensitivity": 0.2, "person": range(people)}
+    return cs.simulate(cs.Discounting(), offers, at, rng=0)
+
+
+def test_ends_that_are_interpolated_are_where_the_profile_meets_its_root():
+    """The profile here is SciPy's, of a likelihood written apart from the model."""
+    trials = _choices(12)
+    (group,) = cs.fit(cs.Discounting(), trials, by="person")._cells.grouped.groups
+    fit = maximize(group.likelihood, group.nodes, group.y, group.n, 0.95)
+    for cell, (_, own) in enumerate(trials.groupby("person")):
+        roots = np.column_stack([root_at(fit.root_law[cell], z) for z in (-1.96, 1.96)])
+        ends = group.likelihood.space.natural(fit.profiles.points(cell, roots))
+
+        def cost(log_sensitivity, k, own=own):
+            odds = np.exp(log_sensitivity) * (own.large / (1 + k * own.delay) - own.small)
+            return np.logaddexp(0, odds * (1 - 2 * own.response)).sum()
+
+        for k, root in zip(ends[:, 0], roots[0], strict=True):
+            least = minimize_scalar(cost, bounds=(-6, 2), args=(k,)).fun
+            found = np.sqrt(2 * (least + fit.statistics["loglik"][cell]))
+            assert found == pytest.approx(abs(root), abs=0.01)
+
+
+def test_a_summary_is_that_of_the_joint_draws():
+    found = cs.fit(cs.Discounting(), _choices(3), by="person").distribution
+    summary = found.summary()
+    for name, draws in found.draws.items():
+        assert (np.diff(draws) < 0).any()
+        assert summary["se"][name] == pytest.approx(draws.std(1))
+        assert summary["lower"][name] == pytest.approx(np.quantile(draws, 0.025, 1, method="hazen"))

@@ -1,6 +1,6 @@
 """Fitting a likelihood model to many cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from math import prod
@@ -12,6 +12,7 @@ from cogsure.core import parallel
 from cogsure.core.arrays import Array, Values, generator
 from cogsure.core.errors import require_choice
 from cogsure.distribution import Distribution, Flag
+from cogsure.distribution.joined import Joined
 from cogsure.engines import lattice
 from cogsure.engines.estimates import Estimates, Settings, read_resamples
 from cogsure.engines.likelihood.groups import Group, Grouped
@@ -66,15 +67,7 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
     statistics["bic"] = rank * np.log(trials.clip(1)) - 2 * statistics["loglik"]
     flags[_RESAMPLING] = np.full(size, settings.method == "resampling")
 
-    normal = lattice.normal(len(model.free), draws, settings.rng)
-
-    def source(cells: slice) -> Array:
-        out = np.full((cells.stop - cells.start, draws, len(model.free)), np.nan)
-        for row, (index, cell) in enumerate(home[cells]):
-            if index >= 0:
-                out[row] = groups[index].likelihood.space.natural(_draw(fits[index], cell, normal))
-        return out.transpose(2, 0, 1)
-
+    source = _draws(groups, fits, home, lattice.normal(len(model.free), draws, settings.rng))
     distribution = Distribution(
         model.parameters,
         {name: values.reshape(shape) for name, values in zip(model.free, estimates.T, strict=True)},
@@ -97,14 +90,26 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
     )
 
 
-def _draw(fit: Maxima, cell: int, normal: Array) -> Array:
-    """(draws, P) points, each margin stratified so that its quantiles are the profile's own."""
-    even = ndtri((np.arange(normal.shape[1]) + 0.5) / normal.shape[1])
-    # In order first, since that interpolates several times as fast.
-    roots = np.array([np.interp(even, SCORES, law) for law in fit.root_law[cell]])
-    draws, ranks = np.empty(normal.shape), (fit.profiles.copula[cell] @ normal).argsort()
-    np.put_along_axis(draws, ranks, fit.profiles.points(cell, roots).T, axis=1)
-    return draws.T
+def _draws(groups: Sequence[Group], fits: Sequence[Maxima], home: Array, normal: Array) -> Joined:
+    """Each margin is stratified, so that its quantiles are the profile's own. `home` has each
+    cell's group, or -1, and its row there."""
+    count, draws = normal.shape
+    even = ndtri((np.arange(draws) + 0.5) / draws)
+
+    def by_cell(own: Callable[[int, int], Array], cells: slice) -> Array:
+        out = np.empty((count, len(home[cells]), draws))
+        for at, (index, row) in enumerate(home[cells].tolist()):
+            out[:, at] = own(index, row) if index >= 0 else np.nan
+        return out
+
+    def margins(index: int, row: int) -> Array:
+        roots = [np.interp(even, SCORES, law) for law in fits[index].root_law[row]]
+        return groups[index].likelihood.space.natural(fits[index].profiles.points(row, roots)).T
+
+    def copula(index: int, row: int) -> Array:
+        return np.asarray(fits[index].profiles.copula[row] @ normal)
+
+    return Joined(partial(by_cell, margins), partial(by_cell, copula))
 
 
 @parallel.one_blas_thread()

@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.distribution import Flag, Flags
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes
 from cogsure.models.base.likelihood import LikelihoodModel
 
 # The numbers, and the cells, in one piece of work.
-_PIECE_VALUES, _PIECE_CELLS = 20_000, 250
+_PIECE_VALUES, _PIECE_CELLS = 70_000, 500
 
 FEW = Flag("too few trials", "There must be at least two for each parameter.", True)
 
@@ -55,9 +56,11 @@ class Placed(NamedTuple):
     rows: Array
 
 
-def piece_size(width: int) -> int:
-    """How many cells of this many numbers make a piece of work."""
-    return int(np.clip(_PIECE_VALUES // width, 1, _PIECE_CELLS))
+def pieces(cells: int, width: int) -> list[slice]:
+    """Even pieces of work, for cells of this many numbers. Each costs as much to begin as fitting
+    some 40 of a table's cells, and its few slow climbs take as long again."""
+    count = -(-cells // int(np.clip(_PIECE_VALUES // width, 1, _PIECE_CELLS)))
+    return parallel.spans(cells, -(-cells // count))
 
 
 def padded(sizes: Array, chosen: Array) -> tuple[Array, Array]:

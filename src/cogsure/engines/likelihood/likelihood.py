@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
 from cogsure.distribution import Flags
 from cogsure.engines.solver import Optima, climb
@@ -77,6 +77,10 @@ class Likelihood(ABC):
     def expect(self, points: Array, n: Array) -> Array:
         """A y whose log-likelihood is, at any point, the mean of those that `sample` would give."""
 
+    def loglik(self, points: Array, y: Array, n: Array) -> Array:
+        """That of `evaluate`, where nothing else is wanted."""
+        return self.evaluate(points, y, n)[0]
+
     def as_read(self, y: Array, n: Array) -> Array:
         """The n that a sampled y would have been given, had it been real data."""
         return n
@@ -103,20 +107,40 @@ class Likelihood(ABC):
         return self.information(points, n)
 
     def climb(
-        self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
+        self,
+        y: Array,
+        n: Array,
+        start: Array,
+        tolerance: Values,
+        held: Array | None = None,
+        team: Array | None = None,
     ) -> Optima:
-        def search(y: Array, n: Array, start: Array, held: Array | None) -> Optima:
+        def search(
+            y: Array,
+            n: Array,
+            start: Array,
+            tolerance: Values,
+            held: Array | None,
+            team: Array | None,
+        ) -> Optima:
             start = self.feasible(self.space.apart(start, held), y, n, held)
             return climb(
-                self.evaluate, self.space, (y, n), start, tolerance, held, rough=self.rough
+                self.evaluate,
+                self.space,
+                (y, n),
+                start,
+                tolerance,
+                held,
+                rough=self.rough,
+                team=team,
             )
 
-        found = search(y, n, start, held)
+        found = search(y, n, start, tolerance, held, team)
         # A profile that stalls on a plateau would end its interval too soon.
         if held is not None and len(rows := np.flatnonzero(self.stranded(found.points, n))):
             y, n, held, at = y[rows], n[rows], held[rows], found.points[rows]
             start = self.restarts(y, np.where(held, self.space.natural(at), np.nan))
-            other = search(y, n, np.where(held, at, start), held)
+            other = search(y, n, np.where(held, at, start), np.min(tolerance), held, None)
             better = other.loglik > found.loglik[rows]
             found.put(rows[better], other.take(better))
         return found

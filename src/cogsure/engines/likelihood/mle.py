@@ -55,8 +55,12 @@ def maximize(
     """Climb from the best node of every region of the parameter space. With `blocks`, as
     `Scatter` takes them, the intervals allow for overdispersion."""
     starts, tolerance = likelihood.starts(y, n), likelihood.tolerance
+    # A model's own starts are few, and chosen to reach optima that may be close together.
+    spread = starts is None
     starts = nodes.best(y, n, REGIONS)[0] if starts is None else starts
-    optima = explore(likelihood, y, n, starts, np.ones(starts.shape[:2], bool), tolerance)
+    optima = explore(
+        likelihood, y, n, starts, np.ones(starts.shape[:2], bool), tolerance, together=spread
+    )
     settle(likelihood, optima.points.reshape(-1, starts.shape[-1]), n.repeat(starts.shape[1], 0))
     optima = with_far_end(likelihood, y, n, optima)
     first = highest(optima)

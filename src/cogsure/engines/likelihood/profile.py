@@ -4,21 +4,27 @@ The interval at a level holds the values that a likelihood-ratio test would not 
 estimate ± its standard error, it follows curved ridges and stops at bounds.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from cogsure.core.arrays import Array
+from cogsure.engines.likelihood.knots import Knots
 from cogsure.engines.likelihood.likelihood import Likelihood
 from cogsure.engines.likelihood.search import highest
 from cogsure.engines.solver import Optima
 
-_TOLERANCE = 1e-4
-# Roots to find, how closely, and in how many tries. The level asked for is found closely.
-_ROUGH = ((1.0, 0.4, 3), (2.9, 0.4, 3))
-_CLOSELY, _TRIES = 0.01, 12
+# The gains at which a knot's climb stops. Its last step is taken unchecked, so where the likelihood
+# is nearly quadratic even the loose one leaves the root right to about 0.002.
+_LOOSE, _TIGHT = 0.02, 1e-3
+# Roots to find, how closely, and in how many tries. NaN stands for the level asked for. That is
+# first found roughly: the knots around it then often show that it needs no more.
+_ROOTS = np.array([1, np.nan, 2.9, np.nan])
+_SLACK = np.array([0.4, 0.4, 0.4, 0.01])
+_TRIES = np.array([3, 2, 3, 12])
 
 
 @dataclass(frozen=True)
@@ -34,17 +40,20 @@ class Profiles:
     #: The best point met on the way, which shows up an estimate that was only a local optimum.
     best: Optima
 
-    def points(self, cell: int, roots: Array) -> Array:
+    def points(self, cell: int, roots: Sequence[Array] | Array) -> Array:
         """(draws, P) points of one cell at (P, draws) signed roots."""
-        out = np.empty(roots.shape)
-        for index, (distance, root) in enumerate(
-            zip(self.distance[cell], self.root[cell], strict=True)
-        ):
-            low, high = np.isfinite(root)
-            knots = np.concatenate([-root[0, low][::-1], root[1, high]])
-            values = np.concatenate([-distance[0, low][::-1], distance[1, high]])
-            out[index] = np.interp(roots[index], knots, values)
-        return self.centre[cell] + out.T
+        knots, values = (part[cell] for part in self._curves)
+        return np.array(list(map(np.interp, roots, knots, values))).T
+
+    @cached_property
+    def _curves(self) -> tuple[Array, Array]:
+        """(N, P, 2K): the signed roots in order, and the parameter at each. A missing knot repeats
+        the one before."""
+        roots, gaps = (
+            np.concatenate([-part[:, :, 0, ::-1], part[:, :, 1]], -1)
+            for part in (np.fmax.accumulate(own, -1) for own in (self.root, self.distance))
+        )
+        return roots, self.centre[..., None] + gaps
 
     def replaced(self, cells: Array, other: "Profiles") -> "Profiles":
         """With the `other` ones in place of these cells'."""
@@ -84,114 +93,97 @@ def profile(
     room = abs(room)
     along = sign[:, None] * covariance[cell, index] / sd[cell, index, None] ** 2
 
-    # Knots, (rows, K): the estimate itself, and the other optima that lie on the row's side.
-    solution = np.concatenate([origin[:, None], optima.points[cell]], axis=1)
-    loglik = np.column_stack([peak[cell], optima.loglik[cell]])
-    distance = sign[:, None] * (solution[rows, :, index] - origin[rows, index, None])
+    losses = lost_freedom(likelihood, centre, n, cell, index)
+
+    def roots(go: Array, points: Array, loglik: Array) -> Array:
+        return deviance_root((peak[cell[go]] - loglik) / divisor[cell[go]], losses(points, go))
+
+    # The first knots: the estimate itself, and the other optima that lie on the row's side.
+    others = _rivals(optima, peak - 5 * divisor)
+    points, loglik = others.points[cell], others.loglik[cell]
+    distance = sign[:, None] * (points[rows, :, index] - origin[rows, index, None])
     distance[:, 1:][
         (distance[:, 1:] < 0.05 * sd[cell, index, None])
         | (loglik[:, 1:] < (peak - 5 * divisor)[cell, None])
     ] = np.nan
-    given = distance.shape[1]
+    given = [roots(rows, points[:, at], loglik[:, at]) for at in range(loglik.shape[1])]
+    knots = Knots(points, loglik, distance, np.column_stack(given))
 
-    losses = lost_freedom(likelihood, centre, n, cell, index)
-    lost = np.column_stack([losses(knot, rows) for knot in solution.swapaxes(0, 1)])
     # On a bound the information can be infinite, and says nothing of how far to go.
     edge = (centre <= space.lower) | (centre >= space.upper)
     pace = np.maximum(sd, edge * space.width / 100)[cell, index]
+    # Ridges and plateaus lead to the bounds, and show in standard errors that reach them.
+    smooth = (np.minimum(centre - space.lower, space.upper - centre) > 2 * sd).all(1)[cell]
+    tolerance = np.where(smooth & (not likelihood.rough), _LOOSE, _TIGHT)
+    wanted, own = ends.ravel().clip(0.1), np.eye(count, dtype=bool)[index]
+    targets = np.where(np.isnan(_ROOTS), wanted[:, None], _ROOTS)
 
-    def roots() -> Array:
-        return deviance_root((peak[cell, None] - loglik) / divisor[cell, None], lost)
-
-    def add(go: Array, start: Array, slack: float) -> None:
+    def add(go: Array, start: Array) -> None:
         """A knot for each of these rows, with its parameter as it is at the `start`."""
-        nonlocal solution, loglik, lost, distance
-        held = np.eye(count, dtype=bool)[index[go]]
-        tolerance = slack / 100 if likelihood.rough else _TOLERANCE
-        result = likelihood.climb(y[cell[go]], n[cell[go]], start, tolerance, held)
-        moved = abs(result.points - origin[go])[held]
-        solution, loglik, lost, distance = (
-            _append(old, go, new)
-            for old, new in (
-                (solution, result.points),
-                (loglik, result.loglik),
-                (lost, losses(result.points, go)),
-                (distance, np.where(moved > room[go] * (1 - 1e-12), room[go], moved)),
-            )
-        )
+        result = likelihood.climb(y[cell[go]], n[cell[go]], start, tolerance[go], own[go])
+        moved = abs(result.points - origin[go])[own[go]]
+        moved = np.where(moved > room[go] * (1 - 1e-12), room[go], moved)
+        knots.add(go, result.points, result.loglik, moved, roots(go, *result[:2]))
 
-    def seek(target: Array | float, slack: float, tries: int) -> None:
-        for attempt in range(tries):
-            root = roots()
-            inner = np.where(
-                (root < np.reshape(target, (-1, 1))) & (distance >= 0), distance, -1
-            ).argmax(1)
-            beyond = np.where(distance > distance[rows, inner, None], distance, np.inf)
-            # Another optimum may lie far below the profile, as on the plateau of blind guessing.
-            # It can carry an interval further, but must never end one.
-            beyond[:, :given] = np.inf
-            outer, bracketed = beyond.argmin(1), np.isfinite(beyond.min(1))
-            near, low, high = distance[rows, inner], root[rows, inner], root[rows, outer]
-            found = (target - low < slack) | (bracketed & (high - target < slack))
-            go = np.flatnonzero(~found & (near < room))
-            if not len(go):
-                break
+    def seek(go: Array) -> None:
+        """Each row goes through its targets at its own pace, so that none waits for another."""
+        stage, tries = np.zeros((2, len(rows)), int)
+        while True:
+            unsure = go
+            while len(unsure):
+                at = knots.bracket(unsure, targets[unsure, step := stage[unsure]])
+                miss = at.miss
+                if (last := step == len(_ROOTS) - 1).any():
+                    miss[last] = knots.error(at.take(last))
+                over = (tries[unsure] == _TRIES[step]) | ~(at.near < room[unsure])
+                unsure = unsure[(miss < _SLACK[step]) | over]
+                stage[unsure], tries[unsure] = stage[unsure] + 1, 0
+                unsure = unsure[stage[unsure] < len(_ROOTS)]
+            if not len(go := go[stage[go] < len(_ROOTS)]):
+                return
+            at = knots.bracket(go, targets[go, stage[go]])
+            # After two tries well inside, since interpolation can creep up on a root from one side.
+            inside = knots.between(at, np.where(tries[go] > 1, 0.3, 0.01))
+            outside = knots.beyond(at, along[go], pace[go], room[go], smooth[go])
+            add(go, np.where(at.closed[:, None], inside, outside))
+            tries[go] += 1
 
-            # Between two knots, interpolate, but not too near either. Past the last, go on in the
-            # direction so far, at most four times as far.
-            margin = 0.3 if attempt in (2, 5, 8) else 0.01
-            share = np.where(bracketed, (target - low) / np.maximum(high - low, 1e-9), 0)
-            share = share.clip(margin, 1 - margin)[:, None]
-            between = (1 - share) * solution[rows, inner] + share * solution[rows, outer]
-            reach = np.where(near > 0, near * target / np.maximum(low, target / 4), target * pace)
-            reach = np.minimum(np.maximum(reach, pace / 10), room)
-            heading = np.where(
-                near[:, None] > 0,
-                (solution[rows, inner] - origin) / near[:, None].clip(1e-300),
-                along,
-            )
-            start = np.where(bracketed[:, None], between, origin + reach[:, None] * heading)[go]
-            add(go, start, slack)
-
-    wanted = ends.ravel().clip(0.1)
-    seek(*_ROUGH[0])
-    seek(wanted, _CLOSELY, _TRIES)
+    seek(rows)
     # A profile can follow the lower of two ridges, or fall onto a plateau. Then a point past its
     # end is not rejected: a knot of another profile, or the estimate with this value alone moved.
-    passed = roots() < wanted[:, None] + _CLOSELY
-    end = 1.02 * np.where(passed & (distance >= 0), distance, 0).max(1) + 1e-3 * pace
-    alone = origin + np.eye(count)[index] * (sign * np.minimum(1.02 * end, room))[:, None]
-    alone = likelihood.feasible(
-        space.confined(alone), y[cell], n[cell], np.eye(count, dtype=bool)[index]
-    )
-    drop = (peak[cell] - likelihood.evaluate(alone, y[cell], n[cell])[0]) / divisor[cell]
+    passed = knots.root < wanted[:, None] + _SLACK[-1]
+    end = 1.02 * knots.bracket(rows, wanted + _SLACK[-1]).crossing + 1e-3 * pace
+    alone = origin + own * (sign * np.minimum(1.02 * end, room))[:, None]
+    alone = likelihood.feasible(space.confined(alone), y[cell], n[cell], own)
+    drop = (peak[cell] - likelihood.loglik(alone, y[cell], n[cell])) / divisor[cell]
     kept = np.column_stack([passed, drop < wanted**2 / 2])[..., None]
-    every = np.where(kept, np.hstack([solution, alone[:, None]]), origin[:, None])
+    every = np.where(kept, np.hstack([knots.points, alone[:, None]]), origin[:, None])
     every = every.reshape(cells, -1, count)
     past = sign[:, None] * (every[cell, :, index] - origin[rows, index, None])
     if len(short := np.flatnonzero(past.max(1) > end)):
-        distance[short] = np.where(passed[short], distance[short], np.nan)
-        add(short, every[cell[short], past[short].argmax(1)], _CLOSELY)
-        seek(wanted, _CLOSELY, _TRIES)
-    seek(*_ROUGH[1])
+        knots.distance[short] = np.where(passed[short], knots.distance[short], np.nan)
+        add(short, every[cell[short], past[short].argmax(1)])
+        seek(short)
 
     met = Optima(
-        solution.reshape(cells, -1, count),
-        np.nan_to_num(loglik, nan=-np.inf, neginf=-np.inf).reshape(cells, -1),
-        np.ones(loglik.shape, bool).reshape(cells, -1),
+        knots.points.reshape(cells, -1, count),
+        np.nan_to_num(knots.loglik, nan=-np.inf, neginf=-np.inf).reshape(cells, -1),
+        np.ones(knots.loglik.shape, bool).reshape(cells, -1),
     )
-    root = roots()
-    below = (distance[:, None] > distance[:, 1:given, None]) & (
-        root[:, None] < root[:, 1:given, None]
-    )
-    distance[:, 1:given][below.any(2)] = np.nan
-    knots = _knots(distance, root, room)
     correlation = covariance / sd[..., None] / sd[:, None]
     copula = np.linalg.cholesky(
         (1 - 1e-6) * (correlation + correlation.swapaxes(1, 2)) / 2 + 1e-6 * np.eye(count)
     )
-    distance, root = (part.reshape(cells, count, 2, -1) for part in knots)
+    distance, root = (part.reshape(cells, count, 2, -1) for part in knots.outward(room))
     return Profiles(centre, distance, root, copula, highest(met))
+
+
+def _rivals(optima: Optima, least: Array) -> Optima:
+    """The (N, K, ...) optima from the best down, less the columns in which none reaches `least`."""
+    order = np.argsort(-optima.loglik, axis=1, kind="stable")
+    count = (optima.loglik >= least[:, None]).sum(1).max(initial=1)
+    rows = np.arange(len(order))[:, None]
+    return Optima(*(part[rows, order[:, :count]] for part in optima))
 
 
 def lost_freedom(
@@ -223,28 +215,3 @@ def deviance_root(drop: Array, lost: Array) -> Array:
     if (held := (lost > 0) & (deviance < 100)).any():
         root[held] = -ndtri(chdtrc(1 + lost[held], deviance[held]) / 2)
     return root
-
-
-def _append(knots: Array, rows: Array, values: Array) -> Array:
-    column = np.full((len(knots), 1, *knots.shape[2:]), np.nan)
-    column[rows, 0] = values
-    return np.concatenate([knots, column], axis=1)
-
-
-def _knots(distance: Array, root: Array, room: Array) -> tuple[Array, Array]:
-    """Sorted outward, with roots that rise, and a last knot far out in the tail."""
-    order = distance.argsort(1)
-    distance, root = (np.take_along_axis(values, order, 1) for values in (distance, root))
-    root[np.isnan(distance)] = np.nan
-    # An interval spans any dip in the likelihood, up to the furthest value that is not rejected.
-    root = np.fmin.accumulate(root[:, ::-1], axis=1)[:, ::-1] + 1e-9 * np.arange(root.shape[1])
-    last, highest_root = np.nanmax(distance, 1), np.nanmax(root, 1)
-    pace = last / np.maximum(highest_root, 1e-3)
-    far = np.minimum(last + 6 * pace, room)
-    far_root = highest_root + (far - last) / pace.clip(1e-300)
-    # A hair past the bound, so that rounding cannot leave a draw just short of it.
-    distance, far = (
-        np.where(d >= r, r * (1 + 1e-12) + 1e-12, d)
-        for d, r in ((distance, room[:, None]), (far, room))
-    )
-    return np.column_stack([distance, far]), np.column_stack([root, far_root + 1e-9])

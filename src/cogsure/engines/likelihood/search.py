@@ -39,14 +39,20 @@ def explore(
     tried: Array,
     tolerance: float,
     held: Array | None = None,
+    together: bool = False,
 ) -> Optima:
     """Climb from those of the (N, K, P) starts that are `tried`, with any (P,) values `held`.
-    The result is (N, K, ...)."""
+    The result is (N, K, ...). If a row's climbs go `together`, those that meet go on as one."""
     out = Optima(starts.copy(), np.full(tried.shape, -np.inf), np.zeros(tried.shape, bool))
     rows = np.nonzero(tried)[0]
     if len(rows):
         held = None if held is None else each(held[None], len(rows))
-        out.put(tried, likelihood.climb(y[rows], n[rows], starts[tried], tolerance, held))
+        out.put(
+            tried,
+            likelihood.climb(
+                y[rows], n[rows], starts[tried], tolerance, held, rows if together else None
+            ),
+        )
     return out
 
 

@@ -8,7 +8,7 @@ from cogsure.core.arrays import Array
 from cogsure.models.base.table import Predictor
 
 # The floats in a block's largest temporary, few enough that its temporaries stay in cache.
-_BLOCK = 60_000
+_BLOCK = 120_000
 
 
 def in_blocks(

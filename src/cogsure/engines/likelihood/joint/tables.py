@@ -11,7 +11,7 @@ from cogsure.core.columns import COUNT, ITEM, ROW, STIMULUS
 from cogsure.core.order import Pairs
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flags
-from cogsure.engines.likelihood.groups import Group, Grouped, piece_size
+from cogsure.engines.likelihood.groups import Group, Grouped, pieces
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
 from cogsure.engines.likelihood.root_law import gaussian_roots
 from cogsure.engines.likelihood.search import REGIONS, spread_nodes
@@ -230,7 +230,7 @@ def group_mapped(
     for (pairs, _), members in found.items():
         likelihood = MappedLikelihood(mapped.keeping(pairs), members[0][1])
         nodes = likelihood.nodes(likelihood.space.fill(np.full((REGIONS, len(mapped.free)), 0.5)))
-        for span in parallel.spans(len(members), piece_size(len(members[0][2]))):
+        for span in pieces(len(members), 3 * len(members[0][2])):
             people, y, n = (np.array([one[at] for one in members[span]]) for at in (0, 2, 3))
             items = [*map(Answered.stacked, zip(*(one[4] for one in members[span]), strict=True))]
             groups.append(Group(likelihood, nodes, people, y, n, items=items))

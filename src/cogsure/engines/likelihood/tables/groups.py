@@ -12,7 +12,7 @@ from cogsure.core.columns import COUNT, ITEM, STIMULUS, Stimuli
 from cogsure.core.errors import InputError
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag
-from cogsure.engines.likelihood.groups import Group, Grouped, piece_size
+from cogsure.engines.likelihood.groups import Group, Grouped, pieces
 from cogsure.engines.likelihood.mle import search_nodes
 from cogsure.engines.likelihood.scatter import between_blocks
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
@@ -64,7 +64,9 @@ def group_responses(
     shown = (rows[STIMULUS] >= 0) & active[cell]
     # Sorted by response too, so that sums do not depend on the order of the rows.
     order = np.flatnonzero(shown)[np.lexsort((rows["response"][shown], cell[shown]))]
-    pairs = np.unique(cell[order] * count + rows[STIMULUS][order])
+    # Not np.unique, whose hash table is many times slower on whole numbers that seldom repeat.
+    pairs = np.sort(cell[order] * count + rows[STIMULUS][order])
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
     cells = np.flatnonzero(active)
     sets: dict[bytes, list[int]] = {}
     for at, seen in zip(
@@ -85,7 +87,7 @@ def group_responses(
             errors.append(error)
             unusable[members] = True
             continue
-        for piece in parallel.spans(len(members), piece_size(table.units)):
+        for piece in pieces(len(members), table.units):
             chosen = np.array(members[piece])
             entries = np.concatenate([order[edges[at] : edges[at + 1]] for at in chosen])
             answers = Answered.of(rows, entries, chosen.searchsorted(cell[entries]), seen)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from cogsure.core import parallel
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Stimuli
 from cogsure.core.errors import InputError
 from cogsure.distribution import Flag, Flags
@@ -19,7 +19,7 @@ from cogsure.models.base.prediction_checks import explain_nan
 from cogsure.models.base.table import TableModel
 
 # Rows × units in one call of the model, so that its temporaries stay in cache.
-_BLOCK = 40_000
+_BLOCK = 30_000
 #: A cumulant that stands for an undefined prediction.
 UNDEFINED = 1e100
 # A probability so small that it is far out in a tail.
@@ -124,6 +124,13 @@ class TableLikelihood(Likelihood):
                 parts.append((loglik, np.matvec(jacobian, score), gram(jacobian, weight)))
             return defined(*map(np.concatenate, zip(*parts, strict=True)))
 
+    def loglik(self, points: Array, y: Array, n: Array) -> Array:
+        parts = []
+        for rows in self.blocks(len(points)):
+            natural, cumulant = self.terms(points[rows])
+            parts.append(np.vecdot(y[rows], natural) - np.vecdot(n[rows], cumulant))
+        return np.concatenate(parts)
+
     def floored(self, points: Array, y: Array, n: Array, floor: Array) -> Array:
         return self.family.floored(self.predict(points), y, n, floor)
 
@@ -158,7 +165,13 @@ class TableLikelihood(Likelihood):
         return np.where(np.isfinite(found).all((1, 2), keepdims=True), found, 0)
 
     def climb(
-        self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
+        self,
+        y: Array,
+        n: Array,
+        start: Array,
+        tolerance: Values,
+        held: Array | None = None,
+        team: Array | None = None,
     ) -> Optima:
         if self.model.estimates_noise:
             # From a noise that is far too small or large for its means, a climb takes hundreds of
@@ -168,7 +181,7 @@ class TableLikelihood(Likelihood):
             moved = self.space.points(self.space.named(start) | {"noise": best})
             free = np.equal(self.space.names, "noise") & (best > 0)[:, None]
             start = np.where(free if held is None else free & ~held, moved, start)
-        return super().climb(y, n, start, tolerance, held)
+        return super().climb(y, n, start, tolerance, held, team)
 
     def expect(self, points: Array, n: Array) -> Array:
         """The mean of y."""

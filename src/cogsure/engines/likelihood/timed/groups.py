@@ -4,11 +4,10 @@ from math import prod
 
 import numpy as np
 
-from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.core.columns import ITEM, ROW
 from cogsure.distribution import Flag
-from cogsure.engines.likelihood.groups import FEW, Group, Grouped, padded, piece_size
+from cogsure.engines.likelihood.groups import FEW, Group, Grouped, padded, pieces
 from cogsure.engines.likelihood.timed.likelihood import TimedLikelihood
 from cogsure.engines.likelihood.timed.packing import GUESSING, KIND, RESPONSE, RT, WEIGHT, Kind
 from cogsure.engines.likelihood.timed.windows import Windows
@@ -69,9 +68,7 @@ def group_timed(
     nodes, groups = likelihood.nodes(np.empty((0, len(likelihood.space.names)))), []
     for length in np.unique(lengths[usable := (answered > 0) & ~few & ~flat]).tolist():
         members = np.flatnonzero(usable & (lengths == length))
-        for units in (
-            members[span] for span in parallel.spans(len(members), piece_size(3 * length))
-        ):
+        for units in (members[span] for span in pieces(len(members), 10 * length)):
             at, real = padded(sizes, units)
             column, shown = padded(kinds, units)
             y, n = np.empty((len(units), 4, at.shape[1])), table[:, column].swapaxes(0, 1).copy()

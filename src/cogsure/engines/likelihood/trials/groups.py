@@ -5,12 +5,11 @@ from math import prod
 
 import numpy as np
 
-from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.core.columns import ITEM, ROW
 from cogsure.core.trials import Trials
 from cogsure.distribution import Flag, Flags
-from cogsure.engines.likelihood.groups import FEW, Group, Grouped, padded, piece_size
+from cogsure.engines.likelihood.groups import FEW, Group, Grouped, padded, pieces
 from cogsure.engines.likelihood.mle import search_nodes
 from cogsure.engines.likelihood.trials.likelihood import (
     COUNTED,
@@ -74,7 +73,7 @@ def arranged(
     for size in np.unique(classes[usable & ~few]):
         members = np.flatnonzero(usable & ~few & (classes == size))
         # A learner's loop over trials costs much the same for a few people as for hundreds.
-        for span in parallel.spans(len(members), piece_size(sizes[members].max() // 4 + 1)):
+        for span in pieces(len(members), sizes[members].max()):
             at, real = padded(sizes, members[span])
             designs = {name: values[at] for name, values in columns.items()}
             designs[COUNTED] = designs[COUNTED] * real

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cogsure.core import parallel
-from cogsure.core.arrays import Array, generator
+from cogsure.core.arrays import Array, Values, generator
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
 from cogsure.engines.likelihood.trials.simplex import along_crease
 from cogsure.engines.solver import Optima
@@ -90,11 +90,18 @@ class TrialLikelihood(Likelihood):
             return defined(*totals)
 
     def climb(
-        self, y: Array, n: Array, start: Array, tolerance: float, held: Array | None = None
+        self,
+        y: Array,
+        n: Array,
+        start: Array,
+        tolerance: Values,
+        held: Array | None = None,
+        team: Array | None = None,
     ) -> Optima:
-        found, names = super().climb(y, n, start, tolerance, held), self.space.names
+        found, names = super().climb(y, n, start, tolerance, held, team), self.space.names
         if len(pair := [names.index(name) for name in self.own.exclusive if name in names]) == 2:
             held = np.zeros(start.shape, bool) if held is None else held
+            tolerance = float(np.min(tolerance))
             if len(rows := along_crease(self, pair, (y, n), found, tolerance, held)):
                 # From the top of the crease, the way up may lead back inside.
                 again = super().climb(y[rows], n[rows], found.points[rows], tolerance, held[rows])
