@@ -11,6 +11,7 @@ from scipy.special import expit, logit
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
 from cogsure.core.labels import Quantity
+from cogsure.core.reprs import brief
 
 # On a log or logit scale, a value's inner limits keep this share of its range from 0 and 1.
 _MARGIN = 1e-3
@@ -25,6 +26,9 @@ class Scale(NamedTuple):
     #: The values that it can link.
     lower: float = -np.inf
     upper: float = np.inf
+
+    def __repr__(self) -> str:
+        return brief(self)
 
     def __reduce__(self) -> str:
         """A model that goes to another process finds that one's scale of this name."""

@@ -106,6 +106,19 @@ class Distribution:
             **fields,
         )
 
+    def __repr__(self) -> str:
+        if self.shape:
+            return f"<Distribution of {', '.join(self.names)} in {prod(self.shape):,} cells>"
+        ends = self.interval()
+        each = ", ".join(
+            f"{name} {value:.4g} [{ends[name][0]:.4g}, {ends[name][1]:.4g}]"
+            if value == value
+            else f"{name} unknown"
+            for name, value in self.estimate.items()
+        )
+        notes = self.notes
+        return f"<Distribution, with 95% intervals: {each}{f'; {notes}' if notes else ''}>"
+
     @property
     def names(self) -> tuple[str, ...]:
         """The parameters, in the order of the rows and columns of `covariance` and the like."""

@@ -73,6 +73,7 @@ class Live:
         if isinstance(model, Mapping):
             require_no_parameters(chosen, stop)
         names = _identity(model)[2]
+        self._title = " and ".join(map(str, model)) if isinstance(model, Mapping) else model.name
         self._parameters = list(chosen or names)
         for name in self._parameters:
             require_choice("parameters", name, names)
@@ -123,6 +124,19 @@ class Live:
         """Release the log, so that another `Live` can resume it. The estimates stay available."""
         if self._log:
             self._log.close()
+
+    def __repr__(self) -> str:
+        lines = [f"Live run of {self._title}: {self.trials:,} trial{'s' * (self.trials != 1)}"]
+        for key, own in self._conditions.items():
+            parts = [f"{own.usable:,} of {own.trials:,} usable"]
+            parts += [f"stopped ({own.stop.reason}) at {own.stop.trials:,}"] if own.stop else []
+            if self._empty.models:
+                chances = own.tracker.probabilities().items()
+                parts.append(", ".join(f"P({name}) = {p:.2f}" for name, p in chances))
+            else:
+                parts.append(repr(own.distribution))
+            lines.append(f"  {f'{key}: ' * bool(key)}{'; '.join(parts)}")
+        return "\n".join(lines)
 
     def __enter__(self) -> Self:
         return self

@@ -25,6 +25,10 @@ _WITHIN = (
     "The SD or variance of RT is over one person's trials. The SD of people's mean RTs, which "
     "most papers print, gives wrong parameters."
 )
+_TERMS = (
+    "tau is the SD of the studies' true values, and i2 the share of the variance between studies "
+    "that is not trial noise. q tests whether the studies differ at all."
+)
 _TRIALS = "n counts the trials behind a row, not its participants."
 _AVERAGED = (
     "Each row averages over its participants, so the parameters are those of the average "
@@ -125,7 +129,8 @@ class MetaAnalysis(Printable):
             frame_grid(self.heterogeneity, "Heterogeneity"),
             self.studies._cell_grid("Each study's own estimates"),
         ]
-        remarks = {**own.remarks, "Terms": self._population.legend, "Assumes": self._assumptions}
+        legend = self._population.legend if self._moderators else []
+        remarks = {**own.remarks, "Terms": [*legend, _TERMS], "Assumes": self._assumptions}
         if not self.studies._lists_cells:
             remarks |= self.studies._unlisted("studies.table")
         if lost := [

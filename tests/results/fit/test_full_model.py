@@ -4,7 +4,7 @@ import pytest
 
 import cogsure as cs
 from cogsure.results.fit.full_model import sentences
-from cogsure.results.fit.report import fit_report
+from cogsure.results.fit.report import fit_page
 from cogsure.results.fit.rt_report import full_model_section
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
@@ -60,7 +60,7 @@ def test_a_costly_fit_gives_the_line(people, n):
 def test_only_a_fit_of_trials_with_effects_has_the_section():
     trials = cs.simulate(cs.DDM(), 100, AT, rng=0)
     fit = cs.fit(cs.DDM(), trials, formula="~ cue")
-    assert "under the full diffusion model" in fit_report(fit)
+    assert "under the full diffusion model" in fit_page(fit).html()
     for other in (
         cs.fit(cs.DDM(), trials, by="cue"),
         cs.fit(cs.DDM(), fit.summaries, formula="~ cue"),

@@ -12,7 +12,7 @@ import pytest
 
 import cogsure as cs
 from cogsure.results.distribution.report import plan_report
-from cogsure.results.fit.report import fit_report
+from cogsure.results.fit.report import fit_page
 
 NAMES = ["<b>x</b>", 'a"b', r"$\x$", "50%_&"]
 DDM = {"drift": 1.0, "boundary": 1.3, "ndt": 0.3}
@@ -41,7 +41,7 @@ def fitted(model, data, **options):
 
 
 def report(model, data, **options):
-    return Page(fit_report(fitted(model, data, **options)))
+    return Page(fit_page(fitted(model, data, **options)).html())
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def fit(trials):
 def pages(fit):
     design = {"x1": [1, 1, -1, -1], "x2": [1, -1, 1, -1], "trials": [25] * 4}
     plan = cs.sampling_distribution(cs.Linear(), design, {"b1": 1, "b2": 3}, rng=3)
-    return {"fit": fit_report(fit), "plan": plan_report(plan)}
+    return {"fit": fit_page(fit).html(), "plan": plan_report(plan)}
 
 
 def test_the_true_model_passes_and_names_stay_text(pages):
@@ -158,9 +158,9 @@ def test_counts_are_not_taken_for_a_test_of_the_model():
 
 def test_checks_that_need_trials_are_said_to_be_left_out(fit):
     page = Page(
-        fit_report(
+        fit_page(
             replace(fit, _cells=replace(fit._cells, data=replace(fit._cells.data, on_disk=iter)))
-        )
+        ).html()
     )
     assert "RT quantiles, correct against error RTs: this fit holds no trials" in page.text
     assert "Sensitivity to screening: this fit holds no trials" in page.text

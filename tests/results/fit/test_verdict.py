@@ -8,7 +8,7 @@ import pytest
 
 import cogsure as cs
 from benchmarks.violations import study
-from cogsure.results.fit.report import fit_report
+from cogsure.results.fit.report import fit_page
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
 DDM = {"drift": 1.2, "boundary": 1.4, "ndt": 0.3}
@@ -121,7 +121,7 @@ def test_the_checks_are_of_the_formulas_model(participant):
         fit = cs.fit(
             cs.DDM(), trials, by=["subject", "cue"], formula=formula, participant=participant
         )
-        return fit, int(re.search(r"quantile is (\d+) ms", fit_report(fit))[1])
+        return fit, int(re.search(r"quantile is (\d+) ms", fit_page(fit).html())[1])
 
     (right, small), (wrong, large) = checked("~ cue"), checked("~ 1")
     assert small < 30 < 85 < large < 130
@@ -171,5 +171,5 @@ def test_a_concern_about_one_condition_marks_its_reliabilities_alone():
 
 def test_the_reports_refits_keep_a_deadline_that_was_found():
     trials = cs.simulate(cs.DDM(), 120, DDM | {"subject": range(24)}, deadline=1.2, rng=0)
-    page = fit_report(cs.fit(cs.DDM(), trials, by="subject"))
+    page = fit_page(cs.fit(cs.DDM(), trials, by="subject")).html()
     assert float(re.search(r"([\d.]+) SEs \(\w+\) with the stricter", page)[1]) < 0.1

@@ -29,6 +29,11 @@ class Measurements:
     #: By parameter, the name of the scale that `values` and `covariance` are on, if not its own.
     scales: Mapping[str, str] = field(default_factory=dict)
 
+    def __repr__(self) -> str:
+        each = ", ".join(self.scale(name).label(name) for name in self.names)
+        cells = " × ".join(f"{size:,}" for size in self.values.shape[:-1]) or "1"
+        return f"<Measurements of {each} in {cells} cells: see .values and .covariance>"
+
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(quantity.name for quantity in self.parameters)

@@ -8,6 +8,7 @@ from scipy.special import expit, ndtr, ndtri
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
+from cogsure.core.reprs import brief
 from cogsure.engines.learned.inverse import KNOTS, Inversion, quantile_table
 from cogsure.engines.learned.law import Surface
 from cogsure.engines.learned.training import log_sd, regress, smooth
@@ -38,6 +39,8 @@ class Calibration:
     skew: Surface
     #: The misfit that the model's own data seldom pass.
     misfit: float
+
+    __repr__ = brief
 
     def confidence(self, data: Inversion, best: Array) -> tuple[Array, Array]:
         """The (rows, P, knots) quantiles of each coordinate, and their (rows, P, P) covariance."""

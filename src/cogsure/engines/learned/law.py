@@ -11,6 +11,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from cogsure.core.arrays import Array, Values
+from cogsure.core.reprs import brief
 
 # Bounds further apart than this ratio are spanned on a log scale.
 _ORDERS = 30
@@ -23,6 +24,8 @@ class Box:
     lower: Array
     upper: Array
     trials: Sequence[int]
+
+    __repr__ = brief
 
     @cached_property
     def _logged(self) -> Array:
@@ -131,6 +134,8 @@ class SummaryLaw:
     guess: Surface
     #: The least and greatest `spread` and `leftover` that training saw, (2, 2, K).
     limits: Array
+
+    __repr__ = brief
 
     def whitening(self, points: Array, n: Values) -> Array:
         """(rows, K, K) matrices that turn the summaries' errors into independent unit ones."""

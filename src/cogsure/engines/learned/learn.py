@@ -7,6 +7,7 @@ import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
+from cogsure.core.reprs import brief
 from cogsure.distribution import Distribution
 from cogsure.engines.ez.bootstrap import bootstrap
 from cogsure.engines.learned.calibration import calibrate
@@ -35,6 +36,8 @@ class HeldOut:
     #: How many runs there were in all three parts, and why some failed.
     simulations: int
     failures: Mapping[str, int]
+
+    __repr__ = brief
 
 
 def learn(

@@ -15,6 +15,7 @@ import numpy as np
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
+from cogsure.core.reprs import brief
 from cogsure.engines.learned.law import Box
 from cogsure.models.custom.simulator import SimulatorModel
 from cogsure.models.custom.simulator_data import TrialForm, trial_form
@@ -32,6 +33,8 @@ class Pilot:
 
     names: tuple[str, ...]
     form: TrialForm | None
+
+    __repr__ = brief
 
 
 def spread_points(box: Box, count: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 from cogsure.core.arrays import Array, Values
+from cogsure.core.reprs import brief
 
 
 class Sigmoid(NamedTuple):
@@ -15,6 +16,9 @@ class Sigmoid(NamedTuple):
     inverse: Callable[[Values], Array]
     #: Whether it is a function of the intensity's logarithm.
     logarithmic: bool = False
+
+    def __repr__(self) -> str:
+        return brief(self)
 
     @property
     def width(self) -> float:

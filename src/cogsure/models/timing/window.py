@@ -19,6 +19,7 @@ import numpy as np
 
 from cogsure.core.arrays import Array, Values
 from cogsure.core.errors import InputError
+from cogsure.core.reprs import brief
 from cogsure.distribution import Flag, Flags, Quantity
 from cogsure.models.base import counts
 from cogsure.models.base.ez import Law, Named
@@ -80,6 +81,8 @@ class Timing:
     """From a `Measure` of the RTs that were seen to r² and ndt, and back."""
 
     measure: Measure
+
+    __repr__ = brief
 
     @cached_property
     def summaries(self) -> tuple[Quantity, ...]:

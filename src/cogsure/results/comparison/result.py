@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from cogsure.core.errors import InputError
 from cogsure.core.works import Citation
-from cogsure.io.output.write import write_text
 from cogsure.results.fit.result import Fit
 from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.printout import Grid, Printable, Printout
+from cogsure.results.text.printout import Grid, Printout
+from cogsure.results.text.reportable import Reportable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +22,7 @@ _DRAWN = 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelComparison(Printable):
+class ModelComparison(Reportable):
     """Several models of the same data."""
 
     #: A row a model, in the order given. Summed over people: parameters, loglik, aic, bic,
@@ -45,20 +44,11 @@ class ModelComparison(Printable):
     _remarks: Mapping[str, Sequence[str]]
     _fits: Mapping[str, Fit]
 
-    @property
-    def methods(self) -> str:
-        """A paragraph on how the models were compared, for a paper's methods section."""
-        return self._methods.words
-
     def plot(self) -> "Figure":
         """Each person's evidence for each model, and for a group the models' frequencies."""
         from cogsure.results.figures.comparison import comparison_plot
 
         return comparison_plot(self.table, self.people, self.criterion, self.title)
-
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the comparison as one self-contained HTML page."""
-        write_text(self._page().html(), path)
 
     def printout(self) -> Printout:
         return Printout(self.title, self._grids(), self._remarks)

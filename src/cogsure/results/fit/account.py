@@ -8,6 +8,10 @@ from cogsure.results.text import reading
 from cogsure.results.text.printout import counted
 
 _UNLABELLED = "no cell label"
+_MEANINGS = {
+    "anticipation": "An anticipation is too fast to be a decision.",
+    "lapse": "A lapse is far slower than the rest.",
+}
 
 
 def exclusions(cells: Cells) -> pd.DataFrame:
@@ -26,6 +30,12 @@ def totals(cells: Cells) -> dict[str, int]:
     """The trials left out, by reason."""
     counts = {**cells.excluded, _UNLABELLED: cells.data.unlabelled.n}
     return {why: total for why in sorted(counts) if (total := int(counts[why].sum()))}
+
+
+def glossary(cells: Cells) -> list[str]:
+    """What the reasons in `losses` mean, where their names do not say."""
+    meanings = [_MEANINGS[reason] for reason in totals(cells) if reason in _MEANINGS]
+    return [" ".join(meanings)] * bool(meanings)
 
 
 def losses(cells: Cells) -> list[str]:

@@ -62,7 +62,9 @@ class Constraints:
     @property
     def _misfit_grids(self) -> list[Grid]:
         tested = self.lack_of_fit[self.lack_of_fit.df > 0]
-        return [frame_grid(tested, "Lack of fit")] * (not tested.empty)
+        return [
+            frame_grid(tested, "Lack of fit (a small p: the formula misses a real difference)")
+        ] * (not tested.empty)
 
     @property
     def notes(self) -> list[Note]:

@@ -15,10 +15,6 @@ from cogsure.results.text.page import Block, Page, Picture, Section, methods_sec
 from cogsure.results.text.printout import counted
 
 
-def fit_report(fit: FitPredictions) -> str:
-    return fit_page(fit).html()
-
-
 def fit_page(fit: FitPredictions) -> Page:
     """One self-contained page: verdict, data, effects, estimates, checks and methods."""
     verdict, cells = fit.verdict, len(fit._cells.n)
@@ -90,7 +86,7 @@ def _sensitivity(fit: FitPredictions) -> list[Section]:
 def _data(fit: FitPredictions) -> Section:
     blocks: list[Block] = [
         list(fit.reading),
-        f"Left out: {' '.join(account.losses(fit._cells))}",
+        f"Left out: {' '.join([*account.losses(fit._cells), *account.glossary(fit._cells)])}",
     ]
     if said := deadlines.sentences(fit._cells.notes):
         blocks.append(" ".join(said))

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os import PathLike
 from typing import TYPE_CHECKING
 
 import pandas as pd
 from typing_extensions import Self
 
+from cogsure.core.works import Citation
 from cogsure.estimators.estimator import Cells
-from cogsure.io.output.write import write_text
 from cogsure.results.distribution.displayed import DisplayedDistribution
 from cogsure.results.fit import account
 from cogsure.results.fit.effects import Constraints
@@ -17,17 +16,20 @@ from cogsure.results.fit.methods import methods_paragraph
 from cogsure.results.fit.nested import each_test
 from cogsure.results.fit.predictions import FitPredictions
 from cogsure.results.text import deadlines, estimates
-from cogsure.results.text.printout import MAX_ROWS, Grid, Printable, Printout
+from cogsure.results.text.printout import MAX_ROWS, Grid, Printout
+from cogsure.results.text.reportable import Reportable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from cogsure.results.text.page import Page
 
 #: The most cells that are listed under a fit's effects.
 _BESIDE_EFFECTS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(FitPredictions, Printable):
+class Fit(FitPredictions, Reportable):
     """Estimates and intervals for each cell of a study, and an account of how they were got."""
 
     @classmethod
@@ -68,15 +70,13 @@ class Fit(FitPredictions, Printable):
         return side_by_side(self, refit(self))
 
     @property
-    def methods(self) -> str:
-        """A paragraph on how this fit was made, for a paper's methods section."""
-        return methods_paragraph(self).words
+    def _methods(self) -> Citation:
+        return methods_paragraph(self)
 
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the fit, with checks of what was not fitted, as one self-contained HTML page."""
-        from cogsure.results.fit.report import fit_report
+    def _page(self) -> "Page":
+        from cogsure.results.fit.report import fit_page
 
-        write_text(fit_report(self), path)
+        return fit_page(self)
 
     def printout(self) -> Printout:
         notes = self._cells.notes
@@ -84,7 +84,7 @@ class Fit(FitPredictions, Printable):
             "Units": [*estimates.units(self.model.parameters), self.distribution.conventions],
             "Terms": self._constraints.legend if self._constraints else [],
             "Read": self.reading,
-            "Left out": account.losses(self._cells),
+            "Left out": [*account.losses(self._cells), *account.glossary(self._cells)],
             "Deadline": [*deadlines.sentences(notes), *deadlines.hints(notes)],
             "Fit": [],
             **({} if self._lists_cells else self._unlisted("table, which --cells FILE writes")),
@@ -97,7 +97,7 @@ class Fit(FitPredictions, Printable):
             totals = self.statistics[["loglik", "aic", "bic", "g2", "df"]].sum(min_count=1).dropna()
             remarks["Fit"] = [
                 ", ".join(f"{name} {value:.6g}" for name, value in totals.items()) + " (all cells)"
-            ]
+            ] * bool(len(totals))
         return Printout(self._title, grids, remarks)
 
     @property

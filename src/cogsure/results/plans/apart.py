@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,10 +12,10 @@ from cogsure.analysis.planning.discrimination import Judge, Needs, Wanted, size_
 from cogsure.core.arrays import Seed
 from cogsure.core.model import Model
 from cogsure.core.works import Citation
-from cogsure.io.output.write import write_text
 from cogsure.results.plans import apart_words
 from cogsure.results.text.frames import frame_grid
-from cogsure.results.text.printout import Grid, Printable, Printout, counted
+from cogsure.results.text.printout import Grid, Printout, counted
+from cogsure.results.text.reportable import Reportable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TellingApart(Printable):
+class TellingApart(Reportable):
     """How well a design tells models apart, and how large a study must be."""
 
     #: A row a true model: its people's commonest nearest `rival` and median `divergence`; the
@@ -92,20 +91,11 @@ class TellingApart(Printable):
             apart_words.remarks(found, each, judge, wanted, trials, done),
         )
 
-    @property
-    def methods(self) -> str:
-        """A paragraph on how the study was planned, for a paper or a grant."""
-        return self._methods.words
-
     def plot(self) -> "Figure":
         """Each person's divergence, and the chance of a right pick by trials and by people."""
         from cogsure.results.figures.apart import apart_plot
 
         return apart_plot(self.people, self.curves, self.wanted, self._title)
-
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the plan as one self-contained HTML page."""
-        write_text(self._page().html(), path)
 
     def printout(self) -> Printout:
         return Printout(self._title, [self._grid()], self._remarks)

@@ -57,7 +57,11 @@ class Rope(Printable):
     def printout(self) -> Printout:
         null = self.distribution
         remarks = {
-            "Region": ["The null's densest estimates. The table gives their extent, not a box."],
+            "Region": [
+                "It holds the estimates that are most likely under the null. The table gives its "
+                "extent in each parameter, but it is not a box: test an estimate with "
+                ".region.contains."
+            ],
             "Method": [method_words(null)],
             "Trust": trust_words(null.flags),
         }

@@ -45,15 +45,17 @@ class Calibration(Printable):
         if high := (gap > margin).sum():
             trust.append(f"{high} of {len(gap)} are wider than they need be.")
         passed = (
-            "None is clearly over 2 points from its level. These simulations measure coverage to "
-            f"about {200 * table.coverage_se.max():.1f} points."
+            "No interval's coverage is clearly more than 2 percentage points from its level. These "
+            f"simulations measure coverage to about {200 * table.coverage_se.max():.1f} points."
         )
         hidden = [f"{name}_se" for name in _MEASURES[1:]] + ["failed"] * (not table.failed.any())
         rounding = dict.fromkeys(("coverage", "coverage_se"), "coverage_se")
         grids = [
             frame_grid(table.drop(columns=hidden), errors=rounding),
             frame_grid(
-                self.joint, "All intervals at once (lower by nature, and not judged)", rounding
+                self.joint,
+                "How often all the intervals held at once (always lower, and no fault)",
+                rounding,
             ),
         ]
         return Printout(self.title, grids, {"Trust": trust or [passed]})

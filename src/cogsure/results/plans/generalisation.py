@@ -102,14 +102,17 @@ def _in_words(table: Any, names: Sequence[str], over: Sequence[str]) -> tuple[st
                 text = f"{name} is more precise in {better}, by up to {ratio.max():.1f} times,"
                 others += _where(text, grid, ratio > _RATIO)
         elif measure == "gap":
-            text = f"The distributions of {name} are up to {own.difference.max():.2f} apart"
+            text = (
+                f"The chance of an estimate of {name} below a given value differs by up to "
+                f"{own.difference.max():.2f}"
+            )
             others += _where(text, grid, own.difference > _GAP)
         elif measure in DEPENDENCE:
             pair = f"The errors of {name.replace(':', ' and ')}"
             flipped = (first * second < 0) & (np.minimum(abs(first), abs(second)) > _DEPENDENCE / 2)
             changed = (abs(own.difference) > _DEPENDENCE) & ~flipped
             others += _where(f"{pair} are correlated in opposite directions", grid, flipped)
-            others += _where(f"{pair} differ in how strongly they are tied", grid, changed)
+            others += _where(f"{pair} are more closely related in one design", grid, changed)
 
     subject = f"Estimates from {names[0]} and {names[1]}"
     if shifts:

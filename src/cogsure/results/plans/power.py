@@ -95,8 +95,11 @@ class Power(Printable):
         rows = [{"power": r.power, "se": r.se, "method": ", ".join(r.methods)} for r in found]
         table, null = pd.concat([settings, pd.DataFrame(rows)], axis=1), study.hypothesis.null
         spread = table.power.agg(["min", "median", "mean", "max"]).items()
-        searched = {name: value for name, value in whole.null.items() if name not in null}
-        rest = f"; the others are searched for each estimate, around {listed(searched)}"
+        # A search ends near zero, not on it.
+        searched = {
+            name: round(value, 8) + 0.0 for name, value in whole.null.items() if name not in null
+        }
+        rest = f"; the others are free, and are near {listed(searched)}"
         remarks = {
             "Truth": [listed(study.truth)],
             "Null": [listed(null) + rest * bool(searched)],

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,10 +16,10 @@ from cogsure.core.scales import Scale
 from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
 from cogsure.engines.experiment import Recovered
-from cogsure.io.output.write import write_text
 from cogsure.results.plans.words import deadline_words
 from cogsure.results.text.methods import conventions_words, model_words, seed_words
-from cogsure.results.text.printout import Grid, Printable, Printout, counted
+from cogsure.results.text.printout import Grid, Printout, counted
+from cogsure.results.text.reportable import Reportable
 from cogsure.results.text.rounding import decimals, number
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ class Study(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Recovery(Printable):
+class Recovery(Reportable):
     """True against recovered values of one model's parameters."""
 
     #: A row a parameter: its `scale`, and on that scale correlation, rank_correlation, bias and
@@ -105,20 +104,11 @@ class Recovery(Printable):
     def verdict(self) -> str:
         return " ".join(self._remarks["Verdict"])
 
-    @property
-    def methods(self) -> str:
-        """A paragraph on the simulation and what it found, for a paper."""
-        return self._methods.words
-
     def plot(self) -> "Figure":
         """Each parameter's recovered values against the true ones."""
         from cogsure.results.figures.recovery import recovery_plot
 
         return recovery_plot(self.table, self.people, self.confidence_level, self.title)
-
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the recovery as one self-contained HTML page."""
-        write_text(self._page().html(), path)
 
     def printout(self) -> Printout:
         return Printout(self.title, self._grids(), self._remarks)

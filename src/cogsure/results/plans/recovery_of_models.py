@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,10 +12,10 @@ from cogsure.analysis.comparison.recovery import Measured, inverted, share
 from cogsure.core.arrays import Array
 from cogsure.core.works import Citation
 from cogsure.engines.likelihood.contest import CRITERIA, Contest
-from cogsure.io.output.write import write_text
 from cogsure.results.plans.recovery import SCOPE, Recovery, Simulated, Study, labelled, with_error
 from cogsure.results.text.methods import model_words
-from cogsure.results.text.printout import Grid, Printable, Printout
+from cogsure.results.text.printout import Grid, Printout
+from cogsure.results.text.reportable import Reportable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +28,7 @@ _NOTABLE = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelRecovery(Printable):
+class ModelRecovery(Reportable):
     """How often each model is chosen for people who follow each."""
 
     #: For both criteria, a row for each true and chosen model: the `share` of the true model's
@@ -136,21 +135,12 @@ class ModelRecovery(Printable):
             f"true one for only {missed}."
         )
 
-    @property
-    def methods(self) -> str:
-        """A paragraph on the simulation and what it found, for a paper."""
-        return self._methods().words
-
     def plot(self) -> "Figure":
         """The confusion matrix and its inverse."""
         from cogsure.results.figures.recovery import confusion_plot
 
         matrices = (self.confusion, self.confusion_se), (self.inverse, self.inverse_se)
         return confusion_plot(matrices, self.criterion, self.title)
-
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the recovery as one self-contained HTML page."""
-        write_text(self._page().html(), path)
 
     def printout(self) -> Printout:
         remarks = {
@@ -205,6 +195,7 @@ class ModelRecovery(Printable):
                 f"against {right[self.criterion]:.0%}."
             )
 
+    @property
     def _methods(self) -> Citation:
         models = {
             k: model_words(v.model.name, v.model.citation) for k, v in self._simulated.items()
@@ -243,5 +234,5 @@ class ModelRecovery(Printable):
             part = own._section(f"Parameter recovery: {name}")
             lines = [own.verdict, *own._remarks["Trust"]]
             sections.append(Section(part.heading, [lines, *part.blocks, own.methods]))
-        sections.append(methods_section(self._methods()))
+        sections.append(methods_section(self._methods))
         return Page(self.title, self.verdict, said.get("Trust", ()), SCOPE, sections)

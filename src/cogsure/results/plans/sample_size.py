@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,11 +13,11 @@ from cogsure.analysis.planning.scenario import Scenario
 from cogsure.core.arrays import Seed
 from cogsure.core.model import Model
 from cogsure.core.works import Citation
-from cogsure.io.output.write import write_text
 from cogsure.results.plans.words import deadline_words
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.methods import conventions_words, model_words, seed_words
-from cogsure.results.text.printout import Printable, Printout
+from cogsure.results.text.printout import Printout
+from cogsure.results.text.reportable import Reportable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,7 +32,7 @@ _EFFECTS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SampleSize(Printable):
+class SampleSize(Reportable):
     """What each combination of participants and trials would give."""
 
     #: A row a design: participants (in all), trials (a person and condition), power with its
@@ -61,17 +60,13 @@ class SampleSize(Printable):
         return sample_size_plot(self.table, self.goals, self.cheapest, self._title)
 
     @property
-    def methods(self) -> str:
-        """A paragraph on what was assumed and which design suffices, for a grant or a paper."""
+    def _methods(self) -> Citation:
         if best := self.cheapest:
             found = f"The cheapest design tried with {self._goals} has {self._design(best)}"
         else:
             found = f"No design tried gives {self._goals}. {self._largest}"
-        return " ".join([self._planned.words, *self._assumptions, found, *self._weak(best)])
-
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write the plan as one self-contained HTML page."""
-        write_text(self._page().html(), path)
+        words = " ".join([self._planned.words, *self._assumptions, found, *self._weak(best)])
+        return self._planned._replace(words=words)
 
     def printout(self) -> Printout:
         if best := self.cheapest:
@@ -104,7 +99,7 @@ class SampleSize(Printable):
         sections = [
             Section("The plan", [*figure, *shown.grids]),
             Section("Assumptions", [assumed]),
-            methods_section(self._planned._replace(words=self.methods)),
+            methods_section(self._methods),
         ]
         scope = "This holds if people follow the model, and differ as the assumptions below say."
         return Page(self._title, verdict, concerns, scope, sections)

@@ -27,7 +27,10 @@ def region_words(hypothesis: Hypothesis) -> str:
         if sign
     ]
     where = f"where {' and '.join(sides)}" if sides else "in any direction"
-    return f"the estimates of {', '.join(hypothesis.signs)} of lowest null density, {where}"
+    return (
+        f"The test rejects for the estimates of {', '.join(hypothesis.signs)} that are least "
+        f"likely under the null, {where}."
+    )
 
 
 def trust_words(flags: Iterable[Flag]) -> list[str]:

@@ -18,7 +18,6 @@ from cogsure.core.files import Name, note_saved
 from cogsure.distribution import Distribution, Quantity
 from cogsure.io.output.archive import damage
 from cogsure.io.output.write import write_text
-from cogsure.results.fit.result import Fit
 from cogsure.results.saved.distribution import (
     MAX_SAVED_DRAWS,
     draw_count,
@@ -27,6 +26,7 @@ from cogsure.results.saved.distribution import (
 )
 from cogsure.results.saved.plots import CLASSES, PLOTTED
 from cogsure.results.text.printout import MAX_ROWS, Grid, Printable, Printout
+from cogsure.results.text.reportable import Reportable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -155,13 +155,12 @@ def unpack_result(file: Path, content: Mapping[str, Any]) -> Saved:
 def _page(result: Printable) -> Mapping[str, Any] | str | None:
     if isinstance(result, Saved):
         return result._page
-    if not (isinstance(result, Fit) or hasattr(result, "_page")):
+    if not isinstance(result, Reportable):
         return None
-    from cogsure.results.fit.report import fit_page
     from cogsure.results.saved.page import pack_page
 
     try:
-        return pack_page(fit_page(result) if isinstance(result, Fit) else result._page())
+        return pack_page(result._page())
     except InputError as error:
         # The tables are worth saving all the same.
         return str(error)

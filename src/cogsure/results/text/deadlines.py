@@ -13,7 +13,10 @@ def sentences(notes: Sequence[Note]) -> list[str]:
 
 
 def hints(notes: Sequence[Note]) -> list[str]:
-    hint = "If you know it, give --deadline; if there was none, --no-deadline (deadline=False)."
+    hint = (
+        "If the task had a deadline, give it in seconds with deadline= (--deadline). If it had "
+        "none, give deadline=False (--no-deadline)."
+    )
     return [hint for _ in only(notes, Deadline.UNKNOWN)]
 
 
@@ -37,7 +40,7 @@ def _say(kind: Deadline, note: Note) -> str:
         case Deadline.NEGLIGIBLE:
             return (
                 f"The model expects next to no trials past {span(note['at'])}, so "
-                "none was put back."
+                "that limit needed no correction."
             )
         case Deadline.TRUNCATED:
             some = f" in {counted(note.count, 'cell')}" * note["some"]
@@ -70,8 +73,8 @@ def _censored(note: Note) -> str:
         return f"The {trials} {_were(missed)} fitted {slow}."
     if late < 1:
         return (
-            f"The {trials} {_were(missed)} given little weight, since the other RTs imply that "
-            "less than one trial was that slow."
+            f"The {trials} {_were(missed)} given little weight: to judge by the other RTs, "
+            "hardly any decision takes that long."
         )
     return (
         f"Of the {trials}, about {late:,.0f} {_were(late)} fitted {slow}, as the other RTs imply. "

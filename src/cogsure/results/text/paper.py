@@ -44,7 +44,18 @@ _PLAIN = (
     *("second_condition", "correlation", "rank_correlation", "power", "trials", "people", "width"),
     *("failed", "recovery", "method", "measure", "value", "design", "reason", "predicted", "best"),
     *("retest", "retest_lower", "retest_upper", "conclusion", "probability", "dispersion", "tau"),
-    *("smaller", "larger", "chance", "convention", "on_bound", "effect", "true"),
+    *(
+        "smaller",
+        "larger",
+        "chance",
+        "convention",
+        "on_bound",
+        "effect",
+        "true",
+        "participants",
+        "cost",
+        "power_error",
+    ),
 )
 _HEADINGS = {
     **{name: name.replace("_", " ").capitalize() for name in _PLAIN},

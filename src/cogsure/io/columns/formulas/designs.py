@@ -84,7 +84,12 @@ def _each(given: Any, names: Sequence[str], option: str) -> list[tuple[str, Any]
     if not isinstance(given, Mapping):
         return [] if given is None else [(name, given) for name in names]
     if unknown := given.keys() - set(names):
-        raise InputError(f"{option} names {min(unknown)!r}; the parameters are {', '.join(names)}.")
+        hint = " To fit them all, put nothing before the ~, as in '~ condition'." * (
+            option == "formula"
+        )
+        raise InputError(
+            f"{option} names {min(unknown)!r}; the parameters are {', '.join(names)}.{hint}"
+        )
     return list(given.items())
 
 

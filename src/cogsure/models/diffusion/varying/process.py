@@ -10,6 +10,7 @@ from numpy.polynomial.legendre import leggauss
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
+from cogsure.core.reprs import brief
 from cogsure.models.base.timed import SIGN, ByKind, Responses, by_trial
 from cogsure.models.diffusion.passage import widest
 from cogsure.models.diffusion.varying import clock, solver
@@ -46,6 +47,8 @@ class Process:
     resolution: int = 1
     #: For a parameter, the value past which the functions may fail.
     uppers: Mapping[str, float] = field(default_factory=dict)
+
+    __repr__ = brief
 
     def log_density(
         self, trials: Responses, at: ByKind, wanted: Collection[str] = ()
