@@ -119,3 +119,23 @@ def test_the_spread_of_angles_crosses_the_seam():
 def test_a_table_for_writing_must_be_one(fit, tmp_path):
     with pytest.raises(cs.InputError, match=r"such as fit\.effects"):
         cs.write_table(fit, tmp_path / "effects.csv")
+
+
+def test_many_effects_are_shown_for_every_parameter():
+    cues = [f"c{at:02}" for at in range(25)]
+    printed = str(cs.fit(cs.DDM(), study(1, cues), formula="~ cue", participant=False))
+    assert printed.count(" − c00 ") == 3 * 24
+    assert "Rows:" not in printed
+    printed = str(cs.fit(cs.DDM(), study(61, "a"), formula="~ C(subject)", participant=False))
+    assert "Rows:" in printed
+
+
+def test_a_pilots_effect_is_named_by_its_label_and_must_be_a_difference():
+    def plan(formula, **options):
+        pilot = cs.fit(cs.DDM(), study(8), formula=formula, participant="subject")
+        return str(cs.sample_size(cs.DDM(), 50, pilot, parameter="drift", trials=[50], **options))
+
+    assert plan("~ cue", term="cue: b − a") == plan("~ cue", term="cue[T.b]")
+    # Its coefficient is half of the difference.
+    with pytest.raises(cs.InputError, match="not a difference between two conditions"):
+        plan("~ C(cue, Sum)")

@@ -37,7 +37,8 @@ class Calibration(Printable):
         return coverage_plot(table, labels, self.confidence_level, self.title)
 
     def printout(self) -> Printout:
-        table, gap = self.table, self.table.coverage - self.confidence_level
+        # A true effect of zero comes from least squares as 1e-16.
+        table, gap = self.table.round({"truth": 12}), self.table.coverage - self.confidence_level
         margin = _TOLERANCE + 2 * table.coverage_se
         trust = []
         if low := (gap < -margin).sum():

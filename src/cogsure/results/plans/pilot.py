@@ -1,5 +1,6 @@
 """What a pilot fit says of the population to plan for."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,6 +50,12 @@ def read_pilot(
         term = simple[0] if term is None and len(effects) == len(simple) == 1 else term
         term = dict(zip(rows.get("term_label", ()), rows.term, strict=False)).get(term, term)
         require_choice("term", term, simple)
+        if re.search(r"\[(?![TD]\.)", str(term)):
+            # Sum, Helmert and polynomial codings give a multiple of one, and cell means none.
+            raise InputError(
+                f"The pilot's term {term!r} is not a difference between two conditions or groups, "
+                "as the plan's effect must be. Fit the pilot with a formula such as '~ condition'."
+            )
         # The pilot's overall mean lies midway between the two conditions or groups.
         mean[parameter] -= effects[term] / 2
         within = (parameter, term) in places

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import nan
 from typing import Any
 
-from cogsure.results.text.printout import Grid
+from cogsure.results.text.printout import MAX_ROWS, Grid
 from cogsure.results.text.rounding import Rounding, decimals, number
 
 # The columns that an interval may lie around, and its ends.
@@ -69,5 +69,10 @@ def estimate_grids(frame: Any, caption: str = "") -> list[Grid]:
     if "notes" in frame and not frame["notes"].any():
         frame = frame.drop(columns="notes")
     frame, key = footnoted(frame)
-    grid = frame_grid(frame, caption, dict.fromkeys(("estimate", "se", "lower", "upper"), "se"))
-    return [grid, *[Grid.of(["note", "what the verdict found"], key, "", ())] * bool(key)]
+    errors = dict.fromkeys(("estimate", "se", "lower", "upper"), "se")
+    parts = [(caption, frame)]
+    if len(frame) > MAX_ROWS:
+        # As one table, its two ends would hide whole parameters.
+        parts = [(f"{caption}: {k}", own) for k, own in frame.groupby("parameter", sort=False)]
+    grids = [frame_grid(own, words, errors) for words, own in parts]
+    return [*grids, *[Grid.of(["note", "what the verdict found"], key, "", ())] * bool(key)]
