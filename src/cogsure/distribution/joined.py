@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cogsure.core.arrays import Array
+from cogsure.core.reprs import brief
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Joined:
     margins: Callable[[slice], Array]
     #: Any numbers that have the ranks which the draws are to have.
     copula: Callable[[slice], Array]
+
+    __repr__ = brief
 
     def __call__(self, cells: slice) -> Array:
         margins = self.margins(cells)
