@@ -40,13 +40,13 @@ def subjects():
 
 def printing(function):
     @wraps(function)
-    def run(*arguments, **named):
+    def run(*arguments, **keywords):
         warnings.simplefilter("ignore", cs.CogsureWarning)
         print(tables.hardware(), flush=True)
         try:
             # BLAS threads only slow the baselines' small problems, which would flatter cogsure.
             with threadpool_limits(1):
-                tables.show(function(*arguments, **named))
+                tables.show(function(*arguments, **keywords))
         except options.Absent as absent:
             sys.exit(f"{absent} is absent: see python -m benchmarks --help.")
 

@@ -35,6 +35,10 @@ def span(values, digits=1):
     return f"{np.nanmin(values):.{digits}f}–{np.nanmax(values):.{digits}f}"
 
 
+def mean_and_error(values):
+    return f"{np.mean(values):.3f} ± {np.std(values, ddof=1) / len(values) ** 0.5:.3f}"
+
+
 def ranges(rows, by, columns=None, digits=1):
     """The least and greatest of each column, in each group of rows."""
     groups = pd.DataFrame(rows).groupby(by)
@@ -46,6 +50,11 @@ def _quietly(work, *arguments):
     return work(*arguments)
 
 
+def in_parallel(work, settings):
+    """`work(*setting)` for each setting, on all cores."""
+    return Parallel(-1)(delayed(_quietly)(work, *setting) for setting in settings)
+
+
 def each(work, settings):
-    """`work(seed, *setting)` for each setting, on all cores. The seed is the setting's place."""
-    return Parallel(-1)(delayed(_quietly)(work, at, *one) for at, one in enumerate(settings))
+    """A table of the rows `work(seed, *setting)`. The seed is the setting's place."""
+    return pd.DataFrame(in_parallel(work, [(at, *one) for at, one in enumerate(settings)]))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -18,6 +19,8 @@ class Options:
     """Run a few small settings, to see that a part works. Its figures then mean nothing."""
     ez_bootstrap: Path | None = None
     """The EZ paper's code (joachimvandekerckhove/ez-bootstrap), with its C programs built."""
+    earlier: Path | None = None
+    """A checkout of cogsure from before it had the verdict and allowed for deadlines."""
     r_libs: Path | None = None
     """A further library of R packages. Python peers must be installed beside cogsure."""
 
@@ -49,3 +52,13 @@ def public(name):
     if given.data is None or not (given.data / name).exists():
         raise Absent(f"The public data set {name}")
     return given.data / name
+
+
+def one_of(cases):
+    """The type of an argument that names one of the cases."""
+    return Literal[tuple(cases)]
+
+
+def named(cases, names):
+    """The (name, case) pairs that were asked for, or all of them."""
+    return [(name, cases[name]) for name in names or cases]

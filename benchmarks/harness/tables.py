@@ -41,6 +41,10 @@ def times(ratio):
     return f"{rounded(ratio)}×"
 
 
+def race(ours, theirs):
+    return {"cogsure": duration(ours), "peer": duration(theirs), "ratio": times(theirs / ours)}
+
+
 def text(value):
     if isinstance(value, dict | pd.Series):
         return ", ".join(f"{text(name)} {text(own)}" for name, own in value.items())

@@ -10,10 +10,10 @@ from time import perf_counter
 from benchmarks.harness.options import size
 
 
-def timed(job, *arguments, **named):
+def timed(job, *arguments, **keywords):
     """The job's result, and its seconds."""
     start = perf_counter()
-    return job(*arguments, **named), perf_counter() - start
+    return job(*arguments, **keywords), perf_counter() - start
 
 
 def best_times(jobs, rounds=3):
@@ -36,11 +36,12 @@ def peak_megabytes(job):
         tracemalloc.stop()
 
 
-def run(*words, **named):
+def run(*words, **keywords):
     """A program's output. Its errors are shown only if it fails."""
-    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, **named)
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, **keywords)
     if done.returncode:
-        raise RuntimeError(f"{' '.join(done.args)} failed:\n{done.stderr}")
+        print(done.stderr, end="", file=sys.stderr)
+    done.check_returncode()
     return done.stdout
 
 

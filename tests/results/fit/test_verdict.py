@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import cogsure as cs
-from benchmarks.violations import study
+from benchmarks.plain.diffusion import study
 from cogsure.results.fit.report import fit_page
 
 pytestmark = pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")

@@ -1,0 +1,1 @@
+"""EZ and learned models"""

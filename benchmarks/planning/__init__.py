@@ -1,0 +1,1 @@
+"""Plans, tests and comparisons"""
