@@ -3,6 +3,7 @@ site_description: How far to trust a cognitive model's parameters
 theme:
   name: readthedocs
   highlightjs: false
+extra_css: [style.css]
 markdown_extensions: [tables]
 plugins:
   - search

@@ -358,7 +358,7 @@ class Distribution:
     def reduce(self, statistics: Callable[[Array], Array]) -> Values:
         """Apply `statistics` to each block of draws, (parameters, cells, draws), which it may sort.
 
-        It returns (rows, cells, statistics); the result is indexed [row][statistic][*shape].
+        It returns (rows, cells, statistics); the result is indexed `[row][statistic][*shape]`.
         """
         if not self.shape:
             return statistics(self.block(slice(0, 1)))[:, 0].tolist()
