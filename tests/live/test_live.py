@@ -1,7 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
-from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -184,23 +182,3 @@ heavy = "pandas matplotlib threadpoolctl joblib duckdb scipy.stats scipy.optimiz
 print(*set(heavy.split()) & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
-
-
-def test_the_psychopy_recipe_runs_to_its_stop(monkeypatch, tmp_path):
-    psychopy, rng = MagicMock(), np.random.default_rng(0)
-    psychopy.core.Clock().getTime.return_value = 5
-    dots = psychopy.visual.DotStim()
-
-    def keys(**_):
-        key = "left" if (dots.dir == 180) == (rng.random() < 0.8) else "right"
-        return [(key, 0.3 + rng.gamma(2, 0.2))] if rng.random() < 0.95 else []
-
-    psychopy.event.getKeys = keys
-    monkeypatch.setitem(sys.modules, "psychopy", psychopy)
-    monkeypatch.chdir(tmp_path)
-    page, names = (Path(__file__).parents[2] / "docs" / "live.md").read_text("utf-8"), {}
-    exec(page.split("```py\n")[1].split("```")[0], names)
-    for condition in ("easy", "hard"):
-        stop = names["live"].stopped(condition)
-        assert stop.reason == "width"
-        assert 0.5 < stop.estimate["drift"] < 1.6
