@@ -6,17 +6,17 @@ import re
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
-import numpy as np
 import pyreadstat
 import pytest
-import rdata
 
 import cogsure as cs
 from cogsure import InputError
 from cogsure.io.sources.rows import pieces
 from tests.io.study import assert_same, by_person, fit, study
 
+CASES = Path(__file__).parents[2] / "cases"
 TRIALS = study(2, 100)
 CLEAN = fit(TRIALS, by="subject")
 ROWS = TRIALS[["subject", "correct", "rt"]].to_numpy().tolist()
@@ -77,21 +77,20 @@ def test_spss_and_r(tmp_path):
     coded = TRIALS.assign(cond=1.0 + (TRIALS.cond == "b"), subject=1.0 + (TRIALS.subject == "s1"))
     coded.loc[0, "rt"] = 77.0
     labels = {"cond": {1: "easy", 2: "hard"}, "correct": {0: "falsch", 1: "richtig"}}
-    sav, rds, rda = (tmp_path / f"a.{kind}" for kind in ("sav", "rds", "RData"))
+    sav, rds = tmp_path / "a.sav", tmp_path / "a.rds"
     pyreadstat.write_sav(coded, str(sav), variable_value_labels=labels, missing_ranges={"rt": [77]})
     found = fit(sav, by=["subject", "cond"])
     assert_same(
         found, fit(TRIALS.assign(rt=TRIALS.rt.mask(TRIALS.index == 0)), by=["subject", "cond"])
     )
     assert found.summaries[["subject", "cond"]].to_numpy().tolist()[1] == [1, "hard"]
-    frame = TRIALS.astype({"subject": object, "cond": object}).astype({"cond": "category"})
-    rdata.write_rds(rds, frame)
-    rdata.write_rda(rda, {"trials": frame, "n": np.array([3.0])})
-    for path in (rds, rda):
-        assert_same(fit(path, by="subject"), CLEAN)
-    rdata.write_rda(rda, {"raw": frame, "clean": frame})
+    # R itself wrote these. The .RData file holds a number too.
+    expected = fit(CASES / "r_trials.csv", by=["subject", "cond"])
+    for name in ("r_trials.rds", "r_trials.RData"):
+        assert_same(fit(CASES / name, by=["subject", "cond"]), expected)
     with pytest.raises(InputError, match="data frames 'raw', 'clean'"):
-        fit(rda)
+        fit(CASES / "r_two_frames.RData")
+    rds.write_bytes((CASES / "r_trials.rds").read_bytes())
     for path in (sav, rds):
         path.write_bytes(path.read_bytes()[:300])
         with pytest.raises(InputError, match="damaged"):

@@ -1,4 +1,4 @@
-from decimal import Decimal, localcontext
+from decimal import Context, Decimal, localcontext
 
 import numpy as np
 import pytest
@@ -30,7 +30,7 @@ def test_zero_drift_has_the_limits_that_the_paper_misprints():
 
 @pytest.mark.parametrize("drift", [1e-9, 1e-5, 1e-3, 3e-3, 4e-3, -0.02, 0.7, -3, 40])
 def test_forward_matches_the_textbook_form_in_high_precision(drift):
-    with localcontext(prec=80):
+    with localcontext(Context(prec=80)):
         a, v = Decimal("1.3"), Decimal(drift)
         y = (-a * v).exp()
         mean = a / (2 * v) * (1 - y) / (1 + y)

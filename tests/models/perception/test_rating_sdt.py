@@ -1,5 +1,7 @@
 """`RatingSDT`: its equations, its reader, awkward data and its figures."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,7 +37,12 @@ def best(counts, extra=("sd_ratio",), **held):
     gaps = len(counts) // 2 - 2
     bounds = [(-9, 9), (0, 0.99) if "recollection" in extra else (0.1, 9), (-9, 9)]
     start = [1, 0.7, -0.5, *[0.4] * gaps]
-    return -minimize(loss, start, method="SLSQP", bounds=bounds + [(0, 9)] * gaps, tol=1e-11).fun
+    with warnings.catch_warnings():
+        # Older SciPy says so when it clips a step of its own.
+        warnings.filterwarnings("ignore", "Values in x were outside bounds")
+        return -minimize(
+            loss, start, method="SLSQP", bounds=bounds + [(0, 9)] * gaps, tol=1e-11
+        ).fun
 
 
 def long(noise=NOISE, signal=SIGNAL):
