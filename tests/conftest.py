@@ -1,9 +1,11 @@
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from cogsure.cli import main
+from cogsure.core.parallel import job
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -42,3 +44,27 @@ def _short_reports(request, monkeypatch):
     if not request.node.get_closest_marker("whole_reports"):
         for limit in ("MAX_CONDITIONS", "MAX_TRIALS"):
             monkeypatch.setattr(f"cogsure.results.fit.rt_report.{limit}", 0)
+
+
+@pytest.fixture
+def elsewhere():
+    """Inside `with elsewhere():`, workers do every piece that can be shared, however short the job.
+    It fails unless they did some, and unless only with `failing` did they hand any back."""
+
+    @contextmanager
+    def forced(failing=False):
+        jobs, usual = set(), job.Job._next
+
+        def idly(self, reported):
+            jobs.add(self)
+            if self._waiting and not self._failed:
+                return self._over.wait(0.002) or None
+            return usual(self, reported)
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(job.Job, "_next", idly)
+            patch.setattr(job.Job, "_left", property(lambda self: 1.0 * bool(self._waiting)))
+            yield
+        assert {own._failed for own in jobs} == {failing}
+
+    return forced

@@ -1,7 +1,6 @@
 import os
 import signal
-import threading
-import time
+import warnings
 
 import joblib
 import numpy as np
@@ -13,6 +12,7 @@ from cogsure.core import parallel
 
 DESIGN = {"x": [-2, -1, 1, 2], "trials": [6] * 4}
 AT = {"a": 0.3, "b": 0.8}
+DIFFUSION = {"drift": 1, "boundary": 1.2, "ndt": 0.3}
 
 
 def users_model(on_call=lambda: None):
@@ -27,15 +27,35 @@ def swept(model, workers):
     return cs.sweep(model, DESIGN, AT, over, trials=[24, 48, 96], workers=workers).table
 
 
-def tables(workers):
-    model, at = users_model(), {"drift": 1, "boundary": 1.2, "ndt": 0.3}
-    options = {"n_resamples": 500, "workers": workers}
+def planned(workers):
+    model, options = users_model(), {"n_resamples": 500, "workers": workers}
     return [
         swept(model, workers),
-        cs.sweep(cs.DDM(), [50, 100], at, workers=workers).table,
-        cs.calibrate(cs.DDM(), 2000, at, n_replicates=300, **options).table,
+        cs.sweep(cs.DDM(), [50, 100], DIFFUSION, workers=workers).table,
+        cs.calibrate(cs.DDM(), 2000, DIFFUSION, n_replicates=300, **options).table,
         cs.power(model, DESIGN, AT, null={"a": 0, "b": 0}, resample=3, **options).table,
     ]
+
+
+def fitted(workers, model=None):
+    model = model or users_model()
+    trials = cs.simulate(users_model(), DESIGN, AT | {"person": range(600)}, rng=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", cs.CogsureWarning)
+        return cs.fit(model, trials, by="person", workers=workers).table
+
+
+def recovered(workers, model=None):
+    model, ranges = model or users_model(), {"a": (-1, 1), "b": (0.2, 1)}
+    models, at = {"both": model, "no bias": model.fix(a=0)}, {"b": ranges["b"]}
+    found = cs.recover(
+        models, DESIGN, at={"both": ranges, "no bias": at}, n_people=1200, rng=0, workers=workers
+    )
+    return found.confusion
+
+
+def tables(workers):
+    return [*planned(workers), fitted(workers), recovered(workers)]
 
 
 @pytest.fixture(scope="module")
@@ -56,8 +76,42 @@ def cluster():
         yield client
 
 
-def test_threads_give_the_same_numbers(alone):
-    assert all(a.equals(b) for a, b in zip(alone, tables(2), strict=True))
+def test_processes_give_the_same_numbers(alone, elsewhere):
+    with elsewhere():
+        assert all(a.equals(b) for a, b in zip(alone, tables(3), strict=True))
+
+
+@pytest.mark.filterwarnings("ignore::cogsure.CogsureWarning")
+@pytest.mark.parametrize(
+    ("model", "design", "at"),
+    [
+        (cs.DDM(), 40, DIFFUSION),
+        (cs.Diffusion(free=list(DIFFUSION)), 150, DIFFUSION),
+        (cs.DeltaRule(), cs.bandit(30, [0.8, 0.2]), {"learning_rate": 0.4, "sensitivity": 4}),
+    ],
+    ids=["EZ", "timed", "learner"],
+)
+def test_each_kind_of_model_gives_the_same_numbers(model, design, at, elsewhere):
+    trials = cs.simulate(model, design, at | {"person": range(270)}, rng=0)
+
+    def results(workers):
+        options = {"rng": np.random.default_rng(1), "workers": workers}
+        refits = cs.sampling_distribution(
+            model, design, at, method="refit", n_resamples=300, **options
+        )
+        return cs.fit(model, trials, by="person", **options).table, refits.table
+
+    expected = results(1)
+    with elsewhere():
+        assert all(a.equals(b) for a, b in zip(expected, results(3), strict=True))
+
+
+@pytest.mark.parametrize("verb", [fitted, recovered])
+def test_fits_and_recoveries_go_to_dask(verb, cluster, tmp_path):
+    model = users_model(lambda: (tmp_path / str(os.getpid())).touch())
+    with joblib.parallel_config(backend="dask"):
+        verb(-1, model)
+    assert {path.name for path in tmp_path.iterdir()} > {str(os.getpid())}
 
 
 def test_dask_gives_the_same_numbers(alone, cluster):
@@ -82,33 +136,21 @@ def test_a_dask_worker_that_dies_loses_nothing(alone, cluster, tmp_path):
     assert mark.exists()
 
 
-def test_jobs_follow_the_backend_but_shared_memory_stays_here():
-    shared, heard = np.zeros(4), []
+def test_only_whole_jobs_follow_the_backend_and_progress_counts_pieces():
+    heard = []
     token = parallel.on_progress.set(lambda *counts: heard.append(counts))
     with joblib.parallel_config(backend="loky"):
-        parallel.run(lambda at: shared.put(at, os.getpid()), range(4), 2)
-        elsewhere = parallel.distribute(lambda _: os.getpid(), range(2), 2)
+        here = parallel.run(lambda _: os.getpid(), range(3), 2)
+        there = parallel.distribute(lambda _: os.getpid(), range(2), 2)
     parallel.on_progress.reset(token)
-    assert set(shared) == {os.getpid()}
-    assert os.getpid() not in elsewhere
-    assert heard == [(1, 4), (2, 4), (3, 4), (4, 4), (1, 2), (2, 2)]
+    assert set(here) == {os.getpid()}
+    assert os.getpid() not in there
+    assert heard == [(1, 3), (2, 3), (3, 3), (1, 2), (2, 2)]
 
 
-def test_an_interrupt_stops_running_jobs_and_leaves_no_thread(request):
-    # A shell's background jobs start with SIGINT ignored.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
-    steps, threads = [], set()
-
-    def step(at):
-        steps.append(at)
-        threads.add(threading.current_thread())
-        if at == 10:
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        time.sleep(0.005)
-
-    jobs = [range(first, first + 1000) for first in range(0, 4000, 1000)]
-    with pytest.raises(KeyboardInterrupt):
-        parallel.distribute(lambda job: parallel.run(step, job, -1), jobs, 2)
-    assert len(steps) < 500
-    assert not any(thread.is_alive() for thread in threads)
+@pytest.mark.parametrize(
+    ("parts", "cores", "in_turn"),
+    [([52, 8], 2, True), ([8] * 10, 2, False), ([8] * 2, 16, True), ([8] * 10, 16, False)],
+)
+def test_a_few_large_pieces_are_each_shared(parts, cores, in_turn):
+    assert parallel._quicker_in_turn(parts, cores) == in_turn

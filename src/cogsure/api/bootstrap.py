@@ -37,7 +37,7 @@ def bootstrap(
     rng
         Varies the draws. Without it, the same call always gives the same numbers.
     workers
-        Threads for many cells; -1 is one a core. The numbers do not depend on it.
+        The most cores that a long job may use; -1 is all. The numbers do not depend on it.
 
     Raises
     ------

@@ -46,8 +46,7 @@ def learn(
     rng
         Varies the simulations. Without it, the same call always gives the same model.
     workers
-        Processes for a slow simulator, or workers of joblib's active backend; -1 is one a core. The
-        model does not depend on it.
+        The most cores to simulate on; -1 is all. The model does not depend on it.
 
     Warns
     -----

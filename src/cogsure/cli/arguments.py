@@ -37,7 +37,7 @@ RtUnit = Annotated[
     Parameter(group=READING, help="The unit of the times, where their size does not tell."),
 ]
 # Fields that are inherited carry their help, since Cyclopts 4.0 would not find their docstrings.
-Workers = Annotated[int, Parameter(help="Threads; -1 is one a core.")]
+Workers = Annotated[int, Parameter(help="The most cores to use; -1 is all.")]
 TablePath = Annotated[
     Path | None,
     Parameter(help="Write the table here: .csv, .tsv, .xlsx, .json, .parquet, .md or .tex."),

@@ -8,6 +8,8 @@ import numpy as np
 
 from cogsure.core.arrays import Array, Values
 
+_SORTED_ROWS = 32_768
+
 
 @dataclass(frozen=True)
 class Trials:
@@ -26,14 +28,18 @@ class Trials:
         """From rows in any order, each with the index of its cell."""
         # A narrow type gets NumPy's radix sort.
         cell = cell.astype(np.min_scalar_type(n_cells))
+        order, counts = np.argsort(cell, kind="stable"), np.bincount(cell, minlength=n_cells)
         if "rt" in columns:
-            order = np.argsort(columns["rt"])
-            if n_cells > 1:
-                order = order[np.argsort(cell[order], kind="stable")]
-        else:
-            order = np.argsort(cell, kind="stable")
-        ordered = {name: values[order] for name, values in columns.items()}
-        return cls(ordered, np.bincount(cell, minlength=n_cells))
+            # A few whole cells at a time, which sort within the cache.
+            starts = counts.cumsum() - counts
+            edges = starts[np.diff(starts // _SORTED_ROWS, prepend=0) > 0]
+            for rows in np.split(order, edges):
+                rows[:] = rows[np.argsort(columns["rt"][rows])]
+                own = cell[rows]
+                own -= own.min(initial=np.iinfo(own.dtype).max)
+                narrow = own.astype(np.min_scalar_type(own.max(initial=0)))
+                rows[:] = rows[np.argsort(narrow, kind="stable")]
+        return cls({name: values[order] for name, values in columns.items()}, counts)
 
     @classmethod
     def stacked(cls, columns: Mapping[str, Array]) -> "Trials":

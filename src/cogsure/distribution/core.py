@@ -19,10 +19,9 @@ from cogsure.distribution.joined import Joined
 from cogsure.distribution.region import Region
 from cogsure.distribution.weighted import quantiles
 
-# Draws of one parameter in a block: its temporaries stay in cache, yet each NumPy call is long
-# enough for threads not to queue for the interpreter.
+# Draws of one parameter in a block: its temporaries stay in cache, yet each NumPy call is long.
 BLOCK_DRAWS = 64_000
-BLOCKS_A_PIECE = 16
+BLOCKS_A_PIECE = 4
 MAX_SAMPLE = 500_000_000
 
 
@@ -179,15 +178,15 @@ class Distribution:
 
     def interval(self, confidence_level: float = 0.95) -> dict[str, tuple[Values, Values]]:
         """The central interval of each parameter, as (lower, upper)."""
-        ends = tails(confidence_level)
-        rows = self._margins.reduce(lambda draws: quantiles(draws, ends, self.weights))
+        ends, weights = tails(confidence_level), self.weights
+        rows = self._margins.reduce(lambda draws: quantiles(draws, ends, weights))
         return dict(zip(self.estimate, map(tuple, rows), strict=True))
 
     def summary(self, confidence_level: float = 0.95) -> dict[str, dict[str, Values]]:
         """`estimate`, `se`, `lower` and `upper`, each by parameter, from one pass."""
-        ends = tails(confidence_level)
+        ends, weights = tails(confidence_level), self.weights
         rows = self._margins.reduce(
-            lambda draws: np.dstack([self._sd(draws), quantiles(draws, ends, self.weights)])
+            lambda draws: np.dstack([weighted.sd(draws, weights), quantiles(draws, ends, weights)])
         )
         return {"estimate": self.estimate} | {
             label: {name: row[index] for name, row in zip(self.estimate, rows, strict=True)}
@@ -363,10 +362,12 @@ class Distribution:
         if not self.shape:
             return statistics(self.block(slice(0, 1)))[:, 0].tolist()
         size = max(1, BLOCK_DRAWS // (self.n_draws * self.depth))
+        # Whatever the work refers to is sent to each worker, so leave out what draws do not need.
+        bare = Distribution((), dict.fromkeys(self.estimate), self.source, self.n_draws, "")
 
         def work(piece: slice) -> Array:
             blocks = parallel.spans(piece.stop, size, piece.start)
-            parts = [statistics(self.block(block)).swapaxes(1, 2) for block in blocks]
+            parts = [statistics(bare.block(block)).swapaxes(1, 2) for block in blocks]
             return np.concatenate(parts, axis=-1, dtype=np.float64)
 
         pieces = parallel.spans(prod(self.shape), size * BLOCKS_A_PIECE)

@@ -130,6 +130,11 @@ class Experiment(ABC):
         """The most that make a piece of work."""
         return 250
 
+    @property
+    def fits_at_once(self) -> int:
+        """The most data sets that make a piece of work, if each gets its intervals."""
+        return 1250
+
     @parallel.one_blas_thread()
     def each_run(
         self,
@@ -149,7 +154,7 @@ class Experiment(ABC):
         size = int(np.clip(_PIECE_TRIALS // self.trials, 1, self.people_at_once))
         spans = parallel.spans(len(next(iter(people.values()))), size)
         jobs = list(zip(spans, generator(rng, 0).spawn(len(spans)), strict=True))
-        return parallel.run(simulated, jobs, workers)
+        return parallel.distribute(simulated, jobs, workers)
 
     def recovered(
         self, columns: Mapping[str, Array], at: Mapping[str, Array], rng: Seed, level: float
@@ -177,7 +182,12 @@ class Experiment(ABC):
         return np.array_split(np.arange(len(points)), -(-len(points) // min(most, 16)))
 
     def shared(
-        self, points: Sequence[Mapping[str, float]], method: str, n_resamples: int | None, rng: Seed
+        self,
+        points: Sequence[Mapping[str, float]],
+        method: str,
+        n_resamples: int | None,
+        rng: Seed,
+        workers: int,
     ) -> Iterator[tuple[int, Distribution]]:
         """By index, the `sampling` of those points that gain from being made together."""
         return iter(())

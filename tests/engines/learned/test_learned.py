@@ -6,14 +6,12 @@ from collections import namedtuple
 from dataclasses import replace
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import cogsure as cs
-from cogsure.engines.learned import runs as learned_runs
 from cogsure.engines.learned import training as learned_training
 from cogsure.models.custom.simulator_data import trial_form
 
@@ -123,10 +121,9 @@ def test_validation_finds_intervals_that_miss(gamma):
         spoilt.distribution(waits(np.random.default_rng(0), 300, 5.2, 1))
 
 
-def test_the_model_is_the_same_for_any_workers(quick, monkeypatch):
+def test_the_model_is_the_same_for_any_workers(quick, elsewhere):
     alone = quick(GAMMA, 100, workers=1)
-    monkeypatch.setattr(learned_runs, "_WORTH_PROCESSES", 0)
-    with joblib.parallel_config("threading"):
+    with elsewhere():
         shared = quick(GAMMA, 100, workers=2)
     pd.testing.assert_frame_equal(
         alone.validation.simulations, shared.validation.simulations, check_exact=True

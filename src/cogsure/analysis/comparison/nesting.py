@@ -102,7 +102,7 @@ def null_deviances(
         for one in embeddings
         for span in parallel.spans(len(one.points) * replicates, _PIECE)
     ]
-    found = parallel.run(
+    found = parallel.distribute(
         work, list(zip(jobs, generator(rng, 0).spawn(len(jobs)), strict=True)), workers
     )
     with np.errstate(invalid="ignore"):

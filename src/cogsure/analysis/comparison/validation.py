@@ -57,5 +57,5 @@ def held_out_loglik(
             loglik[cells] += group.likelihood.floored(points[cells], group.y, group.n, least[cells])
         return loglik
 
-    total = np.sum(parallel.run(work, rests, workers), 0)
+    total = np.sum(parallel.distribute(work, rests, workers), 0)
     return [total[one.group.cells] for one in whole]

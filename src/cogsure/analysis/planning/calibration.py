@@ -16,7 +16,7 @@ from cogsure.engines.simulation import MAX_PARAMETER
 
 MAX_REPLICATES = 1_000_000
 # The trials of one piece of work. It is fixed, so that results do not depend on the workers.
-_PIECE_TRIALS, _PIECE_REPLICATES = 250_000, 1250
+_PIECE_TRIALS = 250_000
 
 #: Simulates and fits data sets, from true parameters of shape (replications, cells).
 Replicator = Callable[[np.random.Generator, dict[str, Array]], Estimates]
@@ -114,7 +114,7 @@ def calibrate(
         words = {name: dict(zip(d.terms, d.labels, strict=True)) for name, d in designs.items()}
         labels["term_label"] = [words[name][term] for name, term in weights]
         truth = {f"{name}: {term}": value for (name, term), value in weights.items()}
-    size = int(np.clip(_PIECE_TRIALS // (experiment.trials * cells), 1, _PIECE_REPLICATES))
+    size = int(np.clip(_PIECE_TRIALS // (experiment.trials * cells), 1, experiment.fits_at_once))
     pieces = parallel.spans(n_replicates, size)
 
     def work(job: tuple[slice, np.random.Generator]) -> Array:

@@ -80,27 +80,30 @@ class Score:
 
 def score(pool: TableExperiment, designs: Sequence[Array], aim: Aim, sampler: Sampler) -> Score:
     """The mean by refitting over designs, each (stimuli,) counts; errors include their spread."""
-    found = np.empty((2, len(designs), len(aim.people), len(aim.measures)))
-    flags: list[Flag] = []
-    for counts, values, errors, own in zip(
-        designs, *found, sampler.split(len(designs)), strict=True
-    ):
+
+    def work(job: tuple[Array, int, Sampler]) -> tuple[Array, tuple[Flag, ...]]:
+        counts, person, each = job
         likelihood, trials = pool.likelihood.pruned(counts)
         experiment = TableExperiment(
             likelihood, Design(likelihood.stimuli, np.arange(len(trials)), trials)
         )
-        for person, seeded in enumerate(own.split(len(aim.people))):
-            each = replace(seeded, workers=sampler.workers)
-            truth = each(experiment, aim.people[person])
-            flags += truth.flags
-            rows = []
-            for test in aim.tests(person).values():
-                # A composite null takes several distributions, which share the work.
-                share = 1 if len(test.null) == len(truth.names) else 4
-                nulls = replace(each, n_resamples=max(FEWEST_FITS, truth.n_draws // share))
-                rejection = power(experiment, test, truth, aim.significance_level, nulls)
-                rows.append((rejection.power, rejection.se))
-            values[person], errors[person] = np.transpose(rows + _precision(truth, aim.names))
+        truth, rows = each(experiment, aim.people[person]), []
+        for test in aim.tests(person).values():
+            # A composite null takes several distributions, which share the work.
+            share = 1 if len(test.null) == len(truth.names) else 4
+            nulls = replace(each, n_resamples=max(FEWEST_FITS, truth.n_draws // share))
+            rejection = power(experiment, test, truth, aim.significance_level, nulls)
+            rows.append((rejection.power, rejection.se))
+        return np.transpose(rows + _precision(truth, aim.names)), tuple(truth.flags)
+
+    jobs = [
+        (counts, person, each)
+        for counts, own in zip(designs, sampler.split(len(designs)), strict=True)
+        for person, each in enumerate(own.split(len(aim.people)))
+    ]
+    measured, flagged = zip(*sampler.each(work, jobs), strict=True)
+    found = np.stack(measured, 1).reshape(2, len(designs), len(aim.people), -1)
+    flags = [flag for own in flagged for flag in own]
     error = found[0].std(0, ddof=1) / len(designs) ** 0.5 if designs[1:] else found[1, 0]
     return Score(found[0].mean(0), error, tuple(dict.fromkeys(flags)))
 
@@ -173,13 +176,15 @@ def search(pool: TableExperiment, k: int, most: Array, aim: Aim, sampler: Sample
 
     def simulated(designs: Array, aim: Aim, sampler: Sampler) -> list[Array]:
         """Each design's lack of power, log error and dependence, over people."""
-        values = np.array([score(pool, [counts], aim, sampler).values for counts in designs])
+        values = np.array(
+            sampler.each(lambda own: score(pool, [own], aim, sampler).values, list(designs))
+        )
         powers, rmse, rho = np.split(values, np.cumsum([len(aim.tests(0)), len(aim.names)]), -1)
         losses = (-powers.sum(-1), np.log(rmse).mean(-1), rho.sum(-1))
         return [loss.max(1) if aim.worst else loss.mean(1) for loss in losses]
 
     if aim.goal == "power":
-        heat, final = (replace(each, workers=sampler.workers) for each in sampler.split(2))
+        heat, final = sampler.split(2)
         # The heat skips the costly second test. Designs that fail it have large errors.
         quick = replace(heat, n_resamples=max(FEWEST_FITS, (heat.n_resamples or 0) // 2))
         weak, errors, _ = simulated(designs, replace(aim, loosen=False), quick)
@@ -199,8 +204,7 @@ def choose(
     """The best counts; and on fresh simulations their score, random designs' and the pool's."""
     fits = max(FEWEST_FITS, read_resamples(sampler.n_resamples) // len(aim.people))
     searching, chosen, random, whole, *draws = (
-        replace(each, n_resamples=fits, workers=sampler.workers)
-        for each in sampler.split(4 + RANDOM_DESIGNS)
+        replace(each, n_resamples=fits) for each in sampler.split(4 + RANDOM_DESIGNS)
     )
 
     def fewer(sampler: Sampler, size: int) -> Sampler:

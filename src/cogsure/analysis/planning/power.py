@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import ndtri
@@ -21,6 +22,11 @@ MAX_TRIALS = 10_000_000
 _SPLITS, _GROUP_DRAWS, _PARTS = 4, 5000, 5
 # With fewer of the null's draws in the rejection region, the level and the power are overstated.
 _TAIL_DRAWS = 5
+# The pieces in which the usual number of refits is made.
+_PARTS = 8
+
+Piece = TypeVar("Piece")
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -52,10 +58,14 @@ class Sampler:
         """For power: a composite null's region moves with the estimate, out into the tails."""
         return self(experiment, at, 2**_SPLITS, tails=True)
 
+    def each(self, work: Callable[[Piece], Found], pieces: Sequence[Piece]) -> list[Found]:
+        """`work` on pieces that each make a sampling distribution or a few."""
+        return parallel.distribute(work, pieces, self.workers, [_PARTS] * len(pieces))
+
     def split(self, count: int) -> list["Sampler"]:
-        """Independent samplers for so many jobs, each on one worker."""
+        """Independent samplers for so many jobs."""
         seeds = generator(self.rng, 0).integers(2**62, size=count).tolist()
-        return [replace(self, rng=seed, workers=1) for seed in seeds]
+        return [replace(self, rng=seed) for seed in seeds]
 
 
 @dataclass(frozen=True)
@@ -175,7 +185,7 @@ class PowerStudy:
 
     def over(self, points: Sequence[dict[str, float]], sampler: Sampler) -> list[Rejection]:
         jobs = list(zip(points, sampler.split(len(points)), strict=True))
-        return parallel.distribute(lambda job: self.at(*job), jobs, sampler.workers)
+        return sampler.each(lambda job: self.at(*job), jobs)
 
     def resampled(self, designs: int, sampler: Sampler) -> list[Rejection]:
         """The power of so many designs, their trials drawn with replacement from this one's."""
@@ -185,7 +195,7 @@ class PowerStudy:
             estimates = own(drawn, self.truth)
             return power(drawn, self.hypothesis, estimates, self.significance_level, own)
 
-        return parallel.distribute(work, sampler.split(designs), sampler.workers)
+        return sampler.each(work, sampler.split(designs))
 
 
 @dataclass(frozen=True)

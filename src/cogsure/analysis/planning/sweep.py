@@ -1,6 +1,6 @@
 """How estimates behave at each of many true values, under one design or several."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -41,6 +41,9 @@ class Outcome:
     draws: float = np.nan
     #: Why the point failed, if it did.
     error: str | None = None
+
+
+_Measured = tuple[Outcome, Distribution | None]
 
 
 @dataclass(frozen=True)
@@ -139,43 +142,37 @@ def _in_jobs(
         for indices, own in zip(sets, sampler.split(len(sets)), strict=True):
             jobs.append((together, [points[at] for at in indices], own))
             places += [(row, at) for at in indices]
-    done = parallel.distribute(lambda job: work(*job), jobs, sampler.workers)
+    parts = [len(near) for _, near, _ in jobs]
+    done = parallel.distribute(lambda job: work(*job), jobs, sampler.workers, parts)
     found = dict(zip(places, (result for results in done for result in results), strict=True))
     return [[found[row, at] for at in range(len(points))] for row in range(len(groups))]
 
 
 def _outcomes(
     experiment: Experiment, points: Points, measures: Measures, sampler: Sampler, *, keep: bool
-) -> list[tuple[Outcome, Distribution | None]]:
+) -> list[_Measured]:
     nulls = _Remembering(sampler.method, sampler.n_resamples, sampler.rng, sampler.workers)
-    found: dict[int, tuple[Outcome, Distribution | None]] = {}
-    for index, made in _distributions(experiment, points, sampler):
-        parallel.checkpoint()
+
+    def measured(index: int, made: Distribution | None = None) -> _Measured:
         try:
             own = made or sampler(experiment, points[index])
-            found[index] = measures(experiment, own, nulls), own if keep else None
+            return measures(experiment, own, nulls), own if keep else None
         except _FAILURES as error:
-            found[index] = Outcome({}, "", (), error=str(error)), None
-    return [found[index] for index in range(len(points))]
+            return Outcome({}, "", (), error=str(error)), None
 
-
-def _distributions(
-    experiment: Experiment, points: Points, sampler: Sampler
-) -> Iterator[tuple[int, Distribution | None]]:
-    """Every index once, with None where the point must be sampled alone."""
-    left = dict.fromkeys(range(len(points)))
+    found = {}
     # Whichever point spoils the shared work will fail again alone, and say why.
     with suppress(*_FAILURES):
         for index, made in experiment.shared(
-            points, sampler.method, sampler.n_resamples, sampler.rng
+            points, sampler.method, sampler.n_resamples, sampler.rng, sampler.workers
         ):
-            del left[index]
-            yield index, made
-    yield from left.items()
+            found[index] = measured(index, made)
+    left = [index for index in range(len(points)) if index not in found]
+    found |= zip(left, sampler.each(measured, left), strict=True)
+    return [found[index] for index in range(len(points))]
 
 
 def _gaps(first: Distribution | None, second: Distribution | None) -> dict[str, float]:
-    parallel.checkpoint()
     return first.distance(second) if first and second else {}
 
 

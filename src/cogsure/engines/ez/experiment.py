@@ -234,5 +234,5 @@ class EZExperiment(Experiment):
         check_study_size(self.trials)
         pieces = parallel.spans(size, max(1, _PIECE_TRIALS // self.trials))
         jobs = list(zip(pieces, generator(rng, 0).spawn(len(pieces)), strict=True))
-        estimates = np.hstack(parallel.run(work, jobs, workers))
+        estimates = np.hstack(parallel.distribute(work, jobs, workers))
         return {q.name: values for q, values in zip(self.parameters, estimates, strict=True)}

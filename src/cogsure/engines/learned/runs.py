@@ -3,11 +3,8 @@
 import warnings
 from collections import Counter
 from collections.abc import Mapping
-from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import partial
-from pickle import PicklingError
-from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -22,8 +19,6 @@ from cogsure.models.custom.simulator_data import TrialForm, trial_form
 
 MAX_SUMMARIES = 50
 _PILOT, _PIECE = 96, 250
-# Seconds of work that repay starting processes.
-_WORTH_PROCESSES = 10
 _NOT_FINITE = "a summary is NaN or infinite"
 
 
@@ -89,19 +84,9 @@ def simulate_summaries(
     """(runs, size) summaries at (runs, P) parameters, NaN where a run failed, and why runs did."""
     pieces = parallel.spans(len(n), _PIECE)
     jobs = [(at[s], n[s], own) for s, own in zip(pieces, rng.spawn(len(pieces)), strict=True)]
-    work, started = partial(_piece, model, size), perf_counter()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
-        with parallel.one_blas_thread():
-            done = [work(jobs[0])]
-        # One data set at a time is mostly Python, which threads cannot share.
-        brief = (perf_counter() - started) * len(jobs) < _WORTH_PROCESSES
-        try:
-            done += parallel.distribute(work, jobs[1:], 1 if brief else workers, "processes")
-        except (PicklingError, BrokenExecutor) as error:
-            raise InputError(
-                f"The simulator cannot run in other processes ({error}). Give workers=1."
-            ) from error
+        done = parallel.distribute(partial(_piece, model, size), jobs, workers)
     return np.concatenate([part for part, _ in done]), sum((why for _, why in done), Counter())
 
 
@@ -112,7 +97,6 @@ def _piece(
     summaries, failures = np.full((len(at), size), np.nan), Counter[str]()
     with np.errstate(all="ignore"):
         for row, (own, n) in enumerate(zip(at.tolist(), trials, strict=True)):
-            parallel.checkpoint()
             _, values, problem = _run(model, rng, int(n), dict(zip(model.bounds, own, strict=True)))
             if problem or len(values) != size:
                 failures[problem or "the number of summaries changed"] += 1

@@ -54,7 +54,7 @@ class Contest:
 
         stops = np.cumsum([len(one.trials) for one in self.own]).tolist()
         return Recovered.joined(
-            parallel.run(work, list(zip(self.own, stops, strict=True)), workers)
+            parallel.distribute(work, list(zip(self.own, stops, strict=True)), workers)
         )
 
 

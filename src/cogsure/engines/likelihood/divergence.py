@@ -51,7 +51,7 @@ def simulated_divergences(
     spans = parallel.spans(count, _PIECE)
     jobs = list(zip(spans, generator(rng, 0).spawn(len(spans)), strict=True))
     loglik = np.full((everyone, len(experiments), runs), np.nan)
-    loglik[taken] = np.concatenate(parallel.run(work, jobs, workers))
+    loglik[taken] = np.concatenate(parallel.distribute(work, jobs, workers))
     with np.errstate(invalid="ignore"):
         gaps = loglik[:, [true]] - loglik
     # A run that a model could not fit, or fitted on other trials, is left out.

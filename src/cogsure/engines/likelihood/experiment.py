@@ -58,6 +58,14 @@ class LikelihoodExperiment(Experiment):
         """Simulated columns, arranged as a user's data would be."""
         raise NotImplementedError
 
+    @property
+    def people_at_once(self) -> int:
+        return max(250 // self.likelihood.model.effort, 1)
+
+    @property
+    def fits_at_once(self) -> int:
+        return max(self.people_at_once // 4, 1)
+
     def data_sets(
         self, columns: Mapping[str, Array], screening: Screening | None = None
     ) -> tuple[Sequence[Group], Array]:

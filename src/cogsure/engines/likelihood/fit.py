@@ -39,7 +39,7 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
     trials, size, draws = grouped.trials.ravel(), prod(shape), read_resamples(settings.n_resamples)
     flags = {NO_TRIALS: trials == 0, **grouped.flags}
     blocks = grouped.blocks if settings.method == "calibrated" else None
-    fits = parallel.run(
+    fits = parallel.distribute(
         lambda group: maximize(
             group.likelihood,
             group.nodes,
@@ -76,7 +76,7 @@ def fit_groups(grouped: Grouped, settings: Settings) -> Estimates:
         settings.method,
         shape,
         check=lambda: {flag: mask.reshape(shape) for flag, mask in flags.items()},
-        workers=1,
+        workers=settings.workers,
         conventions=model.description,
     )
     sampling = partial(_resample, distribution, groups, settings)
@@ -95,6 +95,8 @@ def _draws(groups: Sequence[Group], fits: Sequence[Maxima], home: Array, normal:
     cell's group, or -1, and its row there."""
     count, draws = normal.shape
     even = ndtri((np.arange(draws) + 0.5) / draws)
+    # Not the groups themselves, whose trials would then be sent to every worker.
+    spaces = [group.likelihood.space for group in groups]
 
     def by_cell(own: Callable[[int, int], Array], cells: slice) -> Array:
         out = np.empty((count, len(home[cells]), draws))
@@ -104,7 +106,7 @@ def _draws(groups: Sequence[Group], fits: Sequence[Maxima], home: Array, normal:
 
     def margins(index: int, row: int) -> Array:
         roots = [np.interp(even, SCORES, law) for law in fits[index].root_law[row]]
-        return groups[index].likelihood.space.natural(fits[index].profiles.points(row, roots)).T
+        return spaces[index].natural(fits[index].profiles.points(row, roots)).T
 
     def copula(index: int, row: int) -> Array:
         return np.asarray(fits[index].profiles.copula[row] @ normal)
@@ -122,18 +124,15 @@ def _resample(
 ) -> Distribution:
     """Each cell's estimates over `draws` repeats of its own experiment, if `at` is true."""
     flat = {name: np.broadcast_to(at[name], like.shape).ravel() for name in like.names}
-    out = np.full((len(flat), prod(like.shape), draws), np.nan)
 
-    def work(job: tuple[tuple[Group, slice], np.random.Generator]) -> None:
+    def work(job: tuple[tuple[Group, slice], np.random.Generator]) -> Array:
         (group, piece), rng = job
         likelihood, cells = group.likelihood, group.cells[piece]
         truth = likelihood.space.points({name: values[cells] for name, values in flat.items()})
         n = group.n[piece].repeat(draws, 0)
         y = likelihood.sample(rng, likelihood.predict(truth).repeat(draws, 0), n)
         found = fit_near(likelihood, y, n, truth.repeat(draws, 0), group.nodes)
-        out[:, cells] = likelihood.space.natural(found.points).T.reshape(
-            len(flat), len(cells), draws
-        )
+        return likelihood.space.natural(found.points).T.reshape(len(flat), len(cells), draws)
 
     jobs = [
         (group, piece)
@@ -141,5 +140,8 @@ def _resample(
         for piece in parallel.spans(len(group.cells), max(1, 1250 // draws))
     ]
     streams = generator(settings.rng, 0).spawn(len(jobs))
-    parallel.run(work, list(zip(jobs, streams, strict=True)), settings.workers)
+    done = parallel.distribute(work, list(zip(jobs, streams, strict=True)), settings.workers)
+    out = np.full((len(flat), prod(like.shape), draws), np.nan)
+    for (group, piece), estimates in zip(jobs, done, strict=True):
+        out[:, group.cells[piece]] = estimates
     return replace(like, source=lambda cells: out[:, cells], n_draws=draws)

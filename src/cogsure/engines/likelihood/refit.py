@@ -1,5 +1,7 @@
 """The sampling distribution by simulation: fit every simulated data set, all at once."""
 
+from functools import partial
+
 import numpy as np
 
 from cogsure.core import parallel
@@ -39,25 +41,23 @@ def refit(
     predicted = likelihood.predict(truth[None])
     everywhere = spread_nodes(likelihood, GLOBAL_NODES)
 
-    def simulate_and_fit(count: int, rng: np.random.Generator, near: Nodes) -> Optima:
-        trials = each(n, count)
-        y = likelihood.sample(rng, predicted, trials)
+    def simulate_and_fit(near: Nodes, job: tuple[slice, np.random.Generator]) -> Optima:
+        trials = each(n, count := job[0].stop - job[0].start)
+        y = likelihood.sample(job[1], predicted, trials)
         start = each(truth[None], count) if likelihood.one_peak else near.best(y, trials)[0][:, 0]
         return fit_near(likelihood, y, trials, start, everywhere)
 
-    pieces = parallel.spans(
-        size, int(np.clip(PIECE_VALUES // likelihood.width(n), 1, _PIECE_ROWS)), PILOT
-    )
-    first, *streams = generator(rng, 0).spawn(1 + len(pieces))
-    pilot = simulate_and_fit(min(size, PILOT), first, likelihood.nodes(truth[None]))
-    # The first estimates lie just where later ones will, ridges and bounds included.
-    near = likelihood.nodes(pilot.points[: affordable(likelihood, PILOT)])
-    rest = parallel.run(
-        lambda job: simulate_and_fit(job[0].stop - job[0].start, job[1], near),
-        list(zip(pieces, streams, strict=True)),
-        workers,
-    )
-    return Optima(*map(np.concatenate, zip(pilot, *rest, strict=True)))
+    most = max(_PIECE_ROWS // likelihood.model.effort, 1)
+    first = min(size, PILOT, most)
+    rest = parallel.spans(size, int(np.clip(PIECE_VALUES // likelihood.width(n), 1, most)), first)
+    jobs = list(zip([slice(0, first), *rest], generator(rng, 0).spawn(1 + len(rest)), strict=True))
+    near, done = likelihood.nodes(truth[None]), []
+    if not likelihood.one_peak:
+        done.append(simulate_and_fit(near, jobs.pop(0)))
+        # The first estimates lie just where later ones will, ridges and bounds included.
+        near = likelihood.nodes(done[0].points[: affordable(likelihood, PILOT)])
+    done += parallel.distribute(partial(simulate_and_fit, near), jobs, workers)
+    return Optima(*map(np.concatenate, zip(*done, strict=True)))
 
 
 def fit_crowd(likelihood: Likelihood, nodes: Nodes, y: Array, n: Array, trials: float) -> Optima:

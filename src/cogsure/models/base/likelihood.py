@@ -47,6 +47,12 @@ class LikelihoodModel:
     #: Whether that order is a hypothesis, which data can contradict, and not part of their meaning.
     restricted = False
 
+    @property
+    def effort(self) -> int:
+        """Roughly how many times as long a trial takes as in the plainest model of its kind. Pieces
+        of work are that much smaller, so that even a few people keep all cores busy."""
+        return 1
+
     def __init__(
         self,
         quantities: Sequence[Quantity],

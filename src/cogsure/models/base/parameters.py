@@ -45,6 +45,10 @@ class ParameterMap(LikelihoodModel):
         self.rates = tuple(name for name, own in owners.items() if own in model.rates)
         self.restricted = model.restricted
 
+    @property
+    def effort(self) -> int:
+        return self.model.effort
+
     def pairs(self, weights: Array) -> Pairs:
         """The model's order among the coefficients, for one person's (rows, mapped) weights. It can
         be kept in each row where both parameters take one anchor's value."""

@@ -9,6 +9,7 @@ model which is costly to solve is solved once a kind.
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -122,6 +123,12 @@ class TimedModel(LikelihoodModel):
     def regular(self) -> bool:
         """Whether KL sampling distributions are known to suit it."""
         return False
+
+    @property
+    def effort(self) -> int:
+        """Each range is integrated over."""
+        nodes = {"ndt_range": 5, "start_range": 8}
+        return prod(count for name, count in nodes.items() if self.fixed.get(name) != 0)
 
     def with_sides(self) -> Self:
         """The model for data that say which response was given."""

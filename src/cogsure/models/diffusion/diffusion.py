@@ -23,6 +23,7 @@ from cogsure.models.diffusion import passage
 from cogsure.models.diffusion.ddm import DDM
 from cogsure.models.diffusion.spheres import walk
 from cogsure.models.diffusion.varying import collapsing
+from cogsure.models.diffusion.varying.model import SOLVING
 
 _RT, _CORRECT = DDM().layouts[0].columns
 _BOUNDARY = Quantity("boundary", "full separation of the two bounds", "evidence", 0.3, 30)
@@ -220,6 +221,10 @@ class Diffusion(TimedModel):
     def regular(self) -> bool:
         absent = ("start_range", "ndt_range", "contaminants", "fast_guesses", "collapse")
         return all(self.fixed.get(name) == 0 for name in absent)
+
+    @property
+    def effort(self) -> int:
+        return (SOLVING if self._collapses else 1) * super().effort
 
     @property
     def _collapses(self) -> bool:

@@ -102,6 +102,10 @@ class Learner(TrialModel):
         self.name += " with diffusion" * timed
 
     @property
+    def effort(self) -> int:
+        return 1 if self.timed is None else 2 * self.timed.effort
+
+    @property
     def timed(self) -> TimedModel | None:
         """The model of its choices and RTs, if it has one, with each trial's drift as an input."""
         return self._diffusion and self._diffusion.driven(self.fixed, self.lenient)

@@ -68,7 +68,7 @@ class LearnerExperiment(TrialExperiment):
 
     @property
     def people_at_once(self) -> int:
-        return 1000
+        return 4 * super().people_at_once
 
     def data_sets(
         self, columns: Mapping[str, Array], screening: Screening | None = None

@@ -100,8 +100,9 @@ class Runs:
     @property
     def skipped(self) -> float:
         """The share of steps in the trial numbers that are longer than is usual."""
-        pairs = np.unique(self.sequence + 1j * self.columns[ORDER])
-        steps = np.diff(pairs.imag)[np.diff(pairs.real) == 0]
+        # They are nearly in order, which only the stable sort gains from.
+        steps = np.diff(np.sort(self.sequence + 1j * self.columns[ORDER], kind="stable"))
+        steps = steps.imag[(steps.real == 0) & (steps.imag > 0)]
         return float(np.mean(steps > 1.5 * np.quantile(steps, 0.1))) if len(steps) else 0.0
 
     def group(

@@ -128,8 +128,15 @@ class TableExperiment(LikelihoodExperiment):
         return shared_refits.neighbourhoods(table, self.design.counts, at, most)
 
     def shared(
-        self, points: Sequence[Mapping[str, float]], method: str, n_resamples: int | None, rng: Seed
+        self,
+        points: Sequence[Mapping[str, float]],
+        method: str,
+        n_resamples: int | None,
+        rng: Seed,
+        workers: int,
     ) -> Iterator[tuple[int, Distribution]]:
         if method in ("auto", "refit"):
             table, n = self.bound()
-            yield from shared_refits.distributions(table, n[0], points, method, n_resamples, rng)
+            yield from shared_refits.distributions(
+                table, n[0], points, method, n_resamples, rng, workers
+            )

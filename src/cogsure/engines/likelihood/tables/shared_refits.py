@@ -49,6 +49,7 @@ def distributions(
     method: str,
     n_resamples: int | None,
     rng: Seed,
+    workers: int,
 ) -> Iterator[tuple[int, Distribution]]:
     """What "auto" or "refit" gives at these points, each with its index.
 
@@ -56,18 +57,21 @@ def distributions(
     there an estimate depends on where its search began.
     """
     truths = np.array([table.space.points(at) for at in points])
-    waiting = []
-    for index in np.flatnonzero(~np.isnan(table.predict(truths)).any(1)).tolist():
-        parallel.checkpoint()
-        point = TableCase(table, n[None], points[index])
-        if method == "auto" and (found := point.accurate_kl(n_resamples, rng)[0]):
+    defined, waiting = np.flatnonzero(~np.isnan(table.predict(truths)).any(1)).tolist(), []
+    cases = [TableCase(table, n[None], points[index]) for index in defined]
+    by_kl: list[Distribution | None] = [None] * len(cases)
+    if method == "auto":
+        by_kl = parallel.run(lambda case: case.accurate_kl(n_resamples, rng)[0], cases, workers)
+    for index, point, found in zip(defined, cases, by_kl, strict=True):
+        if found:
             yield index, found
         elif not point.lost:
             waiting.append((index, point))
     if waiting:
         indices = [index for index, _ in waiting]
         size = n_resamples or refit.N_RESAMPLES
-        for at, fits, weights in _pooled(table, n, truths[indices], size, generator(rng, 0)):
+        pools = _pooled(table, n, truths[indices], size, generator(rng, 0), workers)
+        for at, fits, weights in pools:
             result = waiting[at][1].refitted(fits, weights)
             yield (
                 indices[at],
@@ -76,19 +80,24 @@ def distributions(
 
 
 def _pooled(
-    table: TableLikelihood, n: Array, truths: Array, size: int, rng: np.random.Generator
+    table: TableLikelihood,
+    n: Array,
+    truths: Array,
+    size: int,
+    rng: np.random.Generator,
+    workers: int,
 ) -> Iterator[tuple[int, Refits, Array]]:
     """For each of the (K, P) truths: its index, estimates, and weights worth `size` draws."""
     if len(truths) == 1:
-        optima = refit.refit(table, n[None], truths[0], size, rng, 1)
+        optima = refit.refit(table, n[None], truths[0], size, rng, workers)
         yield 0, Refits.of(table, n[None], optima), np.ones(size)
     elif pool := _simulate(table, n, truths, size, rng):
-        fits = Refits.of(table, n[None], _fit(table, n, truths, pool[0], rng))
+        fits = Refits.of(table, n[None], _fit(table, n, truths, pool[0], rng, workers))
         for index, weights in enumerate(pool[1]):
             yield index, fits, weights
     else:
         for half in _halves(table, n, truths)[1]:
-            for index, fits, weights in _pooled(table, n, truths[half], size, rng):
+            for index, fits, weights in _pooled(table, n, truths[half], size, rng, workers):
                 yield half[index], fits, weights
 
 
@@ -100,7 +109,6 @@ def _simulate(
     y, likelihood = np.empty((0, len(n))), np.empty((len(truths), 0))
     counts, more = np.zeros(len(truths), int), np.full(len(truths), -(-size // len(truths)))
     while more.any():
-        parallel.checkpoint()
         counts += more
         if counts.sum() * (len(n) + len(truths)) > _MAX_VALUES:
             return None
@@ -119,7 +127,12 @@ def _simulate(
 
 
 def _fit(
-    table: TableLikelihood, n: Array, truths: Array, y: Array, rng: np.random.Generator
+    table: TableLikelihood,
+    n: Array,
+    truths: Array,
+    y: Array,
+    rng: np.random.Generator,
+    workers: int,
 ) -> Optima:
     everywhere = spread_nodes(table, refit.GLOBAL_NODES)
 
@@ -130,7 +143,7 @@ def _fit(
     pilot = fit(y[rng.integers(len(y), size=refit.PILOT)], table.nodes(truths))
     near = table.nodes(pilot.points)
     pieces = parallel.spans(len(y), int(np.clip(refit.PIECE_VALUES // len(n), 1, 2500)))
-    found = parallel.run(lambda rows: fit(y[rows], near), pieces, 1)
+    found = parallel.run(lambda rows: fit(y[rows], near), pieces, workers)
     return Optima(*map(np.concatenate, zip(*found, strict=True)))
 
 

@@ -68,7 +68,8 @@ def group_timed(
     nodes, groups = likelihood.nodes(np.empty((0, len(likelihood.space.names)))), []
     for length in np.unique(lengths[usable := (answered > 0) & ~few & ~flat]).tolist():
         members = np.flatnonzero(usable & (lengths == length))
-        for units in (members[span] for span in pieces(len(members), 10 * length)):
+        for span in pieces(len(members), max(10, 3 * likelihood.model.effort) * length):
+            units = members[span]
             at, real = padded(sizes, units)
             column, shown = padded(kinds, units)
             y, n = np.empty((len(units), 4, at.shape[1])), table[:, column].swapaxes(0, 1).copy()

@@ -73,7 +73,7 @@ def arranged(
     for size in np.unique(classes[usable & ~few]):
         members = np.flatnonzero(usable & ~few & (classes == size))
         # A learner's loop over trials costs much the same for a few people as for hundreds.
-        for span in pieces(len(members), sizes[members].max()):
+        for span in pieces(len(members), sizes[members].max() * blank.model.effort):
             at, real = padded(sizes, members[span])
             designs = {name: values[at] for name, values in columns.items()}
             designs[COUNTED] = designs[COUNTED] * real

@@ -8,9 +8,16 @@ from cogsure.core.arrays import Array
 from cogsure.models.base.timed import ByKind, Responses, TimedModel
 from cogsure.models.diffusion.varying.process import Process
 
+#: What solving for the density numerically multiplies a model's `effort` by.
+SOLVING = 4
+
 
 class VaryingModel(TimedModel):
     process: Process
+
+    @property
+    def effort(self) -> int:
+        return SOLVING * super().effort
 
     def log_density(
         self, trials: Responses, at: ByKind, wanted: Collection[str]
