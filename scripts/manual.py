@@ -6,7 +6,8 @@ A page's `python` blocks, and the `cogsure` commands in its `sh` blocks, run in 
 folder beside a copy of examples/. A `python` block whose first line is `# NAME.py` is also saved
 there under that name. A `text` block straight after a block holds what that block prints, and a
 line of `...` stands for lines left out. A figure that is saved as NAME.png and shown on the page
-is copied to docs/figures. tests/test_docs.py checks the pages with the same functions.
+is copied to docs/figures. A page's `r` blocks run in one session of $RSCRIPT, or of the Rscript on
+the path. tests/test_docs.py checks the pages with the same functions.
 """
 
 import io
@@ -14,6 +15,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 import textwrap
@@ -22,6 +24,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from decimal import Decimal
 from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -49,6 +52,10 @@ def run(page: Path, folder: Path) -> list[tuple[re.Match[str], list[str]]]:
     shutil.copytree(ROOT / "examples", folder / "examples")
     text, names, outputs = page.read_text(encoding="utf-8"), {"__name__": "__main__"}, []
     with _session(folder):
+        if in_r := r_blocks(page):
+            printed_in_r = run_r([block["code"] for block in in_r], folder)
+            pairs = zip(in_r, map(_lines, printed_in_r), strict=True)
+            return [(block, lines) for block, lines in pairs if block["shown"] is not None]
         for block in BLOCK.finditer(text):
             code = block["code"]
             with redirect_stdout(io.StringIO()) as printed:
@@ -66,6 +73,41 @@ def run(page: Path, folder: Path) -> list[tuple[re.Match[str], list[str]]]:
             if block["shown"] is not None:
                 outputs.append((block, _lines(printed.getvalue())))
     return outputs
+
+
+def r_blocks(page: Path) -> list[re.Match[str]]:
+    return [b for b in BLOCK.finditer(page.read_text(encoding="utf-8")) if b["language"] == "r"]
+
+
+@cache
+def rscript() -> str | None:
+    """One that has a recent reticulate. One that is named is taken on trust, so CI cannot skip."""
+    if named := os.environ.get("RSCRIPT"):
+        return named
+    found, check = shutil.which("Rscript"), 'stopifnot(packageVersion("reticulate") >= "1.45")'
+    works = found and not subprocess.run([found, "-e", check], capture_output=True).returncode
+    return found if works else None
+
+
+def run_r(blocks: list[str], folder: Path) -> list[str]:
+    """What each block prints, warnings included, with this Python behind reticulate."""
+    if not (program := rscript()):
+        sys.exit("R examples need R with reticulate 1.45 or newer. Set RSCRIPT to its Rscript.")
+    script = folder / "page.R"
+    code = f"options(warn = 1, width = {COLUMNS})\n" + 'cat("\\f")\n'.join(blocks)
+    script.write_text(code, encoding="utf-8")
+    done = subprocess.run(
+        [program, "--vanilla", script],
+        cwd=folder,
+        env=os.environ | {"RETICULATE_PYTHON": sys.executable, "LC_ALL": "C.UTF-8"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=600,
+    )
+    if done.returncode:
+        raise RuntimeError(done.stdout[-3000:])
+    return done.stdout.split("\f")
 
 
 @contextmanager

@@ -27,6 +27,8 @@ def anchors(page):
 @pytest.mark.whole_reports
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_examples_print_what_is_shown(page, tmp_path):
+    if manual.r_blocks(page) and not manual.rscript():
+        pytest.skip("needs R with reticulate")
     for block, printed in manual.run(page, tmp_path):
         shown = block["shown"].splitlines()
         if not manual.agrees(shown, printed):

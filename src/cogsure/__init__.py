@@ -5,6 +5,7 @@ only for the libraries that it needs.
 """
 
 import ast
+import sys
 from importlib import import_module
 
 __version__ = "0.1.0"
@@ -27,3 +28,8 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+# Only reticulate has this module.
+if "rpycall" in sys.modules:
+    import_module("cogsure.r").connect(sys.modules[__name__])

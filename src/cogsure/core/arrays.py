@@ -13,10 +13,16 @@ Values: TypeAlias = Any
 Seed: TypeAlias = int | np.random.Generator | None
 
 
+def whole(given: Any) -> Any:
+    """A float such as 100.0 as an integer, since R writes counts so. Anything else as it is."""
+    is_count = isinstance(given, float) and given.is_integer() and abs(given) < 2**53
+    return int(given) if is_count else given
+
+
 def generator(rng: Seed, default: int | None = None) -> np.random.Generator:
     """A user's `rng` as a generator. Analyses give a `default` seed, so that they repeat."""
     try:
-        return np.random.default_rng(default if rng is None else rng)
+        return np.random.default_rng(default if rng is None else whole(rng))
     except (TypeError, ValueError):
         raise InputError(
             f"rng is {rng!r}; give a whole number from 0 up, or a Generator."

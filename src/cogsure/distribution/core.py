@@ -10,7 +10,7 @@ import numpy as np
 from typing_extensions import Self
 
 from cogsure.core import parallel
-from cogsure.core.arrays import Array, Seed, Values, generator
+from cogsure.core.arrays import Array, Seed, Values, generator, whole
 from cogsure.core.errors import InputError, require_choice
 from cogsure.core.labels import Flags, Quantity, notes
 from cogsure.distribution import dependence, derived, weighted
@@ -295,7 +295,7 @@ class Distribution:
 
     def cell(self, index: int) -> Self:
         """One cell's distribution, by its position among the flattened cells."""
-        cells = prod(self.shape)
+        cells, index = prod(self.shape), whole(index)
         if not isinstance(index, int | np.integer) or not 0 <= index < cells:
             raise InputError(f"index is {index!r}; give a whole number from 0 to {cells - 1}.")
 
@@ -316,7 +316,7 @@ class Distribution:
 
         Cells are independent of each other, so differences between them are valid draws too.
         """
-        cells = prod(self.shape)
+        cells, size = prod(self.shape), whole(size)
         if not isinstance(size, int | np.integer) or not 0 < size * max(cells, 1) <= MAX_SAMPLE:
             raise InputError(
                 f"size is {size!r}; give a positive whole number, with size × cells at most "

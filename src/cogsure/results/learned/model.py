@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from cogsure.core.arrays import Seed
+from cogsure.core.arrays import Seed, whole
 from cogsure.core.errors import CogsureWarning, InputError
 from cogsure.distribution import Flags
 from cogsure.engines.estimates import N_RESAMPLES
@@ -60,7 +60,7 @@ class LearnedModel(Learned, Printable):
         result = engine.bootstrap(
             self,
             {**summaries, "n": count if n is None else n},
-            n_resamples=n_resamples,
+            n_resamples=whole(n_resamples),
             rng=rng,
             result=DisplayedDistribution,
         )
