@@ -271,3 +271,27 @@ def test_the_command_writes_what_the_call_gives_and_a_loaded_result_reports(comm
     loaded.report("again.html")
     assert Path("again.html").read_bytes() == Path("r.html").read_bytes()
     assert "lowest AIC" in loaded.methods
+
+
+def test_a_report_of_bad_news_is_not_green(tmp_path):
+    models = {"plain": cs.Diffusion(free=["drift", "boundary", "ndt"])}
+    models["biased"] = cs.Diffusion(free=["drift", "boundary", "ndt", "start"])
+    at = {"drift": (1, 1.05), "boundary": 1.3, "ndt": 0.3}
+    close = at | {"start": 0.51}
+    results = (
+        cs.recover(cs.DDM(), 100, at),
+        cs.recover(models, 40, close, n_people=100),
+        cs.tell_apart(models, 40, close, max_trials=40, n_replicates=50),
+    )
+    for result in results:
+        result.report(tmp_path / "report.html")
+        page = (tmp_path / "report.html").read_text(encoding="utf-8")
+        assert 'id="verdict" class="care"' in page
+        assert ">nan<" not in page
+    assert "add trials or change the task" in " ".join(str(results[0]).split())
+
+
+def test_a_pilots_trials_are_not_taken_for_people(tmp_path):
+    cs.simulate(cs.DDM(), 20, {"drift": 1, "boundary": 1, "ndt": 0.3}).to_csv(tmp_path / "a.csv")
+    with pytest.raises(cs.InputError, match="fit them first"):
+        cs.recover(cs.DDM(), 100, tmp_path / "a.csv")

@@ -140,3 +140,53 @@ def test_one_design_that_falls_short_has_a_report_with_its_power(tmp_path):
     page = (tmp_path / "plan.html").read_text(encoding="utf-8")
     assert f"power {plan.table.power[0]:.2f}" in page
     assert 'id="verdict" class="care"' in page
+
+
+LEARNERS = {"learning_rate": 0.45, "sensitivity": 5}
+PATIENTS = {"sd": {"learning_rate": 0.2}, "parameter": "learning_rate", "compare": "between"}
+
+
+def test_a_width_is_in_the_units_of_the_effect():
+    """At any power, a t test's interval is a fixed multiple of the effect."""
+    task = cs.bandit(80, [0.8, 0.2], reverse_every=20)
+    plan = cs.sample_size(cs.DeltaRule(), task, LEARNERS, effect=-0.12, trials=[40, 80], **PATIENTS)
+    row = plan.fewest.iloc[1]
+    assert row.width == pytest.approx(0.12 * 2 * 1.96 / (1.96 + stats.norm.ppf(row.power)), 0.02)
+    assert "Cohen's d of 0.6" in plan.methods
+    assert f"in two groups of {plan.cheapest['participants'] // 2}" in plan.methods
+    assert f"80 trials of the task as given, it takes {row.participants:.0f}." in plan.methods
+    assert "parameter='logit(learning_rate)'" in str(plan)
+
+
+def test_ranges_and_standardised_effects_are_refused_with_advice():
+    with pytest.raises(cs.InputError, match="For a range, give its middle"):
+        cs.sample_size(cs.DDM(), 100, AT | {"drift": (1, 2)}, **WITHIN)
+    with pytest.raises(cs.InputError, match="multiply a Cohen's d by the SD"):
+        cs.sample_size(cs.DeltaRule(), cs.bandit(80, [0.8, 0.2]), LEARNERS, effect=0.6, **PATIENTS)
+
+
+@pytest.mark.parametrize("stated", [1.0, None])
+def test_a_plan_keeps_its_pilots_deadline(command, stated):
+    trials = trials_of(12, 150, 2)[0]
+    trials["rt"] = trials.rt.mask(trials.rt > 1)
+    pilot = cs.fit(cs.DDM(), trials, formula="~ condition", participant="person", deadline=stated)
+    cs.save(pilot, "pilot.cogsure")
+    asked = {"parameter": "drift", "trials": 100, "workers": 1}
+    plan = cs.sample_size(cs.DDM(), 100, pilot, **asked)
+    assert "with a deadline of 1 s" in plan.methods
+    assert "“condition: b − a”" in plan.methods
+    assert plan.table.equals(cs.sample_size(cs.DDM(), 100, pilot, deadline=1, **asked).table)
+    assert "deadline" not in cs.sample_size(cs.DDM(), 100, pilot, deadline=False, **asked).methods
+    assert "deadline of 1 s" in cs.recover(cs.DDM(), 50, "pilot.cogsure", n_people=10).title
+    models = {"ez": cs.DDM(), "biased": cs.Diffusion(free=[*AT, "start"])}
+    people = {"ez": pilot, "biased": AT | {"start": 0.6}}
+    assert "deadline of 1 s" in cs.recover(models, 50, people, n_people=4).title
+
+    flags = "--at", "pilot.cogsure", "--parameter", "drift", "--trials", 100
+    assert command("sample-size", "ddm", 100, *flags)[1].strip() == str(plan)
+
+
+def test_a_flag_that_is_left_out_is_explained(command):
+    status, _, error = command("recover", "ddm", 100, "--at", "drift=1:2")
+    assert status == 2
+    assert "--model cpt" in error

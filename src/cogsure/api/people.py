@@ -47,6 +47,11 @@ def opened(at: Any, model: Model) -> Any:
         if os.fspath(at).endswith(".cogsure"):
             return opened(load(at), model)
         view = Columns(read_table(at))
+        if not any(name in view for name in model.free):
+            raise InputError(
+                f"{os.fspath(at)} has no column of true values, such as {model.free[0]!r}. If it "
+                "holds a pilot's trials, fit them first and give that fit, or its saved file."
+            )
         return {name: view[name] for name in (*view, *model.free) if name in view}
     pilot = isinstance(at, Fit) or (isinstance(at, Saved) and at.kind == "Fit")
     if not (pilot or isinstance(at, Mapping) or hasattr(at, "columns")):

@@ -25,6 +25,7 @@ from cogsure.engines.experiment import Experiment, Recovered
 from cogsure.engines.likelihood.contest import CRITERIA, contest
 from cogsure.engines.simulation import check_study_size, read_trial_count
 from cogsure.estimators.kinds import estimator_of
+from cogsure.results.plans.pilot import pilots_deadline
 from cogsure.results.plans.recovery import Recovery, Simulated, Study
 from cogsure.results.plans.recovery_of_models import ModelRecovery
 from cogsure.results.text.progress import progress
@@ -70,7 +71,8 @@ def recover(
     criterion
         "bic" or "aic": what chooses each person's model.
     deadline
-        The time allowed for a response, in seconds. Slower trials are kept as time-outs.
+        The time allowed for a response, in seconds. Slower trials are kept as time-outs. By default
+        it is the pilot's, and False is none.
     columns
         Your headers in the design. For several models, they may be given by model.
 
@@ -111,6 +113,7 @@ def recover(
     if not isinstance(model, Mapping):
         estimator = estimator_of(model)
         at = opened(at, model)
+        deadline = pilots_deadline(deadline, at)
         model, assumed = estimator.assuming(parameters_in(at))
         experiment = read_experiment(model, design, columns, deadline)
         study = Study(experiment.trials, deadline, confidence_level, rng)
@@ -137,7 +140,7 @@ def recover(
             contests.append(contest(experiments, true, one.truth, random, workers))
         if np.isnan(contests[-1].loglik).all():
             raise InputError(_NO_FITS.format(name, ", or leave out the model that needs them"))
-    study = Study(experiments[0].trials, deadline, confidence_level, rng)
+    study = Study(experiments[0].trials, rivalry.deadline, confidence_level, rng)
     return ModelRecovery.of(simulated, contests, criterion, study, rivalry.done, workers)
 
 

@@ -15,6 +15,7 @@ from cogsure.engines.likelihood.contest import mismatch
 from cogsure.engines.likelihood.experiment import LikelihoodExperiment
 from cogsure.engines.screening import SHARED, Screening
 from cogsure.estimators.kinds import estimator_of
+from cogsure.results.plans.pilot import pilots_deadline
 
 MAX_MODELS = 16
 
@@ -25,6 +26,7 @@ class Rivalry(NamedTuple):
     experiments: dict[str, LikelihoodExperiment]
     #: What was assumed, or done to make them comparable.
     done: Sequence[str]
+    deadline: float | None
 
 
 @contextmanager
@@ -48,6 +50,7 @@ def read_rivals_at(
         estimator_of(model)  # Refuses what is no model, before its parameters are read.
     given = people_by_model(models, at)
     named = {name: parameters_in(own) for name, own in given.items()}
+    deadline = pilots_deadline(deadline, *given.values())
     return read_rivals(models, design, columns, deadline, named), given
 
 
@@ -95,4 +98,4 @@ def read_rivals(
             raise InputError(f"The models must be of the same data, but {a} and {b} {cause}.")
     if fastest := Screening().shared(one.outcomes for one in experiments.values()).min_rt:
         done.append(SHARED.format(fastest))
-    return Rivalry(ready, experiments, done)
+    return Rivalry(ready, experiments, done, deadline)

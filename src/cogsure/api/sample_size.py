@@ -12,6 +12,7 @@ from cogsure.analysis.planning.sample_size import expect, predict
 from cogsure.analysis.planning.scenario import COMPARISONS, Scenario
 from cogsure.api.assuming import assuming
 from cogsure.api.inputs import read_experiment, read_point
+from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed
 from cogsure.core.errors import InputError, enough_memory, require_choice
 from cogsure.core.model import Model
@@ -19,13 +20,14 @@ from cogsure.core.scales import IDENTITY, read_scaled
 from cogsure.engines.simulation import MAX_PARAMETER
 from cogsure.estimators.kinds import estimator_of
 from cogsure.results.fit.result import Fit
-from cogsure.results.plans.pilot import Pilot, read_pilot
+from cogsure.results.plans.pilot import Pilot, pilots_deadline, read_pilot
 from cogsure.results.plans.sample_size import SampleSize, advice, assumptions, planned, size_title
 from cogsure.results.saved.result import Saved
+from cogsure.results.text.progress import progress
 
 MAX_TRIALS, MAX_TRIAL_COUNTS, MAX_PARTICIPANTS, MAX_SIZES = 20_000, 50, 1_000_000, 10_000
 _PARTICIPANTS = np.r_[4:200, 200:500:4, 500:2001:10]
-_SCALES = 2 ** np.arange(-2, 2.1, 2 / 3)
+_SCALES = np.array([0.25, 0.5, 0.75, 1, 1.5, 2, 4])
 
 
 @enough_memory
@@ -63,8 +65,8 @@ def sample_size(
         One person's experiment in one condition, as for `sampling_distribution`.
     at
         The population's means in the first condition or group; or a pilot fit with a participant,
-        new or loaded, which also gives whichever of `sd`, `compare`, `effect` and `effect_sd` you
-        leave out.
+        new or loaded, which also gives whichever of `sd`, `compare`, `effect`, `effect_sd` and
+        `deadline` you leave out.
     parameter, sd
         The parameter of interest, and each parameter's true SD between people (0 if left out). For
         a skewed parameter, name its scale, as in "log(k)" or "logit(g)". People are then normal on
@@ -74,7 +76,8 @@ def sample_size(
     compare
         "within" people (the default), "between" two groups, or the "mean" against `null`.
     effect, effect_sd
-        The mean change in the second condition or group, and its true SD between people.
+        The mean change in the second condition or group, and its true SD between people. Both are
+        in the parameter's units, so multiply a published Cohen's d by that paper's SD.
     term
         The pilot's effect to plan for, if it has several. An interaction cannot be planned for, and
         a covariate counts as two levels that are one unit apart.
@@ -89,13 +92,14 @@ def sample_size(
     significance_level
         Of the two-sided test. `width` is that of the matching interval: 95% for 0.05.
     deadline
-        The time allowed for a response, in seconds. Slower trials are kept as time-outs.
+        The time allowed for a response, in seconds. Slower trials are kept as time-outs. False is
+        none, whatever the pilot had.
 
     Notes
     -----
-    `cheapest` is the cheapest design of the grid that meets the goals, or None, and `table` has
-    every design. The printout gives the Monte Carlo error of the power, and what that comes to in
-    participants. The result has `plot()`, `methods` and `report(path)`.
+    `cheapest` is the cheapest design of the grid that meets the goals, or None. `fewest` has the
+    fewest participants for each number of trials, and `table` every design. The result has
+    `plot()`, `methods` and `report(path)`.
 
     A likelihood model's study is taken to be analysed on its natural scales, unless you name
     another. Its pilot also gives the correlations between parameters. The plan is for one formula
@@ -112,7 +116,8 @@ def sample_size(
     True
     """
     stated = {"compare": compare, "effect": effect, "effect_sd": effect_sd, "null": null}
-    scenario = _read_scenario(model, at, parameter, term, sd, **stated)
+    scenario, pilot = _read_scenario(model, at, parameter, term, sd, **stated)
+    deadline = pilots_deadline(deadline, at)
     goals = {
         name: _read_number(name, goal, 0) if name == "width" else _read_number(name, goal, 0, 1)
         for name, goal in {"power": power, "width": width, "reliability": reliability}.items()
@@ -135,25 +140,30 @@ def sample_size(
         "participants", participants, even, 2 + 2 * between, MAX_PARTICIPANTS, MAX_SIZES
     )
 
-    parts, estimator = [], estimator_of(model)
-    for count in counts:
-        expected = expect(
-            experiment.repeated(int(count // run)), scenario, estimator.nuisance, rng, workers
-        )
+    estimator = estimator_of(model)
+    # One seed gives every number of trials the same people, whichever process has it.
+    seed = int(rng.integers(2**32)) if isinstance(rng, np.random.Generator) else rng
+
+    def designs(count: int) -> pd.DataFrame:
+        sized = experiment.repeated(count // run)
+        expected = expect(sized, scenario, estimator.nuisance, seed, workers)
         cost = sizes * (costs[0] + costs[1] * count * (1 + (scenario.compare == "within")))
         found = predict(expected, scenario, sizes, level)
-        parts.append(pd.DataFrame({"participants": sizes, "trials": count, **found, "cost": cost}))
-    table = pd.concat(parts, ignore_index=True)
+        return pd.DataFrame({"participants": sizes, "trials": count, **found, "cost": cost})
+
+    with progress("Numbers of trials"):
+        table = pd.concat(parallel.run(designs, counts.tolist(), workers), ignore_index=True)
     met = [table[k] <= goal if k == "width" else table[k] >= goal for k, goal in goals.items()]
     table["enough"] = np.all(met, axis=0)
-    pilot = isinstance(at, Fit | Saved)
+    taken = [name for name in ("effect", "effect_sd") if stated[name] is None]
     return SampleSize(
         table,
         goals,
         scenario,
         size_title(model, scenario, deadline),
-        assumptions(scenario, level, costs, pilot),
-        advice(scenario, pilot),
+        experiment.trials,
+        assumptions(scenario, level, costs, pilot, deadline),
+        advice(scenario, [name for name in taken if name in pilot.found]),
         planned(model, estimator.description, scenario, deadline, rng),
     )
 
@@ -184,7 +194,7 @@ def _read_scenario(
     term: str | None,
     sd: Mapping[str, float] | None,
     **stated: Any,
-) -> Scenario:
+) -> tuple[Scenario, Pilot]:
     """`stated` holds compare, effect, effect_sd and null. What is not None overrides a pilot."""
     if not isinstance(sd, Mapping | None):
         raise InputError(f"sd is {sd!r}; give it by parameter, such as {{{parameter!r}: 0.5}}.")
@@ -201,6 +211,11 @@ def _read_scenario(
         with at._as_input() if isinstance(at, Saved) else nullcontext():
             pilot = read_pilot(model, at, parameter, term, stated.get("compare"))
         at = pilot.mean
+    elif not isinstance(at, Mapping | pd.Series) or any(map(np.ndim, dict(at).values())):
+        raise InputError(
+            "sample_size takes one mean for each parameter as at, with their SDs as sd; or a "
+            "pilot's fit. For a range, give its middle, and a quarter of its width as the SD."
+        )
     elif term is None:
         pilot = Pilot()
     else:
@@ -237,12 +252,15 @@ def _read_scenario(
     if quantity.impossible(
         moved := scale.back(scale.link(quantity.read(mean[parameter])) + effect)
     ):
-        raise InputError(quantity.objection(float(moved), " with the effect"))
+        raise InputError(
+            f"{quantity.objection(float(moved), ' with the effect')} The effect is in the "
+            "parameter's units, so multiply a Cohen's d by the SD."
+        )
     null = quantity.wrap(
         _read_number("null", stated.get("null", quantity.tested or 0)), mean[parameter]
     )
     natural = estimator_of(model).natural_scales
-    return Scenario(
+    scenario = Scenario(
         tuple(free.values()),
         scales,
         {**natural, **pilot.scales, **chosen} if natural else own,
@@ -256,3 +274,4 @@ def _read_scenario(
         null,
         bool(natural),
     )
+    return scenario, pilot

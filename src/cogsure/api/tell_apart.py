@@ -11,6 +11,7 @@ from cogsure.core.errors import InputError, enough_memory
 from cogsure.core.model import Model
 from cogsure.engines.simulation import read_trial_count
 from cogsure.results.plans.apart import TellingApart
+from cogsure.results.text.progress import progress
 
 
 @enough_memory
@@ -83,6 +84,8 @@ def tell_apart(
             f"1/{len(models)} and at most 1."
         )
     wanted = Wanted(float(chance), float(share), read_trial_count(max_trials))
-    found = needs(rivalry.experiments, judge, wanted, int(random.integers(2**62)))
+    with progress("Simulated people, for each size in turn"):
+        found = needs(rivalry.experiments, judge, wanted, int(random.integers(2**62)))
     trials = next(iter(rivalry.experiments.values())).trials
-    return TellingApart.of(rivalry.models, found, judge, wanted, trials, rivalry.done, rng)
+    told = trials, rivalry.deadline, rivalry.done, rng
+    return TellingApart.of(rivalry.models, found, judge, wanted, *told)

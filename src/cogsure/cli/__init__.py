@@ -11,7 +11,7 @@ from dataclasses import is_dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
 import cogsure as cs
 from cogsure.cli import (
@@ -72,6 +72,12 @@ def _note_patterns(arguments: Sequence[str]) -> None:
     note_found(record().following)
 
 
+def _help_for(error: Exception) -> str:
+    """What an argument that was left out should hold."""
+    missing = error.argument if isinstance(error, MissingArgumentError) else None
+    return f" {missing.parameter.help}" if missing and missing.parameter.help else ""
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input gives one message and exit status 2."""
     # PyArrow's own allocator reserves 1 GB of address space, which a memory cap counts.
@@ -83,7 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             warnings.simplefilter("ignore", cs.CogsureWarning)
             enough_memory(app)(arguments, exit_on_error=False, print_error=False)
     except (cs.InputError, CycloptsError) as error:
-        print(f"cogsure: {error}", file=sys.stderr)
+        print(f"cogsure: {error}{_help_for(error)}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         print("cogsure: interrupted", file=sys.stderr)

@@ -18,10 +18,9 @@ from cogsure.cli.arguments import (
     RecordedJob,
     Run,
     SignificanceLevel,
-    TrueParameters,
     keywords,
 )
-from cogsure.cli.values import design_of, numbers, ranges, series
+from cogsure.cli.values import design_of, names_file, numbers, ranges, series
 
 
 def design(
@@ -76,15 +75,17 @@ class StudyOptions:
     compare: Literal["within", "between", "mean"] | None = None
     """Within people (the default), between two groups, or the mean against --null."""
     effect: float | None = None
-    """The mean change in the second condition or group."""
+    """The mean change in the second condition or group, in the parameter's units."""
     effect_sd: float | None = None
     """The true SD of that change between people."""
+    term: str | None = None
+    """The pilot's effect to plan for, if it has several."""
     null: float | None = None
     """The value to test the mean against."""
     participants: str | None = None
     """Numbers of people in all, such as 20,40,80 or 10:100:10 (first:last:count)."""
     trials: str | None = None
-    """Numbers of trials a person and condition, likewise."""
+    """Numbers of trials in each condition, likewise."""
     power: float | None = None
     """The power to reach; 0.8 if there is no other goal."""
     width: float | None = None
@@ -102,9 +103,9 @@ def sample_size(
     design: DesignName,
     /,
     *,
-    at: TrueParameters,
-    sd: list[str],
+    at: list[str],
     parameter: str,
+    sd: list[str] | None = None,
     study: StudyOptions | None = None,
     significance_level: SignificanceLevel = 0.05,
     deadline: Deadline = None,
@@ -115,6 +116,9 @@ def sample_size(
 
     Parameters
     ----------
+    at
+        The population's means, such as drift=1,boundary=1.2,ndt=0.3; or a pilot's saved fit, which
+        also gives any SDs, effect and deadline that you leave out.
     sd
         True SDs between people, such as drift=0.45,boundary=0.2.
     parameter
@@ -124,6 +128,7 @@ def sample_size(
     """
     given = keywords(study) | keywords(run)
     given |= {k: series(f"--{k}", given[k]) for k in ("participants", "trials") if k in given}
-    given |= {"at": numbers("--at", at), "sd": numbers("--sd", sd), "parameter": parameter}
+    people = cs.load(at[0]) if names_file(at) else numbers("--at", at)
+    given |= {"at": people, "sd": numbers("--sd", sd or []), "parameter": parameter}
     given |= {"significance_level": significance_level, "deadline": deadline}
     job.run(cs.sample_size, model, design, **given)

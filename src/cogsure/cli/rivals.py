@@ -1,6 +1,5 @@
 """Several models in one command, each given with its own options."""
 
-import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 import cogsure as cs
 from cogsure.cli.arguments import MODEL, ModelOptions, keywords
 from cogsure.cli.models import build_model
-from cogsure.cli.values import ranges
+from cogsure.cli.values import names_file, ranges
 
 Rivals = Annotated[
     list[str],
@@ -67,8 +66,7 @@ def true_people(rivals: Mapping[str, Rival], at: list[str] | None) -> dict[str, 
     """Each model's own --at, or what it needs of the shared one: a file's name, or ranges."""
 
     def read(tokens: list[str]) -> Any:
-        file = len(tokens) == 1 and ("=" not in tokens[0] or os.path.exists(tokens[0]))
-        return tokens[0] if file else ranges("--at", tokens)
+        return tokens[0] if names_file(tokens) else ranges("--at", tokens)
 
     if lacking := [name for name, one in rivals.items() if not (one.at or at)]:
         raise cs.InputError(f"Give the true people of {lacking[0]} with --at: ranges, or a file.")

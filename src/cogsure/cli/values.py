@@ -54,6 +54,11 @@ def ranges(flag: str, tokens: Sequence[str] | None) -> dict[str, Any]:
     return {name: ends(f"{flag} {name}", text) for name, text in pairs(flag, tokens).items()}
 
 
+def names_file(tokens: Sequence[str]) -> bool:
+    """Whether a flag holds a file's name, in place of NAME=VALUE pairs."""
+    return len(tokens) == 1 and ("=" not in tokens[0] or os.path.exists(tokens[0]))
+
+
 def design_of(text: str) -> Any:
     """A number of trials, trials by tree such as old=40,new=20, or else a file."""
     if os.path.isfile(text) and not text.isdecimal():

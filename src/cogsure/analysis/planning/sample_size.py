@@ -200,11 +200,9 @@ def _predict(
     missed = ncfdtr(1, df, np.minimum(effect**2 / variance, 1e4), critical**2)
     # A sample SD is short of the true one on average.
     shortfall = np.sqrt(2 / df) * np.exp(gammaln((df + 1) / 2) - gammaln(df / 2))
-    # A width is on the scale that the plan was stated on.
-    unit = analysed.slope(scenario.mean[name]) / scenario.scales[name].slope(scenario.mean[name])
     return {
         # SciPy gives NaN where the probability underflows.
         "power": np.where(np.isnan(variance), np.nan, 1 - np.nan_to_num(missed)),
-        "width": 2 * critical * shortfall * np.sqrt(variance) * unit,
+        "width": 2 * critical * shortfall * np.sqrt(variance) * scenario.unit,
         **{name: np.full(len(participants), value) for name, value in reliabilities.items()},
     }

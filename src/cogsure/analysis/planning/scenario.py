@@ -1,7 +1,8 @@
 """The population that a study of many people is planned for."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +45,20 @@ class Scenario:
     null: float
     #: Whether the analysis is of a joint population, and not a mixed model.
     joint: bool
+
+    @cached_property
+    def unit(self) -> float:
+        """The size on the stated scale of 1 on the analysed one, in the tested quantity."""
+        name, mean = self.parameter, self.mean[self.parameter]
+        stated, analysed = self.scales[name], self.analysed[name]
+        tangent = float(analysed.slope(mean) / stated.slope(mean))
+        if stated is analysed or self.compare == "mean":
+            return tangent
+        # People near a bound move far more on a log or logit scale than the mean person does.
+        moved = replace(self, effect=self.effect or 1e-3 * tangent, effect_sd=0)
+        quantity = next(q for q in self.free if q.name == name)
+        first, second = analysed.within(quantity, moved.people(64, None).values[name]).mean(1)
+        return moved.effect / float(second - first) if second != first else tangent
 
     def people(self, run: int, rng: Seed) -> Drawn:
         """`FOLDS` runs of at least `run` people."""

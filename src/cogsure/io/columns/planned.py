@@ -51,7 +51,8 @@ def read_design(
                 raise
             raise InputError(
                 f"The design is the number {source}, but {model} needs to know the stimuli. "
-                "Give a table with a row a stimulus, and its repetitions in a column 'trials'."
+                "Give a table with a row a stimulus, and its repetitions in a column 'trials'. "
+                "For a learner that is a task: cs.bandit(...), or rows of chance_1 and chance_2."
             ) from None
     trials = _trials(view, distinct_rows=len(np.unique(row)) == len(row))
     view.refuse_unused()

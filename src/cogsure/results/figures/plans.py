@@ -1,6 +1,7 @@
 """The figures of planning: chosen stimuli, power, sizes and the KL surface."""
 
 from collections.abc import Collection, Mapping, Sequence
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -86,13 +87,17 @@ def sample_size_plot(
 ) -> Figure:
     if min(table.participants.nunique(), table.trials.nunique()) < 2:
         raise InputError("Contours need at least two numbers of participants and two of trials.")
-    with canvas(1.5 + 4 * len(goals), 4.4) as figure:
+    fewest = table[table.enough].groupby("trials").participants.min()
+    near = table[table.participants.between(fewest.min() / 4, fewest.max() * 3)]
+    table = near if near.participants.nunique() > 4 else table
+    trials_label = "trials in each condition" if "difference_reliability" in table else "trials"
+    with canvas(width := 1.5 + 4 * len(goals), 4.4) as figure:
         panels = figure.subplots(1, len(goals), squeeze=False)[0]
         for panel, (name, goal) in zip(panels, goals.items(), strict=True):
             grid = table.pivot(index="participants", columns="trials", values=name)
             surface = grid.columns, grid.index, np.ma.masked_invalid(grid.to_numpy())
             panel.set(xscale="log", yscale="log", title=f"{name} (shaded: {goal:g} is met)")
-            panel.set(xlabel="trials a person and condition", ylabel="participants in all")
+            panel.set(xlabel=trials_label, ylabel="participants in all")
             met = (-1, goal) if name == "width" else (goal, 2)
             panel.contourf(*surface, met, colors=[COLOURS[5]], alpha=0.25)
             levels = np.union1d(goal * _WIDTHS if name == "width" else _SHARES, goal)
@@ -114,7 +119,7 @@ def sample_size_plot(
                 panel.plot(trials, people, "o", color=COLOURS[1], label=label, clip_on=False)
         if cheapest:
             figure.legend(handles=panels[0].lines[:1], loc="outside lower center")
-        figure.suptitle(title, fontsize=10)
+        figure.suptitle(fill(title, int(13 * width)), fontsize=10)
     return figure
 
 

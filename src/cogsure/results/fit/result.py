@@ -70,6 +70,14 @@ class Fit(FitPredictions, Reportable):
         return side_by_side(self, refit(self))
 
     @property
+    def _deadline(self) -> float | None:
+        """The task's, stated or found, for a plan that takes this fit as its pilot."""
+        screening = self._cells.settings.screening
+        if screening.deadline is not None or screening.max_rt:
+            return screening.deadline or None
+        return deadlines.found(self._cells.notes)
+
+    @property
     def _methods(self) -> Citation:
         return methods_paragraph(self)
 

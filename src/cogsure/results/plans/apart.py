@@ -13,6 +13,7 @@ from cogsure.core.arrays import Seed
 from cogsure.core.model import Model
 from cogsure.core.works import Citation
 from cogsure.results.plans import apart_words
+from cogsure.results.plans.words import deadline_words
 from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.printout import Grid, Printout, counted
 from cogsure.results.text.reportable import Reportable
@@ -52,6 +53,7 @@ class TellingApart(Reportable):
         judge: Judge,
         wanted: Wanted,
         trials: int,
+        deadline: float | None,
         done: Sequence[str],
         rng: Seed,
     ) -> Self:
@@ -79,15 +81,15 @@ class TellingApart(Reportable):
             columns=["model", "varied", "size", "chance", "se"],
         )
         people = pd.concat(each.values(), ignore_index=True)
+        task = f"{counted(trials, 'trial')} a person{deadline_words(deadline)}"
         last = list(people.loc[:, "rival":"runs"])
         return cls(
             table,
             people[[*people.columns.difference(last, sort=False), *last]],
             curves,
             {"chance": wanted.chance, "share": wanted.share, "trials": trials},
-            f"Telling {len(models)} models apart by {judge.criterion.upper()}, "
-            f"with {counted(trials, 'trial')} a person",
-            apart_words.methods(models, found, judge, wanted, trials, done, rng),
+            f"Telling {len(models)} models apart by {judge.criterion.upper()}, with {task}",
+            apart_words.methods(models, found, judge, wanted, trials, task, done, rng),
             apart_words.remarks(found, each, judge, wanted, trials, done),
         )
 
@@ -118,13 +120,19 @@ class TellingApart(Reportable):
         sections = [
             Section("The plan", [figure, self._grid(), *lines]),
             Section("Each size tried", [frame_grid(self.curves, errors=errors)]),
-            Section("Each person", [frame_grid(self.people)]),
             methods_section(self._methods),
         ]
         scope = (
             "This holds if people follow one of these models, with true values like those given."
         )
-        return Page(self._title, " ".join(remarks["Verdict"]), remarks["Trust"], scope, sections)
+        unmet = [
+            line
+            for key in ("Trials", "People")
+            for line, size in zip(remarks[key], self.table[key.lower()], strict=True)
+            if np.isnan(size)
+        ]
+        concerns = [*unmet, *remarks["Trust"]]
+        return Page(self._title, " ".join(remarks["Verdict"]), concerns, scope, sections)
 
 
 def _people(name: str, models: Sequence[str], found: Needs, judge: Judge) -> pd.DataFrame:

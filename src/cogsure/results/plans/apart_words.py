@@ -33,11 +33,12 @@ def remarks(
         "People": [_group(name, own, wanted) for name, own in found.items()],
         "Truth": truths(judge),
         "Meaning": [
-            "Each row takes its model to be true. divergence is the median person's KL divergence "
-            "from the nearest rival's best fit: the log-likelihood that it can expect to lose by"
-            + ("." if exact else f", simulated for up to {MOST_PEOPLE} people a model."),
-            "chance is that of picking the true model for one person, by refitting, and each se "
-            "a Monte Carlo error. trials repeat the design whole; people each do it as it is.",
+            "Each row takes its model to be true. chance is that of picking it for one person. "
+            "trials is how many one person needs, if the design is repeated or cut short. people "
+            "is how many a group needs, with the design as it is. Each se is a Monte Carlo error.",
+            "rival is the model that can imitate it best, before any charge for parameters. "
+            "divergence is the log-likelihood by which that rival loses, for the median person"
+            + ("." if exact else f" of up to {MOST_PEOPLE} who were simulated."),
         ],
         "Trust": [*done, *failures({name: own.picks for name, own in found.items()})],
     }
@@ -144,6 +145,7 @@ def methods(
     judge: Judge,
     wanted: Wanted,
     trials: int,
+    task: str,
     done: Sequence[str],
     rng: Seed,
 ) -> Citation:
@@ -151,8 +153,7 @@ def methods(
     cited = {name: model_words(own.name, own.citation) for name, own in models.items()}
     listed = "; ".join(f"{name}, {own.words}" for name, own in cited.items())
     sentences = [
-        f"We planned by simulation to tell {len(models)} models apart ({listed}), with "
-        f"{counted(trials, 'trial')} a person.",
+        f"We planned by simulation to tell {len(models)} models apart ({listed}), with {task}.",
         *done,
     ]
     for name, own in found.items():

@@ -23,6 +23,8 @@ class Pilot:
     found: dict[str, Any] = field(default_factory=dict)
     #: Of the parameters and then the effect, if it is known.
     correlation: Array | None = None
+    #: Its effect's term, in words.
+    term: str = ""
 
 
 def read_pilot(
@@ -42,13 +44,14 @@ def read_pilot(
         )
     rows = fit.effects[(fit.effects.parameter == parameter) & (fit.effects.term != "Intercept")]
     effects, found = dict(zip(rows.term, rows.estimate, strict=True)), dict[str, Any]()
+    labels = dict(zip(rows.get("term_label", ()), rows.term, strict=False))
     mean = {name: means[name, ""] for name in model.free}
     # A row for each parameter in the first condition, and one for the effect.
     loading = np.eye(len(table) + 1, len(table))[[*(places[n, ""] for n in model.free), -1]]
     if compare != "mean" and (term is not None or effects):
         simple = [name for name in effects if ":" not in name]
         term = simple[0] if term is None and len(effects) == len(simple) == 1 else term
-        term = dict(zip(rows.get("term_label", ()), rows.term, strict=False)).get(term, term)
+        term = labels.get(term, term)
         require_choice("term", term, simple)
         if re.search(r"\[(?![TD]\.)", str(term)):
             # Sum, Helmert and polynomial codings give a multiple of one, and cell means none.
@@ -74,7 +77,19 @@ def read_pilot(
     own = {
         q.name: float(np.clip(scales[q.name].back(mean[q.name]), q.lower, q.upper)) for q in free
     }
-    return Pilot(own, dict(zip(model.free, sd.tolist(), strict=False)), scales, found, correlation)
+    spreads = dict(zip(model.free, sd.tolist(), strict=False))
+    words = {name: label for label, name in labels.items()}.get(term, term) if found else ""
+    return Pilot(own, spreads, scales, found, correlation, str(words))
+
+
+def pilots_deadline(deadline: float | None, *pilots: Any) -> float | None:
+    """The stated one, or else that of those of the `pilots` that are fits."""
+    if deadline is not None:
+        return deadline
+    known = {getattr(one, "_deadline", None) for one in pilots if hasattr(one, "printout")}
+    if len(known := known - {None}) > 1:
+        raise InputError("The pilots had different deadlines. Give the study's as deadline.")
+    return known.pop() if known else None
 
 
 def _from_tables(fit: Any) -> tuple[Any, Array]:

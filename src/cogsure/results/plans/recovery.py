@@ -88,7 +88,7 @@ class Recovery(Reportable):
         size, level = len(found.estimates), study.confidence_level
         remarks = {
             "Verdict": [_verdict(table)],
-            "People": [f"They were {simulated.source}."],
+            "People": [f"The people were {simulated.source}."],
             "Meaning": [
                 "± is a Monte Carlo error. Correlation, bias and rmse are on the scale shown. A "
                 "correlation is called excellent from .9, good from .75 and fair from .5. It holds "
@@ -220,6 +220,8 @@ def _cautions(table: Any, trade_offs: Any, level: float, size: int) -> Iterator[
         yield f"{failed * size:,.0f} of {size:,} people gave no estimate, and are left out."
     if size < 100 or (table.correlation_se.max() > 0.05 and size < 500):
         yield f"With {size:,} people the figures are rough. Simulate more with n_people."
+    if names := ", ".join(table.parameter[table.recovery == "poor"]):
+        yield f"To measure differences in {names}, add trials or change the task."
     for row in table.itertuples():
         if row.coverage < level - _TOLERANCE - 2 * row.coverage_se:
             yield f"Intervals for {row.parameter} cover only {row.coverage:.0%} of true values."
@@ -248,8 +250,7 @@ def _methods(simulated: Simulated, table: Any, study: Study, size: int) -> Citat
         f"To assess parameter recovery we simulated {size:,} people, {study.words}, from "
         f"{model.words}. They were {simulated.source}.",
         conventions_words(simulated.description),
-        "Each was fitted alone, as a real participant would be, by a search that did not know the "
-        "true values.",
+        "Each was fitted alone, as a real participant would be, with no use of the true values.",
         f"{failed:,.0f} gave no estimate and were left out." * bool(failed),
         "The correlation of true and recovered values, the error of the estimates and the coverage "
         f"of {100 * study.confidence_level:g}% intervals were: {found}.",

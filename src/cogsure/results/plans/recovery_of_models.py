@@ -186,6 +186,11 @@ class ModelRecovery(Reportable):
                 )
             if (tied := np.mean(abs(one.wins(self.criterion)[:, at] - 0.5) < 0.5)) > _NOTABLE:
                 yield f"For {tied:.0%} of its people, {name} ties with another model."
+        if np.diag(self.confusion).min() < _ENOUGH:
+            yield (
+                "Some models are often mistaken for others. tell_apart finds how many trials would "
+                "mend that, and whether a group could show which model is the commonest."
+            )
         if self.confusion_se.max(axis=None) > _NOTABLE:
             yield "With so few people the shares are rough. Simulate more with n_people."
         right = {name: np.diag(self._matrix("share", name)).mean() for name in CRITERIA}

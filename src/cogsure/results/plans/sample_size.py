@@ -13,10 +13,10 @@ from cogsure.analysis.planning.scenario import Scenario
 from cogsure.core.arrays import Seed
 from cogsure.core.model import Model
 from cogsure.core.works import Citation
+from cogsure.results.plans.pilot import Pilot
 from cogsure.results.plans.words import deadline_words
-from cogsure.results.text.frames import frame_grid
 from cogsure.results.text.methods import conventions_words, model_words, seed_words
-from cogsure.results.text.printout import Printout
+from cogsure.results.text.printout import Grid, Printout
 from cogsure.results.text.reportable import Reportable
 
 if TYPE_CHECKING:
@@ -42,15 +42,24 @@ class SampleSize(Reportable):
     goals: Mapping[str, float]
     _scenario: Scenario
     _title: str
+    #: Those of the design as it was given.
+    _trials: int
     _assumptions: Sequence[str]
     _advice: Sequence[str]
     #: The opening of the methods paragraph: what was planned, and how.
     _planned: Citation
 
     @property
+    def fewest(self) -> pd.DataFrame:
+        """For each number of trials, the row with the fewest participants that meets every goal."""
+        rows = self.table[self.table.enough].groupby("trials").head(1)
+        return rows.drop(columns=["enough", "power_error"]).reset_index(drop=True)
+
+    @property
     def cheapest(self) -> dict[str, float] | None:
         """The cheapest row that meets every goal, or None if none does."""
-        rows = self._frontier.nsmallest(1, "cost").to_dict("records")
+        enough = self.table[self.table.enough].drop(columns="enough")
+        rows = enough.nsmallest(1, "cost").to_dict("records")
         return {str(name): value for name, value in rows[0].items()} if rows else None
 
     def plot(self) -> "Figure":
@@ -65,25 +74,27 @@ class SampleSize(Reportable):
             found = f"The cheapest design tried with {self._goals} has {self._design(best)}"
         else:
             found = f"No design tried gives {self._goals}. {self._largest}"
-        words = " ".join([self._planned.words, *self._assumptions, found, *self._weak(best)])
+        said = [self._planned.words, *self._assumptions, found, *self._as_given, *self._weak(best)]
+        words = " ".join(said)
         return self._planned._replace(words=words)
 
     def printout(self) -> Printout:
         if best := self.cheapest:
-            shown, caption = self._frontier, f"The fewest participants for {self._goals}"
-            verdict = self._design(best) + self._error(best)
+            shown, caption = self.fewest, f"The fewest participants for {self._goals}"
+            verdict = " ".join([self._design(best), *self._as_given])
         else:
-            shown = self.table.groupby("trials").tail(1).drop(columns="enough")
+            shown = self.table.groupby("trials").tail(1).drop(columns=["enough", "power_error"])
             caption = "With the most participants"
             verdict = f"No design here gives {self._goals}; try more participants or trials."
-        places = dict.fromkeys(("power", "reliability", "difference_reliability"), 2)
-        cost = [f"{value:,.2f}".removesuffix(".00") for value in shown.cost]
-        grid = frame_grid(
-            shown.round(places).assign(cost=cost).drop(columns="power_error"), caption
-        )
+        rows = [
+            [_entry(name, value) for name, value in row.items()] for row in shown.to_dict("records")
+        ]
+        grid = Grid.of(list(shown), rows, caption, range(shown.shape[1]))
         remarks = {
             "Cheapest": [verdict, *self._weak(best)],
-            "Assumes": [*self._assumptions, *self._advice],
+            "Assumes": self._assumptions,
+            "Error": self._error(best),
+            "Advice": self._advice,
         }
         return Printout(self._title, [grid], remarks)
 
@@ -97,7 +108,7 @@ class SampleSize(Reportable):
         figure = [Picture.of(self.plot(), "What each design would give")] if has_contours else []
         assumed = [*shown.remarks["Assumes"], *shown.remarks.get("Assumed", ())]
         sections = [
-            Section("The plan", [*figure, *shown.grids]),
+            Section("The plan", [*figure, *shown.grids, *self._error(self.cheapest)]),
             Section("Assumptions", [assumed]),
             methods_section(self._methods),
         ]
@@ -115,9 +126,19 @@ class SampleSize(Reportable):
     def _largest(self) -> str:
         return f"The largest has {self._design(self.table.tail(1).to_dict('records')[0])}"
 
+    @property
+    def _as_given(self) -> list[str]:
+        """The cheapest design rests on costs that the user may never have thought of."""
+        best, own = self.cheapest, self.fewest[self.fewest.trials == self._trials]
+        if not best or best["trials"] == self._trials:
+            return []
+        text = f"With the {self._trials:,} trials of the task as given, it takes {{:,}}."
+        return [text.format(size) for size in own.participants]
+
     def _design(self, row: Mapping[Any, float]) -> str:
         each = " in each condition" * (self._scenario.compare == "within")
         split = " in two groups" * (self._scenario.compare == "between")
+        split += f" of {row['participants'] // 2:,}" * bool(split and not row["participants"] % 2)
         return (
             f"{row['participants']:,} participants{split} with {row['trials']:,} trials{each}: "
             f"power {row['power']:.2f}, expected interval width {row['width']:.3g}, "
@@ -134,21 +155,26 @@ class SampleSize(Reportable):
         )
         return [text] * (best.get("difference_reliability", best["reliability"]) < 0.5)
 
-    def _error(self, best: Mapping[str, float]) -> str:
+    def _error(self, best: Mapping[str, float] | None) -> list[str]:
+        if not best or "power" not in self.goals or not best["power_error"] >= 0:
+            return []
         rows = self.table[self.table.trials == best["trials"]]
-        if "power" not in self.goals or not best["power_error"] >= 0:
-            return ""
-        text = f" The Monte Carlo error of that power is {best['power_error']:.4f}"
+        text = f"The Monte Carlo error of that power is {best['power_error']:.4f}"
         if len(rows) > 1 and best["power"] < 0.999:
             slope = np.gradient(rows.power, rows.participants)[
                 rows.participants == best["participants"]
             ]
             text += f", or {best['power_error'] / slope[0]:.1f} participants"
-        return text + "."
+        return [f"{text}. The plan is an approximation, which can be out by a few points more."]
 
-    @property
-    def _frontier(self) -> pd.DataFrame:
-        return self.table[self.table.enough].groupby("trials").head(1).drop(columns="enough")
+
+def _entry(name: Any, value: float) -> str:
+    if value != value:
+        return "-"
+    if name == "width":
+        return f"{value:#.3g}".removesuffix(".")
+    whole = name in ("participants", "trials", "cost")
+    return f"{value:,.2f}".removesuffix(".00" * whole)
 
 
 def size_title(model: Model, scenario: Scenario, deadline: float | None) -> str:
@@ -171,7 +197,11 @@ def planned(
 
 
 def assumptions(
-    scenario: Scenario, level: float, costs: tuple[float, float], pilot: bool
+    scenario: Scenario,
+    level: float,
+    costs: tuple[float, float],
+    pilot: Pilot,
+    deadline: float | None,
 ) -> list[str]:
     name, scales = scenario.parameter, scenario.scales
     people = ", ".join(
@@ -181,43 +211,56 @@ def assumptions(
     related = (
         "correlated as in the pilot" if np.tril(scenario.correlation, -1).any() else "independent"
     )
-    second = "condition" if scenario.compare == "within" else "group"
     analysis = (
-        f"a joint population's {scenario.analysed[name].label(name)}"
+        f"a hierarchical model of {scenario.analysed[name].label(name)}, fitted to all the trials"
         if scenario.joint
         else "a mixed model of each person's bias-corrected estimates"
     )
     lines = [
         f"Parameters are normal and {related} across people, with means (SDs) {people}.",
-        f"The mean of {name} is tested against {scenario.null + 0.0:.3g}."
-        if scenario.compare == "mean"
-        else f"In the second {second}, {scales[name].label(name)} differs by {scenario.effect:.3g} "
-        f"(SD across people {scenario.effect_sd:.3g}), and nothing else does.",
+        _effect(scenario),
         f"The analysis is a two-sided test at {level:g} and a {100 * (1 - level):g}% interval, "
-        f"from {analysis}. The model is true, no person is lost, and no trial is lost except to a "
-        "deadline.",
+        f"from {analysis}. The model is true, no person is lost, and no trial is lost"
+        f"{' except to the deadline' * bool(deadline)}.",
         "Reliability is the test-retest correlation if people do not change between sessions.",
         f"A person costs {costs[0]:g} and a trial {costs[1]:g}.",
     ]
     if held := scenario.people(FITTED, None).held:
         lines.append(f"{held:.0%} of people would pass a parameter's bound, and are held at it.")
-    if pilot:
+    if pilot.mean:
+        term = f" The effect is the one that it calls “{pilot.term}”." * bool(pilot.term)
         lines.append(
-            "Values that were not stated are a pilot's estimates, taken as true. Items count as "
-            "fixed."
+            f"Values that were not stated are a pilot's estimates, taken as true.{term} Items "
+            "count as fixed."
         )
     return lines
 
 
-def advice(scenario: Scenario, pilot: bool) -> list[str]:
-    """For the user, and so no part of the methods paragraph."""
-    if pilot:
-        return [
-            "A small pilot's effect is uncertain: also plan for the smallest effect of interest."
-        ]
-    text = (
-        "For skewed people, state a parameter on its natural scale, as in parameter='log(k)' or "
-        "sd={'log(k)': 1.2}."
+def _effect(scenario: Scenario) -> str:
+    name, effect, varies = scenario.parameter, scenario.effect, scenario.effect_sd
+    if scenario.compare == "mean":
+        return f"The mean of {name} is tested against {scenario.null + 0.0:.3g}."
+    within = scenario.compare == "within"
+    spread = varies if within else np.hypot(scenario.sd[name], varies / np.sqrt(2))
+    details = [f"SD across people {varies:.3g}"] * bool(within or varies)
+    if spread and effect:
+        details.append(f"Cohen's d{'z' * within} of {abs(effect) / spread:.2g} in true values")
+    said = f" ({'; '.join(details)})" * bool(details)
+    return (
+        f"In the second {'condition' if within else 'group'}, {scenario.scales[name].label(name)} "
+        f"differs by {effect:.3g}{said}, and nothing else does."
     )
-    rescaled = any(scale is not scenario.analysed[name] for name, scale in scenario.scales.items())
-    return [text] * (scenario.joint and rescaled)
+
+
+def advice(scenario: Scenario, taken: Sequence[str]) -> list[str]:
+    """For the user, and so no part of the report. `taken` are the options that a pilot gave."""
+    name, analysed = scenario.parameter, scenario.analysed[scenario.parameter]
+    rough = (
+        f"A small pilot's estimate of {' and '.join(taken)} is rough: also plan with values of "
+        "your own, such as the smallest effect of interest."
+    )
+    skewed = (
+        f"If people's {name} is skewed, give parameter='{analysed.name}({name})', with its SD and "
+        "effect on that scale."
+    )
+    return [rough] * bool(taken) + [skewed] * (scenario.scales[name] is not analysed)

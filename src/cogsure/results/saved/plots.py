@@ -26,7 +26,7 @@ from cogsure.results.plans.sweep import Sweep
 PLOTTED: dict[Any, tuple[str, ...]] = {
     Fit: (
         *("_name", "_parameters", "_participant", "_terms", "_cautions"),
-        *("_samples", "_spread", "_curves", "_overlay"),
+        *("_samples", "_spread", "_curves", "_overlay", "_deadline"),
     ),
     ModelComparison: (),
     **dict.fromkeys([Recovery, ModelRecovery, TellingApart], ()),

@@ -20,6 +20,12 @@ def hints(notes: Sequence[Note]) -> list[str]:
     return [hint for _ in only(notes, Deadline.UNKNOWN)]
 
 
+def found(notes: Sequence[Note]) -> float | None:
+    """The latest time at which the RTs were taken to be cut off."""
+    cut = only(notes, Deadline.CENSORED, Deadline.TRUNCATED)
+    return max((float(f"{end:.3g}") for note in cut for end in note["at"].ends), default=None)
+
+
 def span(times: Span) -> str:
     if not times.ends:
         return "each cell's slowest RT"

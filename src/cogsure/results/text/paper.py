@@ -55,6 +55,8 @@ _PLAIN = (
         "participants",
         "cost",
         "power_error",
+        "difference_reliability",
+        "enough",
     ),
 )
 _HEADINGS = {
