@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import cogsure as cs
 
@@ -30,6 +31,17 @@ def test_the_delta_rule_by_hand_is_the_one_built_in():
     np.testing.assert_allclose(*errors, atol=1e-4)
 
 
+def test_its_population_is_on_the_scales_that_its_bounds_call_for():
+    at = {"learning_rate": np.geomspace(0.05, 0.8, 12), "sensitivity": 4, "person": range(12)}
+    trials = cs.simulate(cs.DeltaRule(), TASK, at, rng=0)
+    own = cs.LearningModel(lambda options: 0, strength, delta, BOUNDS)
+    found, expected = (
+        cs.fit(m, trials, participant="person").effects for m in (own, cs.DeltaRule())
+    )
+    assert list(found.scale) == ["logit", "log"]
+    np.testing.assert_allclose(found.estimate, expected.estimate, atol=0.02)
+
+
 def test_a_state_can_have_several_parts_and_a_start_that_is_estimated():
     def update(state, chosen, reward, eta):
         error = chosen * (reward - state["value"])
@@ -57,6 +69,7 @@ def test_a_state_can_have_several_parts_and_a_start_that_is_estimated():
         (strength, lambda v, c, r, rate: v + c * rate if r > 0 else v, "np.where for if"),
         (strength, lambda v, c, r, rate: (v * rate).T, "update returned shape"),
         (strength, lambda v, c, r, rate: {"q": v * rate}, "of the form that first does"),
+        (lambda v, beta: softmax(beta * v, axis=0), delta, "returns probabilities"),
         (lambda value, temperature: value, delta, "predict is called as"),
         (lambda value: value, delta, "bounds names 'beta'"),
         (lambda value, beta: np.log(-beta) + value, delta, "no finite strengths"),

@@ -65,7 +65,8 @@ class LikelihoodModel:
                 f"A model needs 1 to {MAX_PARAMETERS} parameters, not {len(quantities)}."
             )
         self._all = {quantity.name: quantity for quantity in quantities}
-        self._scales = {quantity.name: natural_scale(quantity) for quantity in quantities}
+        # A user's parameter is only a name, so its scale follows from the user's bounds.
+        self._scales = {q.name: natural_scale(q) for q in quantities if q != Quantity(q.name)}
         for name, ends in self._known(bounds or {}, "bounds").items():
             try:
                 lower, upper = map(float, ends)
@@ -104,9 +105,9 @@ class LikelihoodModel:
 
     @property
     def natural_scales(self) -> dict[str, Scale]:
-        """A user's bounds change a parameter's scale only if it cannot hold them."""
+        """A user's bounds change a built-in parameter's scale only if it cannot hold them."""
         return {
-            q.name: own if (own := self._scales[q.name]).holds(q) else natural_scale(q)
+            q.name: own if (own := self._scales.get(q.name)) and own.holds(q) else natural_scale(q)
             for q in self.parameters
         }
 

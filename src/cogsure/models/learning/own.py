@@ -126,7 +126,7 @@ class LearningModel(Learner):
             ) from None
 
     def _check(self) -> None:
-        """That each person's strengths are numbers, and rest on their own trials alone."""
+        """That each person's strengths are finite, are no chances, and rest on their own trials."""
         options, rng = len(self.outcomes[0].levels) or 2, generator(0)
         points = probe_points(self.parameters, self.fixed)
         chosen = np.eye(options)[rng.integers(options, size=(_TRIALS, _PROBES))].mT
@@ -150,6 +150,13 @@ class LearningModel(Learner):
             raise InputError(f"{self.name} mixes the numbers of different people. {_ADVICE}")
         if not np.isfinite(together).all(0).any():
             raise InputError(f"{self.name} predicts no finite strengths within its bounds.")
+        # A second softmax would keep every choice near chance, and bend all the parameters.
+        if (together >= 0).all() and np.allclose(together.sum(0), 1) and np.ptp(together) > 0:
+            raise InputError(
+                "predict returns probabilities, but cogsure applies the softmax itself. Return "
+                "the strengths that go into it, such as beta * value, or np.log of the "
+                "probabilities."
+            )
 
 
 def _spread(at: ByTrial, shape: tuple[int, ...]) -> ByTrial:
