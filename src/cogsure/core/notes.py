@@ -76,6 +76,8 @@ class Fault(Enum):
     #: A learner's trial numbers skip on this `share` of steps. Its choices are fitted better, by a
     #: `gain` in log-likelihood, if its values are carried over blocks, or restarted in conditions.
     SKIPPED_TRIALS, CARRIED, RESTARTED = auto(), auto(), auto()
+    #: Or they are, by a `gain`, if its values start in the `middle` of the rewards.
+    START = auto()
     #: These `terms` have no estimate.
     NO_EFFECT = auto()
     #: For a population's parameters: the data say nothing of some of their values; or put their

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
@@ -19,11 +19,13 @@ from cogsure.core.errors import InputError
 from cogsure.core.notes import Compared, Fault, Note, Unchecked, only
 from cogsure.core.reading import Read
 from cogsure.core.trials import Trials
+from cogsure.distribution import Flag
 from cogsure.engines.estimates import Settings
 from cogsure.engines.experiment import Experiment
 from cogsure.engines.likelihood.groups import Group, Grouped, Placed
 from cogsure.engines.likelihood.joint.fit import Alike
 from cogsure.engines.likelihood.joint.sharing import Sharing
+from cogsure.engines.likelihood.learning import rewards, what_if
 from cogsure.engines.likelihood.learning.experiment import LearnerExperiment
 from cogsure.engines.likelihood.learning.likelihood import FIRST, LearnerLikelihood
 from cogsure.engines.likelihood.learning.options import Options, find_options
@@ -35,7 +37,7 @@ from cogsure.engines.likelihood.learning.tracker import LearnerTracker
 from cogsure.engines.likelihood.learning.windows import counted, likelihood_of, planned_window
 from cogsure.engines.likelihood.observed import Observed, window_mark
 from cogsure.engines.likelihood.timed.packing import Kind
-from cogsure.engines.likelihood.trials.likelihood import COUNTED, MAPPED, TrialLikelihood
+from cogsure.engines.likelihood.trials.likelihood import COUNTED, TrialLikelihood
 from cogsure.engines.screening import Screening
 from cogsure.engines.tracker import Tracker
 from cogsure.estimators.estimator import Cells
@@ -49,7 +51,7 @@ from cogsure.models.learning.learner import PREVIOUS, Learner
 from cogsure.models.learning.task import options_of
 
 _UNNUMBERED = "no trial number"
-# A wrong way to divide the trials into blocks fits so much better in under 1% of studies.
+# A wrong start, or a wrong division into blocks, fits so much better in under 1% of studies.
 _BETTER = 5.0
 # Past this share of steps, the trial numbers that are skipped are more than a few missed trials.
 _SKIPPED = 0.05
@@ -57,6 +59,26 @@ _SKIPPED = 0.05
 _BINS, _WIDEST = 10, 20
 # About so many trials show how a task's rewards wander.
 _SEEN = 4000
+# In log-likelihood, two parameters of learning gain so much on 5% of people who guess.
+_CHANCE = 3.0
+# A learner may well keep to one option for fewer trials than this.
+_LONG = 20
+
+_LEAVE_OUT = "If they ignored the task, leave them out with where (--where): they pull the group."
+_STUCK = Flag(
+    "never switched",
+    "These people kept to one option in every block, so their own estimates say little. "
+    + _LEAVE_OUT,
+    unidentified=True,
+)
+_IDLE = Flag(
+    "no sign of learning",
+    "These people's choices follow the rewards no more than chance would, so their own estimates "
+    f"are arbitrary. They guessed, learned very slowly or did few trials. {_LEAVE_OUT} If this is "
+    "most people, check that the response column holds the option chosen, such as the picture, and "
+    "not just its key or side.",
+    unidentified=True,
+)
 
 
 @dataclass(frozen=True)
@@ -82,14 +104,53 @@ class LearnerCells(ScoredCells):
 
     def judge(self) -> list[Note]:
         notes, skipped = [*super().judge(), *self._other_blocks()], self.runs.skipped
+        # With an open start, the fit has already tried that.
+        if not self.model.open_start:
+            middle = rewards.middle(self.data.rows.columns)
+            if gain := self.gain_from_start(middle):
+                values = {"middle": middle, "gain": gain}
+                notes.append(Note(Fault.START, values=values, parameters=self.model.free))
         fault = Note(Fault.SKIPPED_TRIALS, values={"share": skipped}, parameters=self.model.free)
         return notes + [fault] * (skipped > _SKIPPED)
+
+    def gain_from_start(self, value: float) -> float:
+        """In log-likelihood, if the values started there; or 0, if that is not clearly better."""
+        if not (self.placed and (shift := value - np.nan_to_num(self.model.initial))):
+            return 0
+        gains = np.concatenate([what_if.shifted(one, shift) for one in self.placed])
+        # Where choices show little, the sum over many people is large by chance alone.
+        clear = gains.sum() > max(_BETTER, 2 * gains.std() * len(gains) ** 0.5)
+        return float(gains.sum() * clear)
+
+    def explained(self) -> Self:
+        """With the cause in place of the symptoms, where a person's choices show no learning."""
+        cells, own = self.estimates.distribution, self.model.own_names
+        flags = {flag: np.asarray(mask) for flag, mask in cells.flags.items()}
+        symptoms = [flag for flag in flags if set(own) & set(flag.parameters)]
+        odd, lost = (
+            np.any([flags[flag] for flag in some] or [np.zeros(cells.shape)], 0)
+            for some in (symptoms, [flag for flag in symptoms if flag.unidentified])
+        )
+        if not odd.any():
+            return self
+        stuck, idle = odd & ~self.runs.switched & (self.n >= _LONG), np.zeros(cells.shape, bool)
+        for one in self.placed:
+            homes = self.joint.sharing.cell[one.rows] if self.joint else one.rows
+            if len(rows := np.flatnonzero(lost[homes].any(1))):
+                idle[homes[rows[what_if.unrewarded(one, rows) > -_CHANCE]]] = True
+        idle &= lost & ~stuck
+        for cause, mask, names in ((_STUCK, stuck, (*own, "stickiness")), (_IDLE, idle, own)):
+            flags |= {f: had & ~mask for f, had in flags.items() if set(names) & set(f.parameters)}
+            flags[replace(cause, parameters=tuple(n for n in self.model.free if n in names))] = mask
+        found = replace(cells, check=partial(dict, flags))
+        return replace(self, estimates=replace(self.estimates, distribution=found))
 
     def compare(self, values: Named, groups: Mapping[str, Array]) -> list[Note]:
         columns, (_, odds, chances) = self.runs.columns, self._history
         own = (columns["response"] >= 0) & ~np.isnan(odds[0])
         response, reward = columns["response"][own].astype(np.intp), columns["reward"][own]
-        note = repeats(self.runs.run[own], response, reward, odds[:, own], chances[:, own])
+        fitted = sum(one.optima.size for one in self.placed)
+        note = repeats(self.runs.run[own], response, reward, odds[:, own], chances[:, own], fitted)
         if note is None:
             return [predictions.unchecked(Unchecked.FEW_TRIALS, Compared.REPEATS)]
         return [replace(note, count=len(np.unique(columns[CELL][own])))]
@@ -211,7 +272,7 @@ class LearnerCells(ScoredCells):
             if other.repeated.any() or other.run[-1] == runs.run[-1]:
                 continue
             rank = np.argsort(other.columns[PLACE])
-            gain = sum(_gain(placed, rank, other.first[rank]) for placed in self.placed)
+            gain = sum(what_if.divided(one, rank, other.first[rank]).sum() for one in self.placed)
             if gain > _BETTER:
                 yield Note(how, values={"gain": gain}, parameters=self.model.free)
 
@@ -222,22 +283,6 @@ def _paid(likelihood: LearnerLikelihood) -> Paid:
     seen = (np.diff(real[PLACE], prepend=-1) != 0) & (real["response"] >= 0)
     reward = np.where(seen, real["reward"], np.nan)
     return Paid(real["response"].T, reward.T, real[FIRST].T, likelihood.options)
-
-
-def _gain(placed: Placed, rank: Array, first: Array) -> float:
-    """In log-likelihood, if the study's trials came at these ranks and these began the blocks."""
-    group, points = placed.group, placed.optima
-    likelihood = cast(LearnerLikelihood, group.likelihood)
-    place = likelihood.designs[PLACE]
-    order = np.where(np.diff(place, prepend=-1) != 0, rank[place], len(rank)).argsort(1)
-    other = likelihood.on(
-        {
-            name: np.take_along_axis(own, order[:, None] if name == MAPPED else order, -1)
-            for name, own in {**likelihood.designs, FIRST: first[place]}.items()
-        }
-    )
-    found = other.climb(other.recorded(group.n), group.n, points, 1e-2).loglik
-    return float(np.sum(found - likelihood.evaluate(points, group.y, group.n)[0]))
 
 
 @dataclass(frozen=True)
@@ -289,7 +334,22 @@ class LearnerEstimator(TrialEstimator):
         return self
 
     def fit(self, data: Dataset, settings: Settings, sharing: Sharing | None = None) -> Cells:
-        model, rows, sequence = self.model, data.rows, None
+        model, columns = self.model, data.rows.columns
+        if not (model.open_start and (middle := rewards.middle(columns))):
+            return self._fit(model, data, settings, sharing).explained()
+        usual, other = model, model.starting_at(middle)
+        if rewards.one_sided(columns):
+            usual, other = other, usual
+        cells = self._fit(usual, data, settings, sharing)
+        if cells.gain_from_start(other.initial):
+            cells = self._fit(other, data, settings, sharing)
+        return cells.explained()
+
+    @staticmethod
+    def _fit(
+        model: Learner, data: Dataset, settings: Settings, sharing: Sharing | None
+    ) -> LearnerCells:
+        rows, sequence = data.rows, None
         if sharing:
             sequence = np.zeros(len(rows.counts), int)
             sequence[sharing.cell] = sharing.free

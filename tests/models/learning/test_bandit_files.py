@@ -162,3 +162,11 @@ def test_a_live_run_starts_afresh_in_each_block():
     expected = np.interp([0.025, 0.975], share, rate[0])
     assert live.distribution().interval()["learning_rate"] == pytest.approx(expected, abs=0.03)
     assert live.exclusions() == {"missing response": trials.response.isna().sum()}
+
+
+def test_a_true_model_of_short_runs_is_not_said_to_miss_the_repeats():
+    at = {"learning_rate": RNG.uniform(0.2, 0.7, 500), "sensitivity": 5}
+    task = cs.bandit(40, [0.8, 0.2], reverse_every=20)
+    assert "repeats off the curve" not in fit(study(task, at, 500), n_resamples=20).verdict.names
+    sticky = study(task, at | {"stickiness": 1, "sensitivity": 2}, 500)
+    assert "repeats off the curve" in fit(sticky, n_resamples=20).verdict.names

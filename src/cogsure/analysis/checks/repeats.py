@@ -19,8 +19,16 @@ HISTORIES = (
 _BINS = 10
 
 
-def repeats(run: Array, response: Array, reward: Array, odds: Array, chances: Array) -> Note | None:
-    """From choices in their order, with each option's (options, trials) strength and chance."""
+def repeats(
+    run: Array,
+    response: Array,
+    reward: Array,
+    odds: Array,
+    chances: Array,
+    fitted: int,
+) -> Note | None:
+    """From choices in their order, with each option's (options, trials) strength and chance.
+    So many values were `fitted` to them."""
     place = np.flatnonzero((run[2:] == run[:-2]) & ~np.isnan(reward[1:-1])) + 2
     if len(place) < _BINS:
         return None
@@ -36,6 +44,9 @@ def repeats(run: Array, response: Array, reward: Array, odds: Array, chances: Ar
         "curve": pooled(edges.searchsorted(lead), *seen),
         "history": pooled(history, *seen),
     }
-    off = any(own.beyond(CLEAR, SHARE).any() for own in gaps.values())
+    # Each fitted value bends the predictions toward about one choice. More people do not average
+    # that away, so with short runs it would make a true model look wrong.
+    bent = fitted / len(run)
+    off = any((abs(g.gap) > np.maximum(CLEAR * g.se + bent, SHARE)).any() for g in gaps.values())
     labels = [HISTORIES[at] for at in np.unique(history)]
     return Note(Compared.REPEATS, values={**gaps, "labels": labels, "off": off})

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
+from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.columns import BLOCK, ORDER, Column, Stimuli
@@ -44,6 +45,8 @@ class Learner(TrialModel):
     learning: Collection[str]
     #: The reward that it expects at first, and so learns nothing from; NaN if there is none.
     initial = np.nan
+    #: Whether a fit may move that to the middle of the rewards.
+    open_start = False
     #: Whether it would learn the same if the options changed places.
     symmetric = True
     #: As for a `TimedModel`.
@@ -79,6 +82,8 @@ class Learner(TrialModel):
         self.added = {q.name for q in optional if q.name in wanted}
         for q in (q for q in optional if q.name not in wanted):
             del self._all[q.name]
+        #: The parameters that act on what it learns, and not on the choice alone.
+        self.own_names = tuple(names)
         self.rates = tuple(name for name in names if name in self.learning)
         self.vague = dict.fromkeys(self.added & {"lapse"}, 0.25)
         self._diffusion = None
@@ -112,6 +117,10 @@ class Learner(TrialModel):
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
         return read_task(table)
+
+    def starting_at(self, value: float) -> Self:
+        """If it has an `open_start`, the same learner with this `initial`."""
+        raise NotImplementedError
 
     def first(self, shape: tuple[int, ...], at: ByTrial) -> State:
         """The state before any trial, as arrays of this shape."""

@@ -123,6 +123,15 @@ def concern(note: Note) -> Concern:
                 '"NAME"} (--column block=NAME).'
             )
             return Concern("learning restarts", text, bent)
+        case Fault.START:
+            text = (
+                f"People seem to expect about {note['middle']:g} from an option that they have not "
+                f"tried: that fits better by {note['gain']:.0f} in log-likelihood. A wrong start "
+                "bends the parameters, and can make groups seem to differ. Give "
+                f"initial={note['middle']:g} (--initial {note['middle']:g}), or in your own "
+                "learner have first return that."
+            )
+            return Concern("values start elsewhere", text, bent)
         case Fault.UNINFORMED:
             text = (
                 "These trials say next to nothing of it, so the population's values that rest on "

@@ -98,6 +98,15 @@ class Runs:
         return bool(((np.diff(self.columns[CELL]) != 0) & ~self.first[1:]).any())
 
     @property
+    def switched(self) -> Array:
+        """The cells in which some run has more than one response."""
+        chosen = self.columns["response"] >= 0
+        response, run = self.columns["response"][chosen], self.run[chosen]
+        changed = run[1:][(np.diff(response) != 0) & (np.diff(run) == 0)]
+        cells = self.columns[CELL][np.isin(self.run, changed)]
+        return np.isin(np.arange(np.prod(self.shape)), cells).reshape(self.shape)
+
+    @property
     def skipped(self) -> float:
         """The share of steps in the trial numbers that are longer than is usual."""
         # They are nearly in order, which only the stable sort gains from.

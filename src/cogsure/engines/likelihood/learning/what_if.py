@@ -1,0 +1,52 @@
+"""How much better each data set of a learner would be fitted, in log-likelihood, if its trials
+were taken in another way."""
+
+from typing import cast
+
+import numpy as np
+
+from cogsure.core.arrays import Array
+from cogsure.engines.likelihood.groups import Placed
+from cogsure.engines.likelihood.learning.likelihood import FIRST, LearnerLikelihood
+from cogsure.engines.likelihood.learning.runs import PLACE
+from cogsure.engines.likelihood.trials.likelihood import MAPPED
+from cogsure.models.base.trials import ByTrial
+
+# So many people show where values start, and more would only cost time.
+_ENOUGH = 100
+
+
+def divided(placed: Placed, rank: Array, first: Array) -> Array:
+    """If the study's trials came at these ranks, and these began the blocks."""
+    designs = _likelihood(placed).designs
+    place = designs[PLACE]
+    order = np.where(np.diff(place, prepend=-1) != 0, rank[place], len(rank)).argsort(1)
+    moved = {
+        name: np.take_along_axis(own, order[:, None] if name == MAPPED else order, -1)
+        for name, own in {**designs, FIRST: first[place]}.items()
+    }
+    return _gains(placed, moved, slice(None))
+
+
+def shifted(placed: Placed, shift: float) -> Array:
+    """If values started higher by so much, which is as if each reward were that much lower. A large
+    group gives only some of its data sets."""
+    some = slice(None, None, -(-len(placed.optima) // _ENOUGH))
+    return _gains(placed, {"reward": _likelihood(placed).designs["reward"] - shift}, some)
+
+
+def unrewarded(placed: Placed, rows: Array) -> Array:
+    """For these rows, if there had been no feedback to learn from."""
+    return _gains(placed, {"reward": _likelihood(placed).designs["reward"] + np.nan}, rows)
+
+
+def _gains(placed: Placed, changed: ByTrial, rows: Array | slice) -> Array:
+    likelihood, points = _likelihood(placed), placed.optima[rows]
+    y, n = placed.group.y[rows], placed.group.n[rows]
+    other = likelihood.on({**likelihood.designs, **changed})
+    found = other.climb(other.recorded(n), n, points, 1e-2).loglik
+    return np.nan_to_num(found - likelihood.evaluate(points, y, n)[0])
+
+
+def _likelihood(placed: Placed) -> LearnerLikelihood:
+    return cast(LearnerLikelihood, placed.group.likelihood)
