@@ -154,7 +154,7 @@ def test_a_width_is_in_the_units_of_the_effect():
     assert row.width == pytest.approx(0.12 * 2 * 1.96 / (1.96 + stats.norm.ppf(row.power)), 0.02)
     assert "Cohen's d of 0.6" in plan.methods
     assert f"in two groups of {plan.cheapest['participants'] // 2}" in plan.methods
-    assert f"80 trials of the task as given, it takes {row.participants:.0f}." in plan.methods
+    assert f"With 80 trials it takes {row.participants:.0f} participants." in plan.methods
     assert "parameter='logit(learning_rate)'" in str(plan)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
+from scipy.special import ndtr, ndtri
 
 from cogsure.core.errors import InputError
 from cogsure.results.figures.style import COLOURS, MARKERS, canvas
@@ -95,7 +96,7 @@ def sample_size_plot(
         panels = figure.subplots(1, len(goals), squeeze=False)[0]
         for panel, (name, goal) in zip(panels, goals.items(), strict=True):
             grid = table.pivot(index="participants", columns="trials", values=name)
-            surface = grid.columns, grid.index, np.ma.masked_invalid(grid.to_numpy())
+            surface = _between_trials(grid, name != "width")
             panel.set(xscale="log", yscale="log", title=f"{name} (shaded: {goal:g} is met)")
             panel.set(xlabel=trials_label, ylabel="participants in all")
             met = (-1, goal) if name == "width" else (goal, 2)
@@ -121,6 +122,16 @@ def sample_size_plot(
             figure.legend(handles=panels[0].lines[:1], loc="outside lower center")
         figure.suptitle(fill(title, int(13 * width)), fontsize=10)
     return figure
+
+
+def _between_trials(grid: Any, shares: bool) -> tuple[Any, Any, Any]:
+    """Filled in along scales on which it is nearly straight, so that contours do not scallop."""
+    link, back = (ndtri, ndtr) if shares else (np.log, np.exp)
+    known = np.log(grid.columns.to_numpy(float))
+    trials = np.union1d(np.linspace(known[0], known[-1], 60), known)
+    linked = link(grid.to_numpy().clip(1e-9, 1 - 1e-9 if shares else None))
+    values = back([np.interp(trials, known, row) for row in linked])
+    return np.exp(trials), grid.index, np.ma.masked_invalid(values)
 
 
 def surface_plot(table: Any, names: Sequence[str], truth: Mapping[str, float]) -> Figure:

@@ -132,7 +132,7 @@ class SampleSize(Reportable):
         best, own = self.cheapest, self.fewest[self.fewest.trials == self._trials]
         if not best or best["trials"] == self._trials:
             return []
-        text = f"With the {self._trials:,} trials of the task as given, it takes {{:,}}."
+        text = f"With {self._trials:,} trials it takes {{:,}} participants."
         return [text.format(size) for size in own.participants]
 
     def _design(self, row: Mapping[Any, float]) -> str:
