@@ -180,3 +180,8 @@ def test_diagnose_finds_no_rival_to_a_single_peak():
 def test_sd_is_the_circular_sd():
     angles = np.degrees(stats.vonmises.rvs(4, size=50_000, random_state=0))
     assert cs.Mixture(period=360).sd(4) == pytest.approx(stats.circstd(angles, 360), 0.02)
+
+
+def test_simulated_set_sizes_are_whole_numbers():
+    design, at = {"set_size": [2, 4], "trials": [1, 1]}, {"kappa": 8, "guess": 0.1, "swap": 0.1}
+    assert list(map(str, cs.simulate(cs.Mixture(), design, at, rng=0).set_size)) == ["2", "4"]

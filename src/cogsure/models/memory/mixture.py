@@ -180,7 +180,7 @@ class Mixture(TrialModel):
             sizes = numbers(table, SET_SIZE)
             wrong = (sizes % 1 > 0) | (sizes < 1) | (sizes > _MOST_ITEMS)
             refuse(wrong, SET_SIZE, sizes, f"give a whole number from 1 to {_MOST_ITEMS}")
-            return {SET_SIZE: sizes}
+            return {SET_SIZE: sizes.astype(int)}
         headers = self.layouts[0].columns[-1].among(table)
         found = {"target": numbers(table, "target")}
         found |= {name: numbers(table, own, may_be_empty=True) for name, own in headers.items()}
