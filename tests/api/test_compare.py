@@ -273,3 +273,19 @@ def test_the_command_writes_what_the_function_gives(command):
     assert all(words in page for words in ("Rigoux", "h over the data", "e over the data"))
     status, _, error = command("compare", "choices.csv", *models, "--model", "cpt --wait 1")
     assert (status, "In --model 'cpt --wait 1'" in error) == (2, True)
+
+
+def test_variants_of_one_model_are_told_apart_and_an_aborted_file_costs_no_sum():
+    at = {"subject": range(6), "learning_rate": 0.3, "sensitivity": 4}
+    trials = cs.simulate(cs.DeltaRule(), cs.bandit(80, [0.8, 0.2], reverse_every=20), at, rng=0)
+    models = {
+        "plain": cs.DeltaRule(initial=0),
+        "rich": cs.DeltaRule(
+            initial=0.5, free=["learning_rate", "sensitivity", "stickiness", "lapse"]
+        ),
+    }
+    found = cs.compare(fits(trials.query("subject > 0 or trial < 10"), models))
+    whole = found.people.query("subject > 0").groupby("model").cv_loglik.sum()
+    assert list(found.table.cv_loglik) == pytest.approx(list(whole))
+    assert "cv_loglik leaves out 1 person" in str(found)
+    assert "plain (learning_rate, sensitivity; values start at 0, in each block)" in found.methods

@@ -95,15 +95,15 @@ def compare(
         field.contenders[0].fit.confidence_level,
     )
     table, each = tables.tabulate(field, found, evidence, group, level)
+    variants, unfolded = words.variants(field), field.kept.nonzero()[0][tables.unfolded(found)]
     remarks = {
         "Verdict": list(words.verdict(table, criterion, size, people)),
         "Models": [
-            f"{one.name}: {one.fit.model.name} ({', '.join(one.fit.model.free)})"
-            for one in field.contenders
+            f"{one.name}: {one.fit.model.name} ({variants[one.name]})" for one in field.contenders
         ],
         "Made alike": field.done,
         "Meaning": words.meaning(criterion, folds, size),
-        "Trust": list(words.cautions(field, table, pairs, people)),
+        "Trust": list(words.cautions(field, table, pairs, people, unfolded)),
     }
     title = f"{len(named)} models of {counted(found['n'][:, 0].sum(), 'trial')}"
     title += f" from {words.units(size, people)}" * (size > 1)

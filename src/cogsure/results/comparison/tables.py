@@ -46,6 +46,14 @@ def scores(field: Field, folds: int, rng: Seed) -> dict[str, Array]:
     }
 
 
+def unfolded(found: dict[str, Array]) -> Array:
+    """The units that some model could not cross-validate, though it could others. The sums leave
+    them out for every model, so that one aborted file does not cost a model its sum."""
+    lacking = np.isnan(found["cv_loglik"])
+    some = lacking[:, ~lacking.all(0)].any(1)
+    return np.asarray(some & ~some.all())
+
+
 def evidence(found: dict[str, Array], criterion: str) -> Array:
     column, factor = CRITERIA[criterion]
     if not np.isfinite(np.max(values := factor * found[column], axis=1)).all():
@@ -70,6 +78,7 @@ def tabulate(
     people = keys.iloc[np.arange(len(keys)).repeat(len(names))].reset_index(drop=True)
     people = people.assign(model=names * len(keys), **each)
     table = pd.DataFrame({"model": names} | {k: v.sum(0) for k, v in found.items() if k != "n"})
+    table["cv_loglik"] = found["cv_loglik"][~unfolded(found)].sum(0)
     table = table.assign(g2=[_g2(field, at) for at in range(len(names))], best=best.sum(0))
     shares = np.full((5, len(names)), np.nan)
     if group:

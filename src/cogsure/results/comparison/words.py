@@ -7,7 +7,7 @@ import pandas as pd
 
 from cogsure import __version__
 from cogsure.analysis.comparison.group import SURE
-from cogsure.core.arrays import Seed
+from cogsure.core.arrays import Array, Seed
 from cogsure.core.works import Citation
 from cogsure.engines.likelihood.scatter import OVERDISPERSED
 from cogsure.results.comparison.tables import CRITERIA
@@ -49,11 +49,38 @@ def verdict(table: pd.DataFrame, criterion: str, size: int, people: bool) -> Ite
         yield f"{by}, no model is clearly the commonest. {top.model} {share} ({chance})."
     if first.model != top.model:
         yield f"The sum favours {first.model}, but a few who differ widely can decide a sum."
+        if first.parameters > top.parameters:
+            yield (
+                "So can an effect that everyone has, but that is too small for one person's trials "
+                "to pay for. If one model is a special case of the other, give test=True (--test)."
+            )
+
+
+def variants(field: Field) -> dict[str, str]:
+    """What each estimates, and whatever else sets it apart from another of the same name."""
+    every, found = {one.name: one.fit.model for one in field.contenders}, {}
+    for name, model in every.items():
+        said = [", ".join(model.free)]
+        kin = [other for other in every.values() if other.name == model.name]
+        fixed, others = getattr(model, "fixed", {}), [getattr(one, "fixed", {}) for one in kin]
+        said += [
+            f"{held} fixed at {value:g}"
+            for held, value in fixed.items()
+            if any(other.get(held) != value for other in others)
+        ]
+        said += [
+            clause
+            for clause in model.conventions.split("; ")
+            if any(clause not in other.conventions.split("; ") for other in kin)
+        ]
+        found[name] = "; ".join(said)
+    return found
 
 
 def cautions(
-    field: Field, table: pd.DataFrame, pairs: Sequence[Nested], people: bool
+    field: Field, table: pd.DataFrame, pairs: Sequence[Nested], people: bool, unfolded: Array
 ) -> Iterator[str]:
+    """`unfolded` are the units that `cv_loglik` leaves out."""
     sums = {
         _NAMES[name]: factor * table[column]
         for name, (column, factor) in CRITERIA.items()
@@ -68,8 +95,13 @@ def cautions(
             "one, and use cs.recover to see which picks the true model in your design."
         )
     if len(lost := np.flatnonzero(~field.kept)):
-        names = "; ".join(map(field.label, lost[:8])) + "; ..." * (len(lost) > 8)
+        names = _some(field, lost)
         yield f"{units(len(lost), people)} left out, for lack of a fit under some model: {names}."
+    if len(unfolded):
+        yield (
+            f"cv_loglik leaves out {units(len(unfolded), people)} with too few trials for some "
+            f"model: {_some(field, unfolded)}."
+        )
     if not people and field.kept.sum() > 1:
         yield (
             "Each cell is taken for one person. If a person has several, name the column of people "
@@ -98,6 +130,10 @@ def cautions(
             )
 
 
+def _some(field: Field, which: Array) -> str:
+    return "; ".join(map(field.label, which[:8])) + "; ..." * (len(which) > 8)
+
+
 def meaning(criterion: str, folds: int, size: int) -> list[str]:
     said = ["Lower aic and bic are better, and higher loglik and cv_loglik. All are sums."]
     said += [f"cv_loglik is of each trial under a fit to the others ({folds} folds)."] * bool(folds)
@@ -118,9 +154,11 @@ def methods(
     }
     size, trials = int(field.kept.sum()), field.contenders[0].n[field.kept].sum()
     listed = "; ".join(f"{name}, {model.words}" for name, model in models.items())
+    estimated = (f"{name} ({own})" for name, own in variants(field).items())
     sentences = [
         f"We compared {len(models)} models ({listed}) by their maximum likelihoods for the same "
         f"{counted(trials, 'trial')}{f' of {units(size, people)}' * (size > 1)}.",
+        f"Their parameters were: {', '.join(estimated)}.",
         *field.done,
         "AIC and BIC counted the parameters that the design identified, and BIC the trials"
         + f" of each {'person' if people else 'cell'}; both were then summed" * (size > 1)
