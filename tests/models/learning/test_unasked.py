@@ -90,3 +90,17 @@ def test_parameters_that_stand_in_for_each_other_are_not_blamed_on_the_people():
     names = cs.fit(model, study(0.5, people=4), by="subject", n_resamples=50).verdict.names
     assert "a not identified" in names
     assert "no sign of learning" not in names
+
+
+def test_one_persons_trouble_is_no_note_on_anothers_shrunken_values():
+    trials = study(0.5, people=12)
+    trials.loc[trials.subject == 2, "choice"] = 0
+    shrunken = fit(trials).shrunken
+    assert set(shrunken.subject[shrunken.notes.str.contains("never switched")]) == {2}
+
+
+def test_a_reliability_that_one_aborted_file_decides_says_so():
+    trials, model = study(0.5), cs.DeltaRule(free=["learning_rate", "sensitivity", "stickiness"])
+    aborted = trials.query("subject > 0 or (block == 0 and trial < 9)")
+    notes = [fit(own, model).reliability().table.notes[2] for own in (trials, aborted)]
+    assert ["uneven errors" in own for own in notes] == [False, True]

@@ -30,8 +30,8 @@ ADVICE = {
     "interval, even ±1 is rejected: the model's account of the errors is wrong.",
     "more spread than expected": "The estimates have over twice the variance that the fitted "
     "population would give them. Some people may not follow the model, or lie far from the rest.",
-    "uneven errors": "A twentieth of the people hold over half of the error variance. Look at "
-    "their cells.",
+    "uneven errors": "A twentieth of the people hold over half of the error variance. If they "
+    "have few trials, as from a session that was cut short, fit again without them.",
 }
 
 
@@ -79,14 +79,18 @@ def reliability(scores: Array, errors: Array, confidence_level: float) -> Reliab
     return Reliability(n, 1 - error / observed, lower, upper, sds[0], sds[1], sds[2], notes)
 
 
-def diluted(found: Reliability, share: float, error: float, observed: float) -> Reliability:
+def diluted(found: Reliability, share: float, errors: Array, observed: float) -> Reliability:
     """From the reliability of the best measurements, that of estimates which keep this `share` of
-    their ratio of true to error variance. They have this `error` and `observed` variance."""
+    their ratio of true to error variance. They have these `errors` and `observed` variance."""
+    error = errors.mean()
     best = np.array([found.reliability, found.lower, found.upper])
     own, lower, upper = np.where(best > 0, share * best / (1 - (1 - share) * best.clip(0)), best)
     true = error * own / (1 - own) if own > 0 else np.nan
     # Sample variances of 15 people are this far above their mean about once in a hundred.
-    notes = found.notes + ("more spread than expected",) * bool(observed > 2 * (true + error))
+    own_notes = _notes(
+        found.people, errors[None], {"more spread than expected": observed > 2 * (true + error)}
+    )
+    notes = tuple(dict.fromkeys(found.notes + own_notes))
     observed_sd, true_sd, error_sd = np.sqrt([observed, true, error])
     return Reliability(found.people, own, lower, upper, observed_sd, true_sd, error_sd, notes)
 

@@ -131,7 +131,7 @@ class Scores:
         share = expected.values(score)[known].var() / max(error, 1e-300)
         share *= best.error_sd**2 / true.values(score)[known].var()
         # Estimates that stick to a bound have no error, but tell no more than the best ones do.
-        return diluted(best, min(share, 1), error, observed)
+        return diluted(best, min(share, 1), own[known], observed)
 
     @cached_property
     def reported(self) -> Sheet:

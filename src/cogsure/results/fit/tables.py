@@ -142,7 +142,19 @@ class FitTables:
     @property
     def shrunken(self) -> pd.DataFrame:
         """Each cell's values with what the other people suggest, in the form of `table`."""
-        return self._marked(self._constrained(Population, "a participant").shrunken)
+        table = self._constrained(Population, "a participant").shrunken
+        # A row is one cell's, so other cells' flags are no notes on it.
+        each = [
+            notes(
+                {
+                    Flag(c.name, c.text): True if c.cells is None else c.cells
+                    for c in self.verdict.about(name)
+                },
+                self.distribution.shape,
+            )
+            for name in table.parameter.unique()
+        ]
+        return table.assign(notes=np.column_stack(each).ravel())
 
     @cached_property
     def measurements(self) -> Measurements:
