@@ -60,13 +60,13 @@ def match_extras(
         response = ()
     if marks := first(*_MARKS) + response:
         found.append(Match(TIMED_OUT, "equal" if response else "direct", marks))
-    if response:
-        found.append(Match(_SIDE, "direct", response))
-    elif scored and scored.rule != "bound":
-        stimulus = first(*ANSWERS["stimulus"], "stimulus")
-        found += [
-            Match(_SIDE, "equal", (header,)) for header in stimulus if _few(selection, header)
-        ]
+    if not scored or scored.rule == "bound":
+        return found
+    sided = any(column.sided for column in layout.columns)
+    due = scored.headers[1:] if scored.rule == "equal" else first(*ANSWERS["stimulus"], "stimulus")
+    due = tuple(header for header in due if (sided or not response) and _few(selection, header))
+    if response or due:
+        found.append(Match(_SIDE, "direct" if response else "equal", response + due))
     return found
 
 
@@ -119,10 +119,13 @@ def read_timed_out(table: Table, match: Match, correct: Array | None) -> Array:
 
 
 def read_side(
-    table: Table, match: Match, correct: Array, upper: object
+    table: Table, match: Match, correct: Array, missed: Array, upper: object
 ) -> tuple[Array, list[Note]]:
     """1 or 0 for which of two responses was given; NaN if the column does not tell. With the rule
-    "equal" it holds the right answer. 1 is the `upper` one, or else the later in the alphabet."""
+    "equal" it holds the right answer. 1 is the `upper` one, or else the later in the alphabet.
+
+    A `missed` trial counts as an error, if a second header tells which response was due.
+    """
     labels = table.labels(match.headers[0])
     used = labels.codes[correct == 1]
     seen = np.flatnonzero(np.bincount(used[used >= 0], minlength=len(labels.values)))
@@ -140,4 +143,11 @@ def read_side(
         Read.COLUMN.note(header=match.headers[0]),
         coding_note([(two[1:], "upper bound"), (two[:1], "lower bound")]),
     ]
-    return np.where(correct == 1, side, 1 - side) if match.rule == "equal" else side, how
+    if match.rule == "equal":
+        return np.where(correct == 1, side, 1 - side), how
+    for stimuli in map(table.labels, match.headers[1:]):
+        for code in range(len(stimuli.values)):
+            own = stimuli.codes == code
+            if len(due := np.unique(side[own & (correct == 1)])) == 1:
+                side[own & missed & np.isnan(side) & (correct != 1)] = 1 - due[0]
+    return side, how

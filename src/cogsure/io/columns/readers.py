@@ -95,7 +95,8 @@ def read_columns(plan: Plan, piece: Piece) -> Rows:
                 note = Read.TIMED_OUT.note(marked[: piece.own].sum())
                 read["rt"] = np.where(marked, np.nan, rt), [*how, note]
         elif match.column.kind == "side" and correct is not None:
-            sides, how = read_side(table, match, correct, context.coding.get(SIDE))
+            missed = np.isnan(read["rt"][0])
+            sides, how = read_side(table, match, correct, missed, context.coding.get(SIDE))
             read[SIDE] = sides, how if any(column.sided for column in layout.columns) else []
     read = {column.name: read[column.name] for column in layout.columns} | read
     notes = [note for role, (_, how) in read.items() for note in about(role, how)]

@@ -71,7 +71,7 @@ class Diffusion(TimedModel):
     *censored* fit also takes each missing response for a slow one, and is more precise.
 
     - With time-outs and a `deadline`, the fit is truncated there. If the model has no
-      `contaminants`, it is censored.
+      `contaminants`, it is censored. With a `start` too, that needs each time-out's `stimulus`.
     - With time-outs and no `deadline`, each cell that has some is truncated at its slowest RT. That
       trial only sets the limit.
     - With no time-outs, the fit is truncated at any `deadline`, `min_rt` or `max_rt`.

@@ -31,6 +31,7 @@ _LENIENT = (
     "{} was fitted again on the trials of the models that allow for contaminants, and with their "
     "treatment of time-outs."
 )
+_UNCOUNTED = "{} was fitted again without the count of time-outs, whose stimuli are not known."
 _AT_ESTIMATES = "{} is an EZ fit of counts; its likelihood is that of its own estimates."
 _DIFFER = {
     Difference.OUTCOMES: "explain different things, such as choices alone and choices with RTs",
@@ -130,10 +131,13 @@ class Field:
             ready[name], said = _with_likelihood(name, fit)
             done += [said.format(name)] * bool(said)
         field = cls._lined_up(ready, columns, done)
-        if field._objection and any(map(_guesses, ready.values())):
+        guessing = any(map(_guesses, ready.values()))
+        biased = any(getattr(fit.model, "biased", False) for fit in ready.values())
+        if field._objection and (guessing or biased):
             strict = [name for name, fit in ready.items() if _guesses(fit) is False]
             ready |= {name: _lenient(ready[name]) for name in strict}
-            field = cls._lined_up(ready, columns, [*done, *map(_LENIENT.format, strict)])
+            again = map((_LENIENT if guessing else _UNCOUNTED).format, strict)
+            field = cls._lined_up(ready, columns, [*done, *again])
         own, *others = {fit._cells.settings.screening for fit in ready.values()}
         if not others and field._objection and None not in map(_guesses, ready.values()):
             shared = own.shared(fit.model.layouts[0].columns for fit in ready.values())

@@ -116,7 +116,9 @@ class TimedExperiment(LikelihoodExperiment):
 
     def grouped(self, columns: Mapping[str, Array], screening: Screening) -> Grouped:
         screening = replace(screening, deadline=self.deadline or False)
-        windows = see(self.likelihood.timed, Trials.stacked(self._recorded(columns)), screening)
+        found, wrong = self._recorded(columns), self._sign[self.design.shown] < 0
+        found[SIDE] = np.where(np.isnan(found[SIDE]), wrong, found[SIDE])
+        windows = see(self.likelihood.timed, Trials.stacked(found), screening)
         return group_timed(self.likelihood, windows)
 
     def _recorded(self, columns: Mapping[str, Array]) -> dict[str, Array]:

@@ -54,9 +54,12 @@ def see(model: TimedModel, rows: Trials, screening: Screening) -> Windows:
 
     # With contaminants, a missing response may be one too, and then their number says nothing.
     censored = (high == stated) & (not guesses)
-    if screened.missed and (censored := censored & np.any(screened.unanswered)).any():
+    signs = _signs(screened.missed, name, trials) if sided and screened.missed else np.ones(1)
+    # Under a bias, the chance of a time-out depends on which response was due.
+    censored = censored & np.any(screened.unanswered) & np.isfinite(signs).all()
+    if screened.missed and censored.any():
         trials = _with_time_outs(
-            model, trials, screened.missed, np.where(censored, high, np.nan), sided
+            model, trials, screened.missed, np.where(censored, high, np.nan), signs
         )
     else:
         censored = np.zeros(shape, bool)
@@ -65,8 +68,17 @@ def see(model: TimedModel, rows: Trials, screening: Screening) -> Windows:
     return Windows(trials, screened, low, high, late, slowest, stood_in)
 
 
+def _signs(missed: Trials, correct: str, answered: Trials) -> Array:
+    """Whether the upper response was due at each time-out, as ±1, or NaN if there is no telling.
+    Its `SIDE` is that of an error, if the data give its stimulus."""
+    usual = answered.total(answered[SIGN]) / np.maximum(answered.counts, 1)
+    only = np.where((abs(usual) == 1) | (answered.counts == 0), np.copysign(1, usual), np.nan)
+    told = np.where(missed[SIDE] == np.nan_to_num(missed[correct]), 1.0, -1.0)
+    return np.where(np.isnan(missed[SIDE]), missed.spread(only), told)
+
+
 def _with_time_outs(
-    model: TimedModel, trials: Trials, missed: Trials, deadline: Array, sided: bool
+    model: TimedModel, trials: Trials, missed: Trials, deadline: Array, signs: Array
 ) -> Trials:
     rt = missed.spread(deadline)
     own = {
@@ -74,9 +86,8 @@ def _with_time_outs(
         "rt": rt,
         "response": np.full(len(rt), TIMED_OUT),
         "weight": rt * 0 + 1,
+        SIGN: signs + np.zeros(len(rt)),
     }
-    # With no response there is no telling which was right, so they are shared out.
-    own[SIGN] = (-1.0 if sided else 1.0) ** np.arange(len(rt))
     known = np.isfinite(rt + sum(missed[column.name] for column in model.inputs))
     parts = trials, Trials(own, missed.counts).where(known)
     cells = np.arange(deadline.size).reshape(deadline.shape)
