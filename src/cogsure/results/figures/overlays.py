@@ -128,9 +128,4 @@ def _legend(figure: Figure, series: list[str], form: str, band: str) -> None:
     ]
     names += ["data", "model", band]
     fitting = int(13 * figure.get_figwidth() / (9 + np.mean([*map(len, names)])))
-    legend = figure.legend(
-        handles, ["-"] * len(names), loc="outside lower center", ncols=max(fitting, 1)
-    )
-    # Matplotlib may drop a label that begins with an underscore.
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(name)
+    figure.legend(handles, names, loc="outside lower center", ncols=max(fitting, 1))

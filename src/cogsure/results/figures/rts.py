@@ -141,9 +141,4 @@ def _legend(figure: Figure, series: Sequence[str], key: _Key) -> None:
     ]
     handles += [Line2D([], [], color="0.3", **style) for style in key]
     fitting = int(13 * figure.get_figwidth() / (8 + max(map(len, names))))
-    legend = figure.legend(
-        handles, ["-"] * len(names), loc="outside lower center", ncols=max(fitting, 1)
-    )
-    # Matplotlib may drop a label that begins with an underscore.
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(name)
+    figure.legend(handles, names, loc="outside lower center", ncols=max(fitting, 1))

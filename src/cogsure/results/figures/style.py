@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -22,6 +23,17 @@ class _Figure(Figure):
         image = BytesIO()
         self.savefig(image, format="png", dpi=100)
         return image.getvalue()
+
+    def legend(self, *given: Any, **options: Any) -> Any:
+        """Before 3.10, Matplotlib drops a user's label that begins with an underscore."""
+        if len(given) == 1 or not (given or "handles" in options):
+            return super().legend(*given, **options)
+        handles, names = given or (options.pop("handles"), options.pop("labels", None))
+        names = [handle.get_label() for handle in handles] if names is None else list(names)
+        legend = super().legend(handles, ["-"] * len(names), **options)
+        for text, name in zip(legend.get_texts(), names, strict=False):
+            text.set_text(name)
+        return legend
 
 
 @contextmanager

@@ -97,13 +97,16 @@ def _stored_categories(path: Path, i: int) -> pd.CategoricalDtype | None:
             field = pa.ipc.read_schema(pa.py_buffer(b64decode(written))).field(i)
             if not pa.types.is_dictionary(field.type):
                 return None
+            marks = b" ".join(field.metadata or ())
+            # Older releases of Polars do not say that an Enum is ordered.
+            ordered = field.type.ordered or b"_PL_ENUM" in marks
             # Only text keeps its order in the file. Polars' Categorical, unlike Enum, has none.
-            of_polars = any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ())
-            if of_polars or not pa.types.is_dictionary(file.schema_arrow.field(i).type):
-                return pd.CategoricalDtype([], field.type.ordered)
+            is_text = pa.types.is_dictionary(file.schema_arrow.field(i).type)
+            if b"_PL_CATEGORICAL" in marks or not is_text:
+                return pd.CategoricalDtype([], ordered)
             groups = (file.read_row_group(at, [field.name]) for at in range(file.num_row_groups))
             return merged(
-                pd.CategoricalDtype(chunk.dictionary.to_pylist(), field.type.ordered)
+                pd.CategoricalDtype(chunk.dictionary.to_pylist(), ordered)
                 for group in groups
                 for chunk in group.column(0).chunks
             )
