@@ -100,6 +100,11 @@ class Flag:
 Flags: TypeAlias = Mapping[Flag, Values]
 
 
+def written(header: str) -> str:
+    """A column's name as it goes in `where`."""
+    return header if header.isidentifier() else f"`{header}`"
+
+
 def notes(flags: Flags, shape: tuple[int, ...]) -> Array:
     """The names of each cell's flags as one string, in an object array of `shape`."""
     code = np.zeros(shape, dtype=np.int64)

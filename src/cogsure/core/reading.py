@@ -28,6 +28,8 @@ class Read(Enum):
     FILTER = auto()  # rows that `rule` left out, `of` so many
     UNMET = auto()  # `values` in the rule that `column` never has
     EMPTIED = auto()  # `paths` with no row kept
+    SCREENS = auto()  # rows that are not trials
+    PRACTICE = auto()  # `column` marks some trials as that, and `rule` would leave them out
 
     # One column, whose `role` is among the values. They are in the order in which they are told.
 

@@ -20,6 +20,7 @@ from cogsure.core.reading import Read
 from cogsure.io.audit.groups import hidden_groups, may_hide
 from cogsure.io.audit.options import hidden_options
 from cogsure.io.audit.pooling import Pooling
+from cogsure.io.audit.practice import practice_columns, practice_trials
 from cogsure.io.audit.repeats import Repeats
 from cogsure.io.audit.tallies import refuse_tallies
 from cogsure.io.columns.counts import pooled, unaveraged
@@ -53,6 +54,10 @@ def plan_reading(selection: Selection, layouts: Sequence[Layout], request: Reque
     selection = selection.having(filter(None, [request.deadline, *keys.values()]))
     matches += match_extras(selection, layout, matches, request.deadline)
     selection = selection.having(header for match in matches for header in match.needed)
+    times = [column for column in layout.columns if column.name == "rt" and not column.gaps]
+    outcomes = [m for m in matches if m.column in layout.columns and m.column not in times]
+    if times and outcomes and outcomes[0].headers:
+        selection = selection.of_trials(outcomes[0].headers)
     plan = Plan(selection, request, layout, keys, matches, _person(selection, request, keys))
     return with_item_column(plan)
 
@@ -120,11 +125,13 @@ def fill(plan: Plan, store: Held | Spill) -> tuple[Note, ...]:
     if isinstance(store, Held):
         refuse_tallies(plan, piece, rows)
         unused = hidden_groups(plan, piece, rows) if may_hide(plan, store.keys) else []
-        unused += hidden_options(plan, piece, rows)
-    elif may_hide(plan, store.keys):
+        unused += hidden_options(plan, piece, rows) + practice_trials(plan, piece, rows)
+    elif (hides := may_hide(plan, store.keys)) or practice_columns(plan):
         # The columns that are not used stayed in the files, so the first piece stands for all.
         first = Held(plan, plan.selection.head).piece
-        unused = hidden_groups(plan, first, read(plan, first))
+        own = read(plan, first)
+        unused = hidden_groups(plan, first, own) if hides else []
+        unused += practice_trials(plan, first, own)
     items = list[Note]()
     if isinstance(store, Held) and plan.item:
         itemised, items = read_items(plan, piece, rows)

@@ -1,7 +1,9 @@
 """How a source was read, in words."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
+from pathlib import PurePath
 
 from typing_extensions import assert_never
 
@@ -17,6 +19,8 @@ _CONVERTED = {
     "durations": "seconds",
     "degrees": "radians",
 }
+_LOST = Read.EMPTY_FILES, Read.LACKING_FILES
+_STOPPED = "Check {}. A run that was stopped early leaves such a file."
 _CHECK = "Check that you meant this."
 _POOLED = (
     "{} in one cell, and a model fitted to a mixture describes none of them. Add that column to "
@@ -46,7 +50,7 @@ def lost_files(notes: Sequence[Note]) -> list[str]:
     return [
         f"{note.count:,} of {note['of']:,} files left out "
         f"(no {'rows' if note.kind is Read.EMPTY_FILES else repr(note['column'])})"
-        for note in only(notes, Read.EMPTY_FILES, Read.LACKING_FILES)
+        for note in only(notes, *_LOST)
     ]
 
 
@@ -57,12 +61,21 @@ def lost_sheets(notes: Sequence[Note]) -> list[str]:
 
 def concerns(notes: Sequence[Note]) -> list[tuple[str, str]]:
     """What was lost or pooled without the user's asking, in brief, and what to do."""
-    found = [(loss, _CHECK) for loss in lost_files(notes)]
+    found = [
+        (loss, _STOPPED.format(listing(map(str, note["paths"]), 3)))
+        for loss, note in zip(lost_files(notes), only(notes, *_LOST), strict=True)
+    ]
     for note in only(notes, *Read):
         count, column = f"{note.count:,}", note.values.get("column")
         match note.kind:
             case Read.UNMATCHED:
                 found.append((f"{count} rows with no match in {note['title']}", _CHECK))
+            case Read.PRACTICE:
+                advice = (
+                    f"Column {column!r} marks some of the fitted trials as practice. To leave them "
+                    f"out, add this to where (--where): {note['rule']}"
+                )
+                found.append(("practice trials are included", advice))
             case Read.FEW_NON_TARGETS:
                 advice = (
                     f"They have fewer than {column!r} calls for, so swaps to the others count as "
@@ -110,7 +123,7 @@ def _words(note: Note) -> str:
             origin = f"{note['files']:,} files" if note["files"] > 1 else note["title"]
             return f"{count} row{'s' * (note.count > 1)} of {note['form']} from {origin}"
         case Read.NOT_READ:
-            return f"{note['folder']}: not read: {listing(note['names'])}"
+            return f"{note['folder']}: not read: {_by_extension(note['names'])}"
         case Read.EMPTY_FILES | Read.LACKING_FILES:
             lack = "rows" if kind is Read.EMPTY_FILES else f"column {note['column']!r}"
             return f"left out, with no {lack}: {', '.join(map(str, note['paths']))}"
@@ -147,6 +160,11 @@ def _words(note: Note) -> str:
             return f"where: no row has {listing(note['values'])} in {note['column']!r}"
         case Read.EMPTIED:
             return f"where: no row is kept of {listing(map(str, note['paths']), 50)}"
+        case Read.SCREENS:
+            rows = counted(note.count, "row")
+            return f"skipped {rows} from other screens than the trials, such as instructions"
+        case Read.PRACTICE:
+            return f"{note['column']}: some of the trials are marked as practice"
 
         case Read.COLUMN:
             return f"column {note['header']!r}"
@@ -284,6 +302,14 @@ def _words(note: Note) -> str:
             return _listed("Columns of words, not used", note)
         case _:
             assert_never(kind)
+
+
+def _by_extension(names: Sequence[str]) -> str:
+    """A program's logs, of which each person has one, are counted and not named."""
+    counts = Counter(PurePath(name).suffix for name in names)
+    many = {suffix: f"{n:,} {suffix} files" for suffix, n in counts.items() if suffix and n > 2}
+    rest = listing(name for name in names if PurePath(name).suffix not in many)
+    return ", ".join(filter(None, [*many.values(), rest]))
 
 
 def _options(note: Note) -> str:

@@ -16,6 +16,7 @@ from cogsure.io.sources.fields import listing
 from cogsure.io.sources.formats.part import Part
 from cogsure.io.sources.rows.join import Join, Key, read_joined
 from cogsure.io.sources.rows.pieces import is_large, pieces
+from cogsure.io.sources.rows.screens import Screens, screen_marks
 from cogsure.io.sources.rows.where import Where, parse, readings
 from cogsure.io.sources.table import Table, read_table
 
@@ -24,7 +25,14 @@ class Selection:
     """A table under a condition and joins. Its headers are known at once, and no row is read until
     it is asked for, so files can first be left out by their headers."""
 
-    def __init__(self, table: Table, where: Where = None, others: Sequence[Table] = ()) -> None:
+    def __init__(
+        self,
+        table: Table,
+        where: Where = None,
+        others: Sequence[Table] = (),
+        screens: Screens | None = None,
+    ) -> None:
+        self.screens = screens
         self.table, self.where, self.joins = table, where, list[Join]()
         empty = isinstance(where, dict) and not where
         self.condition = None if where is None or empty else parse(where)
@@ -41,7 +49,14 @@ class Selection:
         """Without the files that lack one of these columns, if others have it."""
         if (table := self.table.having(headers)) is self.table:
             return self
-        return Selection(table, self.where, [join.other for join in self.joins])
+        return Selection(table, self.where, [join.other for join in self.joins], self.screens)
+
+    def of_trials(self, answers: Sequence[str]) -> "Selection":
+        """Without the rows of other screens. A trial that was answered fills these columns."""
+        marks = screen_marks(self.table)
+        if not (marks and (screens := Screens.of(self.head, marks, answers))):
+            return self
+        return Selection(self.table, self.where, [join.other for join in self.joins], screens)
 
     @cached_property
     def large(self) -> bool:
@@ -82,7 +97,7 @@ class Selection:
         return _Tally(self).select(table) if self.condition or self.joins else table
 
     def _select(self, tables: Iterable[Table]) -> Iterator[Table]:
-        if not (self.condition or self.joins):
+        if not (self.condition or self.joins or self.screens):
             yield from tables
             return
         tally = _Tally(self)
@@ -104,6 +119,7 @@ class _Tally:
 
     def __init__(self, selection: Selection) -> None:
         self._selection, self._rows, self._kept = selection, 0, 0
+        self._screens = 0
         #: The values met in each column of the condition.
         self._values: dict[str, dict[Any, None]] = {c.name: {} for c in selection.tested}
         #: For each join, how many rows looked each key up.
@@ -117,6 +133,9 @@ class _Tally:
         keep = self._test(table)
         self._rows += len(keep)
         self._kept += int(keep.sum())
+        if screens := self._selection.screens:
+            others = keep & screens.among(table)
+            self._screens, keep = self._screens + int(others.sum()), keep & ~others
         for join, keys in looked_up.items():
             # A condition on an added column must not hide the rows that had no match.
             counted = keys.codes if self._tests(join) else keys.codes[keep]
@@ -137,8 +156,9 @@ class _Tally:
         notes = [note for join, seen in self._seen.items() for note in join.notes(seen)]
         if not self._kept:
             raise self._nothing_kept()
+        screens = [Read.SCREENS.note(self._screens)] * bool(self._screens)
         if selection.condition is None:
-            return notes
+            return notes + screens
         notes.append(
             Read.FILTER.note(self._rows - self._kept, rule=str(selection.where), of=self._rows)
         )
@@ -148,7 +168,7 @@ class _Tally:
                 notes.append(Read.UNMET.note(column=column.name, values=unmet))
         if emptied := [path for path in selection.table.paths if path not in self._files]:
             notes.append(Read.EMPTIED.note(len(emptied), paths=emptied))
-        return notes
+        return notes + screens
 
     def _tests(self, join: Join) -> bool:
         return any(self._selection.headers.find(name) in join.added for name in self._values)
