@@ -184,3 +184,10 @@ def test_a_plan_that_was_saved_with_no_citation_cites_its_model(name, tmp_path):
     cs.save(replace(plan, context=context | {"model": name}), tmp_path / "plan.cogsure")
     cs.load(tmp_path / "plan.cogsure").report(tmp_path / "plan.html")
     assert ("Wagenmakers, E.-J." in (tmp_path / "plan.html").read_text("utf-8")) == (name == "DDM")
+
+
+def test_only_a_table_can_be_written_as_one(tmp_path):
+    result = cs.bootstrap(cs.DDM(), n=100, accuracy=0.85, mean_rt=0.6, var_rt=0.04)
+    for given in (result, {"a": [1, 2]}):
+        with pytest.raises(cs.InputError, match="Give one of a result's tables"):
+            cs.write_table(given, tmp_path / "table.csv")

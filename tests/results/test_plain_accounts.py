@@ -32,7 +32,7 @@ class TestAccounts:
             rows.to_csv(tmp_path / f"{person}.csv", index=False)
         fit = cs.fit(cs.DDM(), tmp_path, by="subject")
         assert "Read with care: 1 point to weigh. 1 of 4 files left out" in words(fit)
-        assert "1 of 4 files left out" in fit.methods
+        assert "We left out 1 of 4 files (no 'rt')" in fit.methods
         fit.report(tmp_path / "report.html")
         assert "1 of 4 files left out" in (tmp_path / "report.html").read_text("utf-8")
 

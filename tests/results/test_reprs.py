@@ -4,6 +4,7 @@ import io
 import sys
 from contextlib import suppress
 from inspect import isclass, isroutine
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -111,3 +112,12 @@ def test_a_fit_prints_to_a_file_on_windows(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(raw := io.BytesIO(), "cp1252"))
     print(pilot(), flush=True)
     assert b"condition: speed - accuracy" in raw.getvalue()
+
+
+def test_a_notebook_shows_a_result_in_a_list_as_one_line():
+    fit = cs.bootstrap(cs.DDM(), n=100, accuracy=0.85, mean_rt=0.6, var_rt=0.04)
+    shown = []
+    for depth in (1, 2):
+        # IPython's printer has the objects that it is inside of on its stack.
+        fit._repr_pretty_(SimpleNamespace(stack=[0] * depth, text=shown.append), False)
+    assert shown == [repr(fit), "<95% intervals (calibrated, 1,000 draws). All checks passed.>"]

@@ -32,8 +32,8 @@ class Reading:
     signed_rt: Annotated[bool | None, Parameter(group=READING)] = None
     """Whether negative RTs are errors, or missing."""
     deadline: Annotated[str | None, Parameter(group=SCREENING)] = None
-    """The time allowed for a response, in seconds, or a column of them. Needed only if the time-
-    outs' rows were removed."""
+    """The time allowed for a response, in seconds, or a column of them. Needed only if the
+    time-outs' rows were removed."""
     no_deadline: Annotated[bool, Parameter(group=SCREENING, negative="")] = False
     """There was none: no missing response is taken for a slow one."""
     screen: Annotated[bool, Parameter(group=SCREENING)] = True

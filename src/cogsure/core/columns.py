@@ -34,6 +34,9 @@ ORDER, STIMULUS, COUNT = "trial", "stimulus", "count"
 #: A learner starts afresh in each of these, and an observer's state may differ between them.
 BLOCK = "block"
 
+#: A binary input's value on a trial of neither kind.
+NEITHER = 0.5
+
 #: Under a formula with a covariate, which row of its design a trial has.
 ROW = "design row"
 #: If items are a sample, the index of a row's item, or -1 where it has no label.
@@ -89,6 +92,10 @@ class Column:
     shown: str = ""
     #: For a binary column that is not accuracy, the field's words for 1 and for 0.
     words: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    #: For a binary input, the words for trials that are of neither kind, and are read as `NEITHER`.
+    neither: tuple[str, ...] = ()
+    #: For an input, whether the parameters are told apart only by fitting its levels together.
+    contrasted: bool = False
     #: For a binary response to stimuli, whether to note its block: a row of counts, or a label.
     blocks: bool = False
     #: For one that is accuracy: a column `correct` then comes before `response`, which is a key.

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from cogsure.analysis.checks.predictions import unchecked
 from cogsure.core.dataset import Dataset
@@ -12,13 +11,13 @@ from cogsure.core.errors import InputError, require_choice
 from cogsure.core.model import Model
 from cogsure.core.notes import Compared, Fault, Note, Unchecked
 from cogsure.core.trials import Trials
-from cogsure.distribution import Flag
 from cogsure.engines.estimates import Settings
 from cogsure.engines.ez.assumptions.signs import read_signs
 from cogsure.engines.ez.assumptions.study import Study
 from cogsure.engines.ez.censoring import DiffusionSummarizer
 from cogsure.estimators.estimator import Cells
 from cogsure.estimators.ez import EZCells, EZEstimator
+from cogsure.estimators.guessers import guessers
 from cogsure.models.base.ez import Named
 from cogsure.models.diffusion.ddm import DDM
 from cogsure.models.diffusion.diffusion import Diffusion
@@ -26,12 +25,6 @@ from cogsure.models.diffusion.ez_diffusion import EZDiffusion
 
 # By convention: the noise SD, and the share of the separation that it calls the boundary.
 _CONVENTIONS = {"hddm": (1.0, 1.0), "hssm": (1.0, 0.5), "noise-0.1": (0.1, 1.0)}
-
-_GUESSING = Flag(
-    "person near chance",
-    "Over all their trials this person is not clearly above chance, as most others are. They stay "
-    "in the effects unless you leave them out with where.",
-)
 
 
 class DiffusionCells(EZCells):
@@ -74,22 +67,9 @@ class TwoChoiceEstimator(DiffusionEstimator):
 
     def fit(self, data: Dataset, settings: Settings) -> Cells:
         cells = super().fit(data, settings)
-        if data.participant is None:
-            return cells
-        # A cell's own check cannot find a guesser: half of their cells are a little above chance.
-        person, accuracy = (
-            data.keys[data.participant].factorize()[0],
-            self.model.complete(cells.summaries)["accuracy"],
-        )
-        excess = np.bincount(person, np.nan_to_num(cells.n * (2 * accuracy - 1)))
-        total = np.bincount(person, cells.n)
-        # With few trials, an able person's score may also be near chance.
-        expected = np.median(excess / np.maximum(total, 1)) * np.sqrt(total)
-        found = (excess / np.sqrt(np.maximum(total, 1)) < ndtri(0.99)) & (expected > 6)
-        return (
-            replace(cells, flags={**cells.flags, _GUESSING: found[person]})
-            if found.any()
-            else cells
+        accuracy = self.model.complete(cells.summaries)["accuracy"]
+        return replace(
+            cells, flags={**cells.flags, **guessers(self.model, data, cells.n, accuracy)}
         )
 
     def with_likelihood(self) -> Model:

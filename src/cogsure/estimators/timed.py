@@ -35,6 +35,7 @@ from cogsure.engines.likelihood.timed.windows import Windows, see
 from cogsure.engines.screening import Screening
 from cogsure.engines.tracker import Tracker
 from cogsure.estimators.estimator import Cells
+from cogsure.estimators.guessers import guessers
 from cogsure.estimators.likelihood import Drawn, LikelihoodCells, LikelihoodEstimator, Shared
 from cogsure.models.base.ez import Named
 from cogsure.models.base.parameters import ParameterMap
@@ -281,7 +282,12 @@ class TimedEstimator(LikelihoodEstimator):
             shared,
             windows=windows,
         )
-        return replace(cells, notes=cells.deadline_notes())
+        flags = cells.flags
+        if "correct" in named(self.model.outcomes[1], data.notes).levels:
+            accuracy = kept.total(kept["correct"] == 1) / kept.counts.clip(1)
+            chance = self.model.chances[1]
+            flags = {**flags, **guessers(self.model, data, kept.counts, accuracy, chance)}
+        return replace(cells, flags=flags, notes=cells.deadline_notes())
 
     def fit_shared(self, data: Dataset, sharing: Sharing, settings: Settings) -> Cells:
         return self.fit(data, settings, sharing)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from math import inf, isnan, nan, tau
 from typing import Any
 
-from cogsure.core.columns import Column
+from cogsure.core.columns import NEITHER, Column
 
 # Longer than this in seconds, an RT was surely in milliseconds.
 _MINUTE = 60
@@ -53,7 +53,8 @@ def _number(column: Column, value: Any) -> float:
 def _vocabulary(column: Column) -> dict[str, float]:
     if column.kind == "binary":
         yes, no = column.words or ((), ())
-        return dict.fromkeys(("false", *no), 0.0) | dict.fromkeys(("true", *yes), 1.0)
+        codes = (("false", *no), 0.0), (("true", *yes), 1.0), (column.neither, NEITHER)
+        return {word: code for words, code in codes for word in words}
     words = {level: float(code) for code, level in enumerate(column.levels)}
     # A position stands for a level only where it cannot be mistaken for another's name.
     if not any(level.isdigit() for level in column.levels):
@@ -66,7 +67,7 @@ def _objection(column: Column, value: float, longest: float) -> str:
         case "time":
             return "" if 0 < value <= longest else "a time in seconds"
         case "binary":
-            return "" if value in (0, 1) else "1 or 0"
+            return "" if value in (0, 1) or (column.neither and value == NEITHER) else "1 or 0"
         case "category":
             return "" if value < inf else "one that the model knows"
         case "angle" if column.period is None:

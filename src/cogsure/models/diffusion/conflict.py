@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import Column, Stimuli
+from cogsure.core.columns import NEITHER, Column, Stimuli
 from cogsure.core.works import Citation
 from cogsure.distribution import Quantity
 from cogsure.models.base.stimuli import column, refuse
@@ -19,17 +19,21 @@ from cogsure.models.diffusion.varying.process import Process
 _RT, _CORRECT = DDM().layouts[0].columns
 _SHARED = {quantity.name: quantity for quantity in Diffusion.quantities}
 _OPTIONAL = ("drift_sd", "start_range", "ndt_range", "contaminants", "fast_guesses")
-_FOR = ("congruent", "compatible", "corresponding", "cong", "comp", "con", "c")
-_AGAINST = (
+CONGRUENT = ("congruent", "compatible", "corresponding", "cong", "comp", "con", "c")
+INCONGRUENT = (
     *("incongruent", "incompatible", "noncorresponding"),
     *("incong", "incomp", "incon", "inc", "ic", "i"),
 )
-_CODES = dict.fromkeys((*_FOR, "true"), 1) | dict.fromkeys((*_AGAINST, "false"), 0)
-_CONGRUENT = Column(
+_NEUTRAL = ("neutral", "neut", "neu", "n")
+_WORDS = {1: (*CONGRUENT, "true"), 0: (*INCONGRUENT, "false"), NEITHER: _NEUTRAL}
+_CODES = {word: code for code, words in _WORDS.items() for word in words}
+_KIND = Column(
     "congruent",
     "binary",
     ("congruency", "congruence", "compatibility", "compatible", "cong", "comp"),
-    words=(_FOR, _AGAINST),
+    words=(CONGRUENT, INCONGRUENT),
+    neither=_NEUTRAL,
+    contrasted=True,
 )
 
 
@@ -44,7 +48,8 @@ class Conflict(VaryingModel):
 
     The relevant feature gives a steady `drift` toward the right response. The irrelevant one adds a
     pulse of evidence that peaks at `amplitude` after `tau` seconds and then fades. It helps on
-    trials whose `congruent` is 1, and hinders on the others.
+    trials whose `congruent` is 1, hinders where it is 0, and is absent on neutral trials, where
+    it is 0.5.
 
     Parameters
     ----------
@@ -90,7 +95,7 @@ class Conflict(VaryingModel):
     neutral: Mapping[str, float] = dict.fromkeys(_OPTIONAL, 0.0)
     usual = ("start_range", "ndt_range", "contaminants")
     outcomes = (_RT, _CORRECT)
-    inputs = (_CONGRUENT,)
+    inputs = (_KIND,)
     process = Process(("drift", "boundary", "amplitude", "tau", "congruent"), _evidence)
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
@@ -98,7 +103,8 @@ class Conflict(VaryingModel):
         coded = [_CODES.get(str(value).lower(), value) for value in given]
         found = super().stimuli({"congruent": np.array(coded, object)})
         values = found["congruent"]
-        refuse(~np.isin(values, (0, 1)), "congruent", values, "give 1, or 0 for incongruent")
+        fix = "give 1, or 0 for incongruent, or 0.5 for neutral"
+        refuse(~np.isin(values, (0, NEITHER, 1)), "congruent", values, fix)
         return found
 
     def starts(self, plain: Mapping[str, Array]) -> list[dict[str, Array | float]]:

@@ -10,8 +10,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cogsure.core.arrays import Array
+from cogsure.core.scales import IDENTITY, LOG, LOGIT
 from cogsure.distribution import Quantity
-from cogsure.results.figures.style import CAUTION, COLOURS, MARKERS, axis_label, canvas
+from cogsure.results.figures.style import (
+    CAUTION,
+    COLOURS,
+    MARKERS,
+    axis_label,
+    canvas,
+    wrapped_panels,
+    wrapping,
+)
 from cogsure.results.text.estimates import Summary
 from cogsure.results.text.frames import labelled
 
@@ -36,8 +45,9 @@ def interval_plot(
     height = row + (colour - (len(series) - 1) / 2) * 0.7 / len(series)
 
     tall = min(len(rows), MAX_LABELLED) * (0.1 + 0.09 * len(series))
-    with canvas(1 + 2.7 * len(parameters), 1.4 + min(tall, 14)) as figure:
-        axes = figure.subplots(1, len(parameters), sharey=True, squeeze=False)[0]
+    bands, across = wrapping(len(parameters))
+    with canvas(1 + 2.7 * across, 0.7 + (0.7 + min(tall, 14)) * bands) as figure:
+        axes = wrapped_panels(figure, len(parameters), sharey=True)[:, 0]
         for panel, quantity in zip(axes, parameters, strict=True):
             estimate, lower, upper = (
                 np.ravel(summary[part][quantity.name])[shown]
@@ -48,7 +58,8 @@ def interval_plot(
                 draw_intervals(panel, height[own], estimate[own], lower[own], upper[own], index)
             panel.set_xlabel(axis_label(quantity))
         label_rows(axes[0], rows)
-        axes[0].set_ylabel(", ".join(columns))
+        for panel in axes[::across]:
+            panel.set_ylabel(", ".join(columns))
         if legend:
             figure.legend(
                 axes[0].lines, series, title=legend, loc="outside lower center", ncols=len(series)
@@ -65,9 +76,10 @@ def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: s
     lines = [line for term in terms for line in term.splitlines()]
     tall = 0.1 + 0.15 * max(term.count("\n") + 1 for term in terms)
     shown = [quantity for quantity in parameters if quantity.name in set(effects.parameter)]
-    width = 1.5 + 0.07 * max(map(len, lines), default=0) + 2.5 * len(shown)
-    with canvas(width, 1.3 + tall * min(len(terms), MAX_LABELLED)) as figure:
-        axes = figure.subplots(1, len(shown), sharey=True, squeeze=False)[0]
+    bands, across = wrapping(len(shown))
+    width = 1.5 + 0.07 * max(map(len, lines), default=0) + 2.5 * across
+    with canvas(width, 0.2 + (1.1 + tall * min(len(terms), MAX_LABELLED)) * bands) as figure:
+        axes = wrapped_panels(figure, len(shown), sharey=True)[:, 0]
         for panel, quantity in zip(axes, shown, strict=True):
             own = (effects.parameter == quantity.name).to_numpy()
             ends = effects.loc[own, ["estimate", "lower", "upper"]].to_numpy().T
@@ -78,10 +90,8 @@ def effects_plot(effects: pd.DataFrame, parameters: Sequence[Quantity], title: s
                 # An open interval runs off the panel.
                 panel.set_xlim(limits := panel.get_xlim())
                 draw_intervals(panel, row[own], *ends.clip(*limits))
-            if (scale := effects.scale[own].iloc[0]) != "identity":
-                panel.set_title(f"{scale} scale")
-            panel.locator_params(axis="x", nbins=5)
-            panel.set_xlabel(axis_label(quantity))
+            panel.locator_params(axis="x", nbins=4)
+            panel.set_xlabel(axis_label(quantity, effects.scale[own].iloc[0]))
         label_rows(axes[0], terms)
         figure.suptitle(title)
     return figure
@@ -95,7 +105,8 @@ def _wrapped(label: str) -> str:
 
 def mark(figure: Figure, concerns: Mapping[Quantity, Sequence[str]]) -> None:
     """Name each parameter's concerns wherever the figure has its label."""
-    marks = {axis_label(quantity): names for quantity, names in concerns.items() if names}
+    scales = [scale.name for scale in (IDENTITY, LOG, LOGIT)]
+    marks = {axis_label(one, scale): names for one, names in concerns.items() for scale in scales}
     for panel in figure.axes:
         for label in (panel.xaxis.label, panel.yaxis.label, panel.title):
             if names := marks.get(label.get_text()):

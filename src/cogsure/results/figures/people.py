@@ -10,7 +10,14 @@ from matplotlib.figure import Figure
 
 from cogsure.core.arrays import Array
 from cogsure.distribution import Quantity
-from cogsure.results.figures.style import COLOURS, MARKERS, axis_label, canvas
+from cogsure.results.figures.style import (
+    COLOURS,
+    MARKERS,
+    axis_label,
+    canvas,
+    wrapped_panels,
+    wrapping,
+)
 
 _LINES = ("-", "--", ":", "-.")
 
@@ -31,10 +38,11 @@ def people_plot(
     """
     conditions, rows = cells.condition.cat.categories, 1 + covariates.shape[1]
     crowded = sum(map(len, conditions)) > 30
-    width = max(3, 0.2 * len(conditions)) * len(parameters)
-    with canvas(max(width, 5), 0.7 + 2.9 * rows + crowded) as figure:
-        axes = figure.subplots(rows, len(parameters), squeeze=False)
-        for panels, quantity in zip(axes.T, parameters, strict=True):
+    bands, across = wrapping(len(parameters))
+    width = max(3, 0.2 * len(conditions)) * across
+    with canvas(max(width, 5), 0.7 + (2.9 * rows + crowded) * bands) as figure:
+        axes = wrapped_panels(figure, len(parameters), rows)
+        for panels, quantity in zip(axes, parameters, strict=True):
             own, level, means, curves = (
                 table.loc[table.parameter == quantity.name, ["estimate", "lower", "upper"]]
                 .to_numpy(float)
@@ -64,8 +72,9 @@ def people_plot(
 def shrinkage_plot(cells: pd.DataFrame, parameters: Sequence[Quantity], title: str) -> Figure:
     """`cells` has parameter, estimate and estimate_shrunken."""
     shown = [quantity for quantity in parameters if quantity.name in set(cells.parameter)]
-    with canvas(max(3 * len(shown), 4), 3.3) as figure:
-        axes = figure.subplots(1, len(shown), squeeze=False)[0]
+    rows, across = wrapping(len(shown))
+    with canvas(max(3 * across, 4), 0.4 + 2.9 * rows) as figure:
+        axes = wrapped_panels(figure, len(shown))[:, 0]
         for panel, quantity in zip(axes, shown, strict=True):
             own = cells[cells.parameter == quantity.name]
             raw = own.estimate.to_numpy()

@@ -8,12 +8,14 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from cogsure.core.arrays import Array
 from cogsure.distribution import Quantity
 
 # Okabe and Ito's palette, which stays distinct with any common colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 CAUTION = "#9C4400"
 MARKERS = "osD^vPX*"
+_MOST_ACROSS = 4
 
 
 class _Figure(Figure):
@@ -54,5 +56,22 @@ def canvas(width: float, height: float) -> Iterator[Figure]:
         yield _Figure(figsize=(width, height), dpi=150, layout="constrained")
 
 
-def axis_label(quantity: Quantity) -> str:
-    return quantity.name + (f" ({quantity.unit})" if quantity.unit else "")
+def wrapping(count: int) -> tuple[int, int]:
+    """The rows and columns for so many panels. A longer row is too small to read on a page."""
+    rows = -(-count // _MOST_ACROSS)
+    return rows, -(-count // rows)
+
+
+def wrapped_panels(figure: Figure, count: int, each: int = 1, sharey: bool = False) -> Array:
+    """(count, each): for every item, its panels one above another."""
+    rows, columns = wrapping(count)
+    axes = figure.subplots(rows * each, columns, sharey=sharey, squeeze=False)
+    axes = axes.reshape(rows, each, columns).transpose(0, 2, 1).reshape(-1, each)
+    for spare in axes[count:].flat:
+        spare.remove()
+    return axes[:count]
+
+
+def axis_label(quantity: Quantity, scale: str = "identity") -> str:
+    unit = quantity.unit if scale == "identity" else f"{scale} scale"
+    return quantity.name + (f" ({unit})" if unit else "")

@@ -169,16 +169,16 @@ class Averages:
 
     @cached_property
     def _contrasts(self) -> list[str]:
-        keys = self.samples.keys
-        two = [name for name in self.people.within if keys[name].nunique() == 2]
-        return [name for name in two if name in self.samples.inputs] or two
+        keys, within = self.samples.keys, self.people.within
+        two = [name for name in within if keys[name].nunique() == 2]
+        return [name for name in within if name in self.samples.inputs] or two
 
     def _deltas(self) -> Iterator[pd.DataFrame]:
         keys, response = self.samples.keys, "correct" if self.scored else "all"
         quantiles = self.curves.quantiles[:, :, 1 if self.scored else -1]
         for name in self._contrasts:
             # A model's input gives incongruent less congruent, and another column slow less fast.
-            sides = list(self._groups([name]))[::-1]
+            sides = list(self._groups([name]))[1::-1]
             if name not in self.samples.inputs:
                 sides.sort(key=lambda side: -self.curves.band_rts[side[1], 0].mean())
             # A column such as the session may change with the condition, and then pairs nothing.

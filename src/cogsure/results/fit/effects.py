@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,7 +62,10 @@ class Constraints:
     def _misfit_grids(self) -> list[Grid]:
         tested = self.lack_of_fit[self.lack_of_fit.df > 0]
         return [
-            frame_grid(tested, "Lack of fit (a small p: the formula misses a real difference)")
+            frame_grid(
+                tested.rename(columns={"miss": "miss, in SEs"}),
+                "Lack of fit (p under .01 means that the formula misses a real difference)",
+            )
         ] * (not tested.empty)
 
     @property
@@ -72,15 +74,9 @@ class Constraints:
         return [Note(Fault.NO_EFFECT, values={"terms": list(lost)})] if len(lost) else []
 
     def effects_grids(self, effects: pd.DataFrame, caption: str) -> list[Grid]:
-        """On a log or logit scale, with each effect as a reader would state it."""
-        shown = labelled(effects.drop(columns="null"))
-        if (shown.scale == "identity").all():
-            return estimate_grids(shown.drop(columns="scale"), caption)
-        levels = [self._levels(name, np.eye(len(d.terms))) for name, d in self.designs.items()]
-        rows = zip(shown.itertuples(), np.concatenate(levels), strict=True)
-        words = [_stated(self.scale(str(row.parameter)), level, row) for row, level in rows]
-        shown.insert(len(shown.columns) - 1, "that is", words)
-        return estimate_grids(shown, caption)
+        shown = labelled(effects.drop(columns="null")).rename(columns={"that_is": "that is"})
+        plain = (shown.scale == "identity").all()
+        return estimate_grids(shown.drop(columns="scale") if plain else shown, caption)
 
     @property
     def legend(self) -> list[str]:
@@ -205,7 +201,12 @@ class Constraints:
         bounds = scale.bounds(self.parameters[name])
         for end in ("estimate", "lower", "upper"):
             found[end] = np.where(mean, found[end].clip(*bounds), found[end])
-        return found | {"scale": np.full(len(matrix), scale.name, object), "null": nulls}
+        found |= {"scale": np.full(len(matrix), scale.name, object), "null": nulls}
+        if any(self.scale(one) is not IDENTITY for one in self.designs):
+            ends = np.transpose([found[end] for end in ("estimate", "lower", "upper")])
+            rows = zip(self._levels(name, matrix), ends, strict=True)
+            found["that_is"] = np.array([_stated(scale, *row) for row in rows], object)
+        return found
 
     def _linear(
         self, name: str, matrix: Array, wrap: Array | bool, null: Values = 0
@@ -218,13 +219,15 @@ class Constraints:
         }
 
 
-def _stated(scale: Scale, level: float, row: Any) -> str:
-    if scale is IDENTITY or np.isnan(row.estimate):
+def _stated(scale: Scale, level: float, ends: Array) -> str:
+    """An estimate and its interval as a reader would state them: a mean in the parameter's own
+    units, and a difference as a ratio. Other sums of means have no such form."""
+    if scale is IDENTITY or np.isnan(ends[0]) or level not in (0, 1):
         return ""
-    back = scale.back if level == 1 else LOG.back
-    ends = back(np.array([row.estimate, row.lower, row.upper]))
-    kind = "" if level == 1 else "× " if scale is LOG else "odds × "
-    return kind + "{:.3g} [{:.3g}, {:.3g}]".format(*ends)
+    kind = "" if level else "× " if scale is LOG else "odds × "
+    values = (scale if level else LOG).back(ends)
+    digits = (f"{value:#.3g}".removesuffix(".") if value else "0" for value in values)
+    return kind + "{} [{}, {}]".format(*digits)
 
 
 def _meaning(entry: Coding | Scaling) -> str:

@@ -20,7 +20,7 @@ def methods_paragraph(fit: FitTables) -> Citation:
     """How this fit was made, from its own settings and counts."""
     cells, distribution = fit._cells, fit.distribution
     size = len(cells.n)
-    by = ", ".join(map(str, fit._keys))
+    by = " and ".join(map(str, fit._keys))
     where = f" in each of {size:,} cells defined by {by}" if size > 1 else ""
     low, high = cells.n.min(), cells.n.max()
     each = f"{low:,}" if low == high else f"{low:,} to {high:,}"
@@ -31,7 +31,7 @@ def methods_paragraph(fit: FitTables) -> Citation:
         f"{where}, using {counted(cells.n.sum(), 'trial')}{f' ({each} per cell)' * (size > 1)}.",
         conventions_words(distribution.conventions),
         *(f"We kept the rows {rule} ({outcome})." for rule, outcome in reading.filters(read)),
-        *(f"There were {loss}." for loss in reading.lost_files(read)),
+        *(f"We left out {loss.replace(' left out', '', 1)}." for loss in reading.lost_files(read)),
         _screening(fit),
         *deadlines.sentences(cells.notes),
         f"The {100 * fit.confidence_level:g}% intervals"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from cogsure.analysis.checks.forecasts import Request
 from cogsure.analysis.checks.measures import named
 from cogsure.analysis.checks.replicas import SIMULATED, Replica
 from cogsure.core.arrays import Array, generator
-from cogsure.core.columns import Column
+from cogsure.core.columns import NEITHER, Column
 from cogsure.core.errors import InputError
 from cogsure.distribution import notes
 from cogsure.estimators.kinds import estimator_of
@@ -226,7 +227,9 @@ class FitPredictions(FitTables):
         rows, levels, samples = zip(*found, strict=True)
         labels = keys.take(list(rows)).reset_index(drop=True)
         for one, codes in zip(inputs, np.transpose(levels), strict=True):
-            labels[one.name] = pd.Categorical.from_codes(1 - codes, _words(one))
+            words = _words(one)
+            labels[one.name] = pd.Categorical(map(words.get, codes), words.values())
+            labels[one.name] = labels[one.name].cat.remove_unused_categories()
         rt = np.concatenate([one.observed["rt"] for one in samples])
         people = len(np.unique(person[chosen])) if column else 1
         edges = bin_edges(rt, int(np.clip(np.sqrt(len(rt) * people / len(samples)), 10, 40)))
@@ -246,10 +249,10 @@ def _choose(person: Array, usable: Array) -> Array:
 
 def _split(
     cells: Array, replicas: Iterable[Replica], inputs: Sequence[Column]
-) -> Iterator[tuple[int, tuple[int, ...], Replica]]:
+) -> Iterator[tuple[int, tuple[float, ...], Replica]]:
     """Each cell's answered trials at each level of the binary inputs, where they are enough."""
     for cell, replica in zip(cells, replicas, strict=True):
-        for level in np.ndindex((2,) * len(inputs)):
+        for level in product(*(sorted(_words(one)) for one in inputs)):
             parts = []
             for trials in replica:
                 own = ~np.isnan(trials["rt"])
@@ -260,6 +263,7 @@ def _split(
                 yield cell, level, Replica(*parts)
 
 
-def _words(column: Column) -> list[str]:
-    """For 1, then for 0."""
-    return [words[0] for words in column.words] if column.words else ["1", "0"]
+def _words(column: Column) -> dict[float, str]:
+    """For each value of a binary input, in the order in which figures show them."""
+    yes, no = column.words or (("1",), ("0",))
+    return {1: yes[0], 0: no[0]} | ({NEITHER: column.neither[0]} if column.neither else {})

@@ -10,9 +10,9 @@ from cogsure.results.fit.predictions import FitPredictions
 from cogsure.results.fit.rt_report import full_model_section, rt_section
 from cogsure.results.fit.sensitivity import HEADING, sensitivity
 from cogsure.results.text import deadlines, estimates
-from cogsure.results.text.frames import frame_grid
+from cogsure.results.text.frames import estimate_grids, frame_grid
 from cogsure.results.text.page import Block, Page, Picture, Section, methods_section
-from cogsure.results.text.printout import counted
+from cogsure.results.text.printout import MAX_ROWS, counted
 
 
 def fit_page(fit: FitPredictions) -> Page:
@@ -121,4 +121,9 @@ def _effects(fit: FitPredictions) -> list[Section]:
     )
     scope = " ".join([scope, *fit._constraints.legend])
     picture = Picture.of(draw_fit(fit, "effects", None), "The effects and their intervals")
-    return [Section("Effects", [scope, picture, *fit._constraints.grids(fit.effects)])]
+    grids = fit._constraints.grids(fit.effects)
+    means = getattr(fit, "means", ())
+    if len(fit._parameters) < len(means) <= MAX_ROWS:
+        caption = "Each group and condition, in the parameters' own units"
+        grids += estimate_grids(fit.means.drop(columns="notes"), caption)
+    return [Section("Effects", [scope, picture, *grids])]

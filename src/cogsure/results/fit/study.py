@@ -12,6 +12,8 @@ import pandas as pd
 from cogsure.analysis.effects.matrices import ModelMatrix
 from cogsure.core.dataset import Dataset
 from cogsure.core.errors import InputError
+from cogsure.core.notes import only
+from cogsure.core.reading import Read
 from cogsure.core.scales import IDENTITY, Scale
 from cogsure.engines.estimates import Settings
 from cogsure.engines.likelihood.joint.sharing import Sharing
@@ -25,6 +27,7 @@ from cogsure.io.columns.formulas import (
     variables,
 )
 from cogsure.io.sharing import at_cell_means, merge_covariates
+from cogsure.io.sources.fields import header_key
 from cogsure.results.fit.effects import Constraints
 from cogsure.results.fit.joint import JointPooled
 from cogsure.results.fit.latent import Rows, fit_population
@@ -49,6 +52,9 @@ def fit_study(
     read, asked = data, {"formula": formula, "matrices": matrices, "by": by}
     model, stated = estimator.model, formula is not None or matrices is not None
     names, tacit = [q.name for q in model.parameters], list[str]()
+    _refuse_split(
+        data, model.name, [*by, *(variables(formula) if isinstance(formula, str) else ())]
+    )
     formula, chosen = split_scales(formula, model.parameters)
     chosen |= dict.fromkeys(plain, IDENTITY)
     formula = "~ 1" if data.participant and not stated else formula
@@ -92,6 +98,19 @@ def fit_study(
     fit = Fit.of(cells, constraints, stated)
     refit = partial(fit_study, data=read, **_copied(asked))
     return replace(fit, _refit=refit, _rows=read.keys)
+
+
+def _refuse_split(data: Dataset, model: str, names: Sequence[str]) -> None:
+    """Every parameter would have its own value at each level of the columns in `names`."""
+    roles = [column.name for column in data.layout.columns if column.contrasted]
+    for note in only(data.notes, Read.COLUMN):
+        header = note["header"]
+        if note["role"] in roles and header_key(header) in map(header_key, names):
+            raise InputError(
+                f"{model} itself explains the effect of {header!r}, and must fit its levels "
+                "together. Leave it out of formula (--formula) and by (--by). To let one parameter "
+                f'depend on it as well, give that its own formula, as in {{"ndt": "~ {header}"}}.'
+            )
 
 
 def _copied(given: Any) -> Any:

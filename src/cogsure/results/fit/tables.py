@@ -93,6 +93,9 @@ class FitTables:
         An effect that rests on one person has no standard error. A cell with no estimate costs only
         the terms that rest on it.
 
+        If any scale is log or logit, `that_is` gives such rows as text to quote: a mean in the
+        parameter's own units, or a difference as a ratio, each with its interval.
+
         `term` is the name for programs, such as `cue[T.valid]`. `term_label` says what it
         estimates, such as "cue: valid − invalid", and is what printouts and figures show.
         """
@@ -105,6 +108,18 @@ class FitTables:
         For a likelihood model's population, they are the medians, on the parameters' own scales.
         """
         return self._marked(self._constrained(Constraints).cells)
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """The population's values in each group and condition, as the formula has them, in the
+        parameters' own units. On a log or logit scale they are medians."""
+        column = self._constrained(Population, "a participant").participant
+        table = self.constrained.drop(columns=column).drop_duplicates(ignore_index=True)
+        if table.duplicated(["parameter", *self._keys.columns.drop(column)]).any():
+            raise AttributeError(
+                "These means depend on a covariate. Give contrast the value that you want."
+            )
+        return table
 
     @property
     def lack_of_fit(self) -> pd.DataFrame:

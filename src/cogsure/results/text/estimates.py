@@ -58,6 +58,7 @@ def spread_grid(summary: Summary, parameters: Sequence[Quantity]) -> Grid:
 def flagged_cells(labels: Mapping[str, Array], flags: Flags) -> list[str]:
     """For cells that are not listed, the first few that have each flag."""
     lines = []
+    labels = _telling(labels) if flags else labels
     for flag, mask in flags.items():
         cells = np.flatnonzero(mask)
         names = ["/".join(str(own[at]) for own in labels.values()) for at in cells[:_NAMED]]
@@ -66,6 +67,13 @@ def flagged_cells(labels: Mapping[str, Array], flags: Flags) -> list[str]:
         which = "every cell" if every else f"{'/'.join(labels)} {', '.join(names)}{more}"
         lines.append(f"{flag.name}: {which}.")
     return lines
+
+
+def _telling(labels: Mapping[str, Array]) -> dict[str, Array]:
+    """Without the columns that follow from the first, as a person's group does."""
+    (name, first), *rest = labels.items()
+    count = len(set(first))
+    return {name: first} | {k: v for k, v in rest if len(set(zip(first, v, strict=True))) > count}
 
 
 def parameter_grid(summary: Summary) -> Grid:

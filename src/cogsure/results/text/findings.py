@@ -1,8 +1,9 @@
 """A broken assumption in words: what shows it, its likely cause, its harm, and what to fit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from cogsure.engines.ez.assumptions.study import Finding
+from cogsure.models.diffusion.conflict import INCONGRUENT
 from cogsure.models.diffusion.departures import Cause
 
 _SEEN = {
@@ -34,7 +35,8 @@ _CAUSES = {
     Cause.START_AWAY: (
         "a start point biased toward the rarer (usually wrong) response",
         f"Fit {_BIASED}. If nothing in the task favours the wrong response, suspect a mix of fast "
-        "guesses and a start point that varies, and free start_range in its place.",
+        f"guesses and a start point that varies, and free start_range in its place. Or fit "
+        f"{_CONFLICT}.",
     ),
     Cause.BIAS: (
         "a start point biased toward one response",
@@ -72,6 +74,11 @@ _CAUSES = {
 def describe(finding: Finding, typical: Mapping[str, float], drift_unit: float) -> str:
     """`typical` has the median estimates of its cells, and `drift_unit` is the drift at r·v = 1."""
     cause, advice = _CAUSES[finding.departure.cause]
+    if finding.name in ("fast errors", "fast guesses") and _incongruent(finding.conditions):
+        advice = (
+            "But on incongruent trials, distractors have this effect: fit cs.Conflict() (cogsure "
+            "fit conflict)."
+        )
     others = " or ".join(_CAUSES[other][0] for other in finding.others[:2])
     harms = [_harm(name, bend, typical[name]) for name, bend in finding.harm.bends.items()]
     listed = " and ".join(filter(None, [", ".join(harms[:-1]), harms[-1]]))
@@ -81,6 +88,11 @@ def describe(finding: Finding, typical: Mapping[str, float], drift_unit: float) 
         + f"It could also be {others}. " * bool(others)
         + f"In a typical cell{lead} that makes {listed}. {advice}"
     )
+
+
+def _incongruent(conditions: Iterable[str]) -> bool:
+    """Whether one of these, each "column = value", is of a conflict task's hard trials."""
+    return any(one.rpartition(" = ")[2].casefold() in INCONGRUENT for one in conditions)
 
 
 def _size(finding: Finding, drift_unit: float) -> str:

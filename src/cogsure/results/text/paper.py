@@ -69,6 +69,7 @@ _HEADINGS = {
     **{f"full_{name}": f"Diffusion {name}" for name in ("estimate", "lower", "upper", "p")},
     **{f"{name}_sd": f"{name.capitalize()} SD" for name in ("observed", "true", "error")},
     "full_se": "Diffusion SE",
+    "that_is": "Back-transformed",
 }
 #: Likelihoods are read by their differences, so even large ones keep a decimal.
 _PLACES = {
@@ -90,7 +91,7 @@ def latex_table(table: pd.DataFrame) -> str:
 def _worded(table: pd.DataFrame) -> pd.DataFrame:
     """With its parameters in words, and without the columns that say nothing."""
     if "parameter" in table:
-        idle = {"notes": [""], "scale": ["identity"], "null": [0.0]}
+        idle = {"notes": [""], "scale": ["identity"], "null": [0.0], "that_is": [""]}
         empty = [k for k, v in idle.items() if k in table and table[k].dropna().isin(v).all()]
         table = table.drop(columns=empty)
     words = {k: table[k].map(_parameter) for k in _PARAMETER_COLUMNS if _is(table, k, "O")}

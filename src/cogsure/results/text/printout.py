@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 from typing_extensions import Self
@@ -133,6 +134,15 @@ class Printable:
         # Output that Windows sends to a file has no minus sign, and printing one would raise.
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
         return text if "−".encode(encoding, "ignore") else text.replace("−", "-")
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """For IPython and notebooks. In a list or a dict, a result takes one line."""
+        if len(printer.stack) < 2:
+            printer.text(repr(self))
+            return
+        own = self.printout()
+        said = [own.title.removesuffix("."), *own.remarks.get("Trust", ())[:1]]
+        printer.text(_printable(f"<{'. '.join(said)}>"))
 
     def _repr_html_(self) -> str:
         return self.shown().html()

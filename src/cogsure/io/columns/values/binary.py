@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cogsure.core.arrays import Array
-from cogsure.core.columns import Column
+from cogsure.core.columns import NEITHER, Column
 from cogsure.core.errors import InputError
 from cogsure.core.notes import Note
 from cogsure.core.reading import Read
@@ -69,6 +69,8 @@ def read_binary(
     yes_words, no_words = column.words or _ACCURACY
     yes, either = _YES.union(yes_words), _YES.union(yes_words, _NO, no_words)
     present = held_values(labels.values)
+    neither = _neither(column, present)
+    present -= neither
     if len(present) > 2:
         present -= set(NO_RESPONSE_CODES)
     if len(present) > 2 and times:
@@ -77,16 +79,17 @@ def read_binary(
     one, zero = ("yes", "no") if column.words else (role, f"not {role}")
     other = f"If another column holds {role!r}, name it with {column_option(role)}."
     if not present:
-        raise InputError(f"{title} holds no values. {other}")
+        only = f"only {listing(_sorted(neither))}" if neither else "no values"
+        raise InputError(f"{title} holds {only}. {other}")
     held = f"{title} holds {listing(_sorted(present))}"
     known = present <= either and not {0.0, -1.0} <= present
     if len(present) > 2 and (coding is not None or not known):
-        found = labels.first(lambda v: not is_missing(v) and _key(v) not in either)
+        found = labels.first(lambda v: not is_missing(v) and _key(v) not in either | neither)
         odd = f" ({table.where(found[0])} has {found[1]!r})" if found else ""
-        raise InputError(
-            f"{held}{odd}, but {role!r} takes two values, one for each trial. Leave the value "
-            f"empty on trials with no response. {other}"
-        )
+        fix = "one for each trial. Leave the value empty on trials with no response"
+        if column.neither:
+            fix = f"and {column.neither[0]!r}. Relabel the others, or leave them out with where"
+        raise InputError(f"{held}{odd}, but {role!r} takes two values, {fix}. {other}")
     if coding is None:
         if not known:
             raise InputError(
@@ -98,10 +101,10 @@ def read_binary(
         ones = present & {_key(coding)}
         if not ones:
             raise InputError(f"{held}, but the coding for {role!r} names {coding!r}.")
-    meaning = {key: float(key in ones) for key in present}
+    meaning = {key: float(key in ones) for key in present} | dict.fromkeys(neither, NEITHER)
     values = labels.spread((meaning.get(_key(v), np.nan) for v in labels.values), np.nan)
-    absent = {_key(value) for value in labels.values} - present - {""}
-    sides = [(ones, one), (present - ones, zero), (absent, "missing")]
+    absent = {_key(value) for value in labels.values} - meaning.keys() - {""}
+    sides = [(ones, one), (present - ones, zero), (neither, "neither"), (absent, "missing")]
     # In a go/no-go task there is one key, and the other answer is not to press it.
     if role == "response" and present == ones and len(ones) == 1 and np.isnan(values).any():
         if coding is not None:
@@ -113,6 +116,12 @@ def read_binary(
                 f"{role}=VALUE. If those rows are not trials, leave them out with where (--where)."
             )
     return values, coding_note((_sorted(keys), side) for keys, side in sides)
+
+
+def _neither(column: Column, present: set[Key]) -> set[Key]:
+    found = present & {NEITHER, *column.neither} if column.neither else set()
+    # "n" is no beside "y", or beside only one other value.
+    return found if len(present) > 2 and not present & {"y", "yes"} else found - _NO
 
 
 def _without_mark(labels: Labels, present: set[Key], rt: Array) -> set[Key]:
