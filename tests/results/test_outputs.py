@@ -188,6 +188,6 @@ def test_a_plan_that_was_saved_with_no_citation_cites_its_model(name, tmp_path):
 
 def test_only_a_table_can_be_written_as_one(tmp_path):
     result = cs.bootstrap(cs.DDM(), n=100, accuracy=0.85, mean_rt=0.6, var_rt=0.04)
-    for given in (result, {"a": [1, 2]}):
+    for other in (result, {"a": [1, 2]}):
         with pytest.raises(cs.InputError, match="Give one of a result's tables"):
-            cs.write_table(given, tmp_path / "table.csv")
+            cs.write_table(other, tmp_path / "table.csv")
