@@ -78,6 +78,8 @@ class Fault(Enum):
     SKIPPED_TRIALS, CARRIED, RESTARTED = auto(), auto(), auto()
     #: Or they are, by a `gain`, if its values start in the `middle` of the rewards.
     START = auto()
+    #: Its rewards look like a running total.
+    TOTAL = auto()
     #: These `terms` have no estimate.
     NO_EFFECT = auto()
     #: For a population's parameters: the data say nothing of some of their values; or put their

@@ -103,6 +103,9 @@ class LearnerCells(ScoredCells):
         return runs.group(blank, *((part.unit, part.weights) if part else ())).groups
 
     def judge(self) -> list[Note]:
+        if rewards.accumulate(self.runs.columns, self.runs.run):
+            # The other checks would only send the user after the wrong cause.
+            return [Note(Fault.TOTAL, parameters=self.model.free)]
         notes, skipped = [*super().judge(), *self._other_blocks()], self.runs.skipped
         # With an open start, the fit has already tried that.
         if not self.model.open_start:

@@ -104,3 +104,15 @@ def test_a_reliability_that_one_aborted_file_decides_says_so():
     aborted = trials.query("subject > 0 or (block == 0 and trial < 9)")
     notes = [fit(own, model).reliability().table.notes[2] for own in (trials, aborted)]
     assert ["uneven errors" in own for own in notes] == [False, True]
+
+
+@pytest.mark.parametrize("loss", [0, 1])
+def test_a_running_total_is_told_from_rewards_that_drift(loss):
+    trials = study(0.5, people=8)
+    total = (trials.reward - loss * (1 - trials.reward)).groupby(trials.subject).cumsum()
+    assert "rewards look like a running total" in fit(trials.assign(reward=total)).verdict.names
+    means = 50 + np.random.default_rng(0).normal(0, 3, (2, 200)).cumsum(1)
+    task = {"mean_1": means[0], "mean_2": means[1], "sd": [1] * 200}
+    at = {"subject": range(8), "learning_rate": 0.7, "sensitivity": 0.15}
+    drifting = cs.simulate(cs.DeltaRule(initial=50), task, at, rng=0)
+    assert "rewards look like a running total" not in fit(drifting).verdict.names

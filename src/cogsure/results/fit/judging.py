@@ -123,6 +123,13 @@ def concern(note: Note) -> Concern:
                 '"NAME"} (--column block=NAME).'
             )
             return Concern("learning restarts", text, bent)
+        case Fault.TOTAL:
+            text = (
+                "Each reward is close to the one before, whichever option was chosen. If the "
+                "column holds the score so far, these estimates mean nothing. Name the column of "
+                'what each trial paid with columns={"reward": "NAME"} (--column reward=NAME).'
+            )
+            return Concern("rewards look like a running total", text, bent)
         case Fault.START:
             text = (
                 f"People seem to expect about {note['middle']:g} from an option that they have not "

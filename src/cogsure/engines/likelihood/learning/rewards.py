@@ -1,4 +1,4 @@
-"""What a study's rewards suggest that people would expect of an option before trying it."""
+"""What a study's rewards suggest: what people expect of an untried option, or a wrong column."""
 
 from collections.abc import Mapping
 
@@ -8,6 +8,8 @@ from cogsure.core.arrays import Array
 
 # Rewards beyond 0 that are as rare as this are the tail of a score, and not one of its outcomes.
 _RARE = 0.05
+# Unrelated rewards differ by twice their variance, and a total's steps by under this share of that.
+_SMOOTH, _SWITCHES = 0.1, 20
 
 
 def middle(columns: Mapping[str, Array]) -> float:
@@ -24,5 +26,23 @@ def one_sided(columns: Mapping[str, Array]) -> bool:
     return bool(min(np.mean(paid <= 0), np.mean(paid >= 0)) < _RARE)
 
 
+def accumulate(columns: Mapping[str, Array], run: Array) -> bool:
+    """Whether rewards in their order carry on from each other even across a change of option, as a
+    running total does. One option's own rewards may well drift smoothly."""
+    fed = _fed(columns)
+    reward, response, run = columns["reward"][fed], columns["response"][fed], run[fed]
+    switch = (np.diff(run) == 0) & (np.diff(response) != 0)
+    if switch.sum() < _SWITCHES:
+        return False
+    size = np.bincount(run).clip(1)
+    variance = np.bincount(run, (reward - (np.bincount(run, reward) / size)[run]) ** 2) / size
+    steps = np.diff(reward)[switch]
+    return bool(steps @ steps < _SMOOTH * 2 * variance[run[1:][switch]].sum())
+
+
+def _fed(columns: Mapping[str, Array]) -> Array:
+    return (columns["response"] >= 0) & np.isfinite(columns["reward"])
+
+
 def _paid(columns: Mapping[str, Array]) -> Array:
-    return columns["reward"][(columns["response"] >= 0) & np.isfinite(columns["reward"])]
+    return columns["reward"][_fed(columns)]
