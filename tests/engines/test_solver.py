@@ -77,3 +77,6 @@ def test_a_team_climbs_each_hill_once():
     assert sum(rows) < 0.8 * cost
     apart = climb(two_hills, line, (), starts, 1e-10, team=np.arange(5))
     assert apart.loglik == pytest.approx(alone.loglik)
+    # The lower hill too is climbed only once.
+    found = climb(two_hills, line, (), np.vstack([starts, -1.4]), 1e-10, team=np.zeros(6, int))
+    assert np.isfinite(found.loglik).sum() == 2

@@ -51,8 +51,8 @@ def climb(
     slopes up to a bound, the gain alone would stop it short. If the curvature is `rough`, then over
     short steps its corrections are kept, as in BFGS.
 
-    Rows with the same number in `team` climb the same function. One that is stepping onto the hill
-    of the highest among them is given up, with a log-likelihood of −∞.
+    Neighbouring rows with the same number in `team` climb the same function. One that is stepping
+    onto the hill of a higher one is given up, with a log-likelihood of −∞.
     """
     points = space.confined(start, held)
     loglik, gradient, curvature = evaluate(points, *data)
@@ -66,6 +66,7 @@ def climb(
     # Steps are measured in widths of the search box, so that one damping suits every parameter.
     width, area = space.width, np.outer(space.width, space.width)
     gradient, curvature = gradient * width, curvature * area
+    mates = None if team is None else _mates(team)
     if order := space.order:
         unit = abs(order.slopes * width).max(1)
         slopes = np.vstack(
@@ -99,8 +100,8 @@ def climb(
         done = safe | (abs(gain) < fine[rows]) & (still | bool(order))
         # No step, however short, has helped.
         stop = done | (damping > _HOPELESS)
-        if team is not None:
-            joined = ~done & _joining(out, team, rows, proposal, curvature, width)
+        if mates is not None:
+            joined = ~done & _joining(out, mates, rows, proposal, curvature, width)
             out.loglik[rows[joined]] = -np.inf
             stop |= joined
         if stop.any():
@@ -141,21 +142,29 @@ def _any(flags: Array) -> Array:
     return np.asarray(flags @ np.ones(flags.shape[1], bool))
 
 
+def _mates(team: Array) -> Array:
+    """(N, most): the rows of each row's team, padded with the last. Teams are in order."""
+    first, last = team.searchsorted(team), team.searchsorted(team, "right") - 1
+    return np.minimum(first[:, None] + np.arange((last - first).max() + 1), last[:, None])
+
+
 def _joining(
-    found: Optima, team: Array, rows: Array, proposal: Array, curvature: Array, width: Array
+    found: Optima, mates: Array, rows: Array, proposal: Array, curvature: Array, width: Array
 ) -> Array:
-    """Which of these rows propose to land near their team's highest point: within two squared
-    standard errors, or more if they come from far below, where aim is poorer."""
-    top, leader = np.full(team.max() + 1, -np.inf), np.zeros(team.max() + 1, int)
-    np.maximum.at(top, team, found.loglik)
-    highest = np.flatnonzero(found.loglik == top[team])
-    leader[team[highest]] = highest
-    leader = leader[team[rows]]
-    gap = (found.points[leader] - proposal) / width
-    apart = np.vecdot(gap, np.matvec(curvature, gap) + gap / _WIDEST**2)
+    """Which of these rows propose to land near a higher one of their `mates`.
+
+    Near the highest is within two squared standard errors, or more for a row that comes from far
+    below, where aim is poorer. Near another is within as many as that one is itself behind.
+    """
+    mates = mates[rows]
+    gap = (found.points / width).take(mates, 0) - (proposal / width)[:, None]
+    apart = np.vecdot(gap, gap @ (curvature + np.eye(len(width)) / _WIDEST**2))
     with np.errstate(invalid="ignore"):
-        behind = found.loglik[leader] - found.loglik[rows]
-    return (leader != rows) & (apart < 2 + np.minimum(behind, 6))
+        above = found.loglik[mates] - found.loglik[rows, None]
+        behind = above.max(1, keepdims=True)
+        near = np.where(above == behind, 2 + np.minimum(above, 6), np.minimum(behind - above, 6))
+    higher = (above > 0) | (above == 0) & (mates < rows[:, None])
+    return _any(higher & (apart < near))
 
 
 def _blocked(gradient: Array, below: Array, above: Array) -> Array:

@@ -50,7 +50,7 @@ class Bracket(NamedTuple):
 
 
 class Knots:
-    """A row for each profile's side, and a column for each of its knots, NaN where it has none.
+    """Two rows for each profile's sides, and a column for each knot, NaN where a row has none.
 
     The first column is the estimate, and the others that are given at the start are other optima.
     """
@@ -106,8 +106,8 @@ class Knots:
         """Points past the last knots where the target should be, at most four times as far out.
 
         From the estimate a profile heads `along`, and its root rises by one in a `pace`. Later it
-        is taken to go on as it did between its last two knots. If it is `smooth`, it also goes on
-        turning, by half as much: the turn is measured less surely than the direction.
+        is taken to go on as it did between its last two knots. If it is `smooth`, it follows the
+        parabola through those and a third: the estimate, or else the first on the other side.
         """
         rows, near, low = at.rows, at.near, at.low
         earlier = self.distance[rows]
@@ -120,13 +120,15 @@ class Knots:
         reach = np.minimum(
             np.maximum(np.where(near > 0, onward, at.target * pace), pace / 10), room
         )
-        origin, middle, last = (self.points[rows, knot] for knot in (0, before, at.inner))
+        middle, last = self.points[rows, before], self.points[rows, at.inner]
         secant = np.where(near[:, None] > 0, (last - middle) / span[:, None].clip(1e-300), along)
-        first = (middle - origin) / (near - span)[:, None].clip(1e-300)
-        turn = (secant - np.where(before[:, None] > 0, first, along)) / near[:, None].clip(1e-300)
-        turn[(at.inner < self.given) | ~smooth] = 0
-        step = (reach - near)[:, None]
-        return last + step * (secant + turn * (step + span[:, None]) / 2)
+        third = rows ^ (before == 0), (before == 0) * min(self.given, earlier.shape[1] - 1)
+        back, step = near + self.distance[third], (reach - near)[:, None]
+        curved = smooth & (at.inner >= self.given) & (span < 0.8 * back)
+        with np.errstate(all="ignore"):
+            first = (middle - self.points[third]) / (back - span)[:, None]
+            turn = np.where(curved[:, None], (secant - first) / back[:, None], 0)
+        return last + step * (secant + turn * (step + span[:, None]))
 
     def outward(self, room: Array) -> tuple[Array, Array]:
         """Distances and roots in order, with roots that rise, and a last knot far out."""

@@ -65,17 +65,18 @@ def maximize(
     optima = with_far_end(likelihood, y, n, optima)
     first = highest(optima)
     law, ends, divisor, scatter = reach(likelihood, first, y, n, confidence_level, blocks)
-    profiles = profile(likelihood, y, n, optima, ends, divisor)
+    information = likelihood.information(first.points, n)
+    profiles = profile(likelihood, y, n, optima, information, ends, divisor)
     # Profiling walks far from the estimate, and so is a second search.
     missed = profiles.best.loglik > first.loglik + 1e-3 * first.converged
     if missed.any():
         more = explore(likelihood, y, n, profiles.best.points[:, None], missed[:, None], tolerance)
         optima = Optima(*(np.concatenate(pair, axis=1) for pair in zip(optima, more, strict=True)))
-        own = optima.take(missed)
-        again = profile(likelihood, y[missed], n[missed], own, ends[missed], divisor[missed])
+        own, y_own, n_own = optima.take(missed), y[missed], n[missed]
+        information[missed] = known = likelihood.information(highest(own).points, n_own)
+        again = profile(likelihood, y_own, n_own, own, known, ends[missed], divisor[missed])
         profiles = profiles.replaced(missed, again)
-    best = highest(optima)
-    flat = unidentified(likelihood.information(best.points, n))
+    best, flat = highest(optima), unidentified(information)
     rank, lost = identify(likelihood, best.points, n, flat)
     free = rank - likelihood.binding(best.points)
     statistics, flags = likelihood.goodness(best.points, y, n, best.loglik, free)

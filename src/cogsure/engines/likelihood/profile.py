@@ -11,15 +11,16 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc, ndtri
 
-from cogsure.core.arrays import Array
+from cogsure.core.arrays import Array, Values
 from cogsure.engines.likelihood.knots import Knots
 from cogsure.engines.likelihood.likelihood import Likelihood
 from cogsure.engines.likelihood.search import highest
 from cogsure.engines.solver import Optima
 
 # The gains at which a knot's climb stops. Its last step is taken unchecked, so where the likelihood
-# is nearly quadratic even the loose one leaves the root right to about 0.002.
-_LOOSE, _TIGHT = 0.02, 1e-3
+# is nearly quadratic even the loose one leaves the root right to about 0.002. The looser one leaves
+# it as right as a straight line between two knots is, which is enough away from an interval's end.
+_LOOSER, _LOOSE, _TIGHT = 0.1, 0.02, 1e-3
 # Roots to find, how closely, and in how many tries. NaN stands for the level asked for. That is
 # first found roughly: the knots around it then often show that it needs no more.
 _ROOTS = np.array([1, np.nan, 2.9, np.nan])
@@ -72,9 +73,16 @@ class Profiles:
 
 
 def profile(
-    likelihood: Likelihood, y: Array, n: Array, optima: Optima, ends: Array, divisor: Array
+    likelihood: Likelihood,
+    y: Array,
+    n: Array,
+    optima: Optima,
+    information: Array,
+    ends: Array,
+    divisor: Array,
 ) -> Profiles:
-    """`optima` are (N, K, ...): all the local ones found, since each can widen an interval.
+    """`optima` are (N, K, ...): all the local ones found, since each can widen an interval. The
+    `information` is that at the highest.
 
     `ends` are the (N, P, 2) roots, below and above, to find closely. Each cell's deviance is
     divided by its `divisor`.
@@ -82,7 +90,7 @@ def profile(
     space = likelihood.space
     centre, peak, _ = highest(optima)
     cells, count = centre.shape
-    covariance = space.covariance(likelihood.information(centre, n) / divisor[:, None, None])
+    covariance = space.covariance(information / divisor[:, None, None])
     sd = np.sqrt(np.einsum("nii->ni", covariance))
 
     # A row for each cell, parameter and side.
@@ -112,15 +120,18 @@ def profile(
     # On a bound the information can be infinite, and says nothing of how far to go.
     edge = (centre <= space.lower) | (centre >= space.upper)
     pace = np.maximum(sd, edge * space.width / 100)[cell, index]
-    # Ridges and plateaus lead to the bounds, and show in standard errors that reach them.
-    smooth = (np.minimum(centre - space.lower, space.upper - centre) > 2 * sd).all(1)[cell]
-    tolerance = np.where(smooth & (not likelihood.rough), _LOOSE, _TIGHT)
+    # Ridges and plateaus lead to the bounds, and show in standard errors that reach them. With one
+    # peak, it is no such sign that a vague parameter's does.
+    clear = np.minimum(centre - space.lower, space.upper - centre) > 2 * sd
+    smooth = (clear | _vague(likelihood) & likelihood.one_peak).all(1)[cell]
+    # A rough curvature foretells the last step's gain less well.
+    loose = np.where(np.isnan(_ROOTS), _LOOSE, _LOOSER) / (4 if likelihood.rough else 1)
     wanted, own = ends.ravel().clip(0.1), np.eye(count, dtype=bool)[index]
     targets = np.where(np.isnan(_ROOTS), wanted[:, None], _ROOTS)
 
-    def add(go: Array, start: Array) -> None:
+    def add(go: Array, start: Array, tolerance: Values = _TIGHT) -> None:
         """A knot for each of these rows, with its parameter as it is at the `start`."""
-        result = likelihood.climb(y[cell[go]], n[cell[go]], start, tolerance[go], own[go])
+        result = likelihood.climb(y[cell[go]], n[cell[go]], start, tolerance, own[go])
         moved = abs(result.points - origin[go])[own[go]]
         moved = np.where(moved > room[go] * (1 - 1e-12), room[go], moved)
         knots.add(go, result.points, result.loglik, moved, roots(go, *result[:2]))
@@ -145,7 +156,12 @@ def profile(
             # After two tries well inside, since interpolation can creep up on a root from one side.
             inside = knots.between(at, np.where(tries[go] > 1, 0.3, 0.01))
             outside = knots.beyond(at, along[go], pace[go], room[go], smooth[go])
-            add(go, np.where(at.closed[:, None], inside, outside))
+            # On a bound the data may be next to impossible, and the way back takes dozens of steps.
+            last = knots.points[go, at.inner]
+            limits = (last + 0.9 * (bound - last) for bound in (space.lower, space.upper))
+            outside = np.where(own[go], outside, outside.clip(*limits))
+            tolerance = np.where(smooth[go], loose[stage[go]], _TIGHT)
+            add(go, np.where(at.closed[:, None], inside, outside), tolerance)
             tries[go] += 1
 
     seek(rows)
@@ -186,13 +202,18 @@ def _rivals(optima: Optima, least: Array) -> Optima:
     return Optima(*(part[rows, order[:, :count]] for part in optima))
 
 
+def _vague(likelihood: Likelihood) -> Array:
+    """The (P,) parameters whose intervals reach a bound even in a sound design."""
+    return np.array([name in likelihood.model.vague for name in likelihood.space.names])
+
+
 def lost_freedom(
     likelihood: Likelihood, centre: Array, n: Array, cell: Array, index: Array
 ) -> Callable[[Array, Array], Array]:
     """For rows that each profile the parameter at `index` of a `cell`, estimated at `centre`."""
     space = likelihood.space
     # The bounds on which a true value may well lie, and from which the estimate has come away.
-    often = np.array([name in likelihood.model.vague for name in space.names])
+    often = _vague(likelihood)
     away = often & (centre[cell] > space.lower) & (np.arange(len(often)) != index[:, None])
     floor, abrupt = np.where(away, space.lower, -np.inf), likelihood.abrupt(centre, n)[cell]
 

@@ -64,7 +64,8 @@ def _turning(likelihood: Likelihood, points: Array, y: Array, n: Array) -> Array
 
     def scores(at: Array, rows: Array | slice) -> Array:
         with np.errstate(all="ignore"):
-            return np.nan_to_num(likelihood.scores(at, y[rows], n[rows]), False, 0, 0, 0)
+            found = likelihood.scores(at, y[rows], n[rows])
+            return found if np.isfinite(found.sum()) else np.nan_to_num(found, False, 0, 0, 0)
 
     plane = scores(points, slice(None))
     covariance = space.covariance(information := plane @ plane.mT)
@@ -77,7 +78,8 @@ def _turning(likelihood: Likelihood, points: Array, y: Array, n: Array) -> Array
         rows = np.arange(len(points)).repeat(span.stop - span.start)
         at = likelihood.feasible(ends[:, span].reshape(-1, count), y[rows], n[rows])
         turned = scores(at, rows).reshape(len(points), -1, *plane.shape[1:])
-        out = turned - turned @ projection.mT[:, None] @ plane[:, None]
+        flat = turned.reshape(len(points), -1, plane.shape[2])
+        out = (flat - flat @ projection.mT @ plane).reshape(turned.shape)
         # A parameter that its range limits, and not the data, can fit little noise.
         sines.append((space.covariance(turned @ turned.mT) * (out @ out.mT)).sum((2, 3)))
     return np.nan_to_num(np.hstack(sines)).reshape(-1, 2, count).mean(1) / _REACH**2

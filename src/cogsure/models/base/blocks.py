@@ -12,7 +12,7 @@ _BLOCK = 120_000
 
 
 def in_blocks(
-    equations: Callable[..., Sequence[Array]], names: Sequence[str], stimuli: int, width: int
+    equations: Callable[..., Sequence[Array]], names: Sequence[str], width: int
 ) -> Predictor:
     """`equations(slopes, *parameters)` takes the parameters in `names`, each of shape (n,).
 
@@ -26,15 +26,15 @@ def in_blocks(
         parameters: Mapping[str, Array], slopes: bool, /
     ) -> tuple[Array, Mapping[str, Array] | None]:
         values = [parameters[name][:, 0] for name in names]
-        rows = len(values[0])
-        results = np.empty((1 + slopes * len(names), rows, stimuli))
         # Bounds wider than the defaults may overflow, which marks those values as impossible.
         with np.errstate(all="ignore"):
-            for start in range(0, rows, step):
-                block = slice(start, start + step)
-                parts = equations(slopes, *[value[block] for value in values])
-                for index, part in enumerate(parts):
-                    results[index, block] = part.T
-        return results[0], dict(zip(names, results[1:], strict=True)) if slopes else None
+            blocks = [
+                equations(slopes, *[value[start : start + step] for value in values])
+                for start in range(0, max(len(values[0]), 1), step)
+            ]
+        whole = blocks[0] if len(blocks) == 1 else list(map(np.hstack, zip(*blocks, strict=True)))
+        # The slopes are left for the caller to copy into place.
+        found = {name: part.T for name, part in zip(names, whole[1:], strict=False)}
+        return whole[0].T.copy(), found if slopes else None
 
     return predict

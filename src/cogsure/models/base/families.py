@@ -126,8 +126,10 @@ class Binomial(_Choices):
         return ones - zeros, weight
 
     def scores(self, eta: Array, y: Array, n: Array) -> list[Array]:
-        yes, no = np.sqrt(y) * expit(-eta), -np.sqrt(n - y) * expit(eta)
-        return [yes + no] if n.max() <= 1 else [yes, no]
+        # Several times as fast as two calls of expit.
+        total = 1 + (odds := _exp(eta))
+        yes, no = np.sqrt(y) / total, np.sqrt(n - y) * odds / total
+        return [yes - no] if n.max() <= 1 else [yes, -no]
 
     def exposure(self, trials: Array) -> Array:
         return trials
@@ -315,7 +317,7 @@ class Gaussian:
 
 def _exp(values: Array) -> Array:
     # Underflow to subnormal numbers is many times slower than the rest.
-    return np.exp(np.clip(values, -200, 200))
+    return np.exp(values.clip(-200.0, 200.0))
 
 
 def _join(first: Array, last: Array) -> Array:

@@ -168,7 +168,7 @@ class CPT(GambleModel):
             scaled = [sensitivity * part for part in (difference, *by_shape)]
             return [*scaled, sensitivity / loss_aversion * of_losses, difference]
 
-        return in_blocks(log_odds, names, len(outcome), outcome.size)
+        return in_blocks(log_odds, names, outcome.size)
 
 
 def _sides(quantity: Quantity, separate: bool) -> list[Quantity]:

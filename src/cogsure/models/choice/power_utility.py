@@ -39,4 +39,4 @@ class PowerUtility(GambleModel):
             predicted = sensitivity * difference
             return [predicted, sensitivity * by_alpha, difference] if slopes else [predicted]
 
-        return in_blocks(log_odds, ("alpha", "sensitivity"), len(outcomes), outcomes.size)
+        return in_blocks(log_odds, ("alpha", "sensitivity"), outcomes.size)

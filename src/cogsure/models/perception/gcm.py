@@ -160,7 +160,7 @@ class GCM(TableModel):
                 later = later + shares[feature] * lead
             return [*results, later, *by_bias]
 
-        return in_blocks(log_odds, list(self._all), len(places), len(places) * exemplars)
+        return in_blocks(log_odds, list(self._all), len(places) * exemplars)
 
 
 def _summed_similarity(

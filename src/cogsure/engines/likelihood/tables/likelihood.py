@@ -94,6 +94,12 @@ class TableLikelihood(Likelihood):
 
     def jacobian(self, points: Array) -> tuple[Array, Array]:
         """η and its (N, P, U) slopes, for one block of points."""
+        eta, jacobian, scale = self._unscaled(points)
+        jacobian *= scale[..., None]
+        return eta, jacobian
+
+    def _unscaled(self, points: Array) -> tuple[Array, Array, Array]:
+        """As `jacobian`, with an (N, P) factor left out. It costs less once units are summed."""
         predicted, slopes = self._call(points, True)
         jacobian = np.empty((len(points), points.shape[1], predicted.shape[1]))
         if slopes is None:
@@ -102,26 +108,25 @@ class TableLikelihood(Likelihood):
             for index, direction in enumerate(np.eye(points.shape[1])):
                 moved = self._call(points + steps * direction, False)[0]
                 np.subtract(moved, predicted, out=jacobian[:, index])
-            jacobian /= steps[..., None]
         else:
-            scale = self.space.slope(points)
             for index, name in enumerate(self.space.names):
-                np.multiply(slopes[name], scale[:, index, None], out=jacobian[:, index])
+                jacobian[:, index] = slopes[name]
         eta, slope = self.family.link(predicted)
         if slope is not None:
             jacobian *= slope[:, None]
-        return eta, jacobian
+        return eta, jacobian, 1 / steps if slopes is None else self.space.slope(points)
 
     def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
         """The log-likelihood (−∞ where undefined), its (N, P) gradient and (N, P, P) curvature."""
         parts = []
         with np.errstate(all="ignore"):
             for rows in self.blocks(len(points)):
-                eta, jacobian = self.jacobian(points[rows])
+                eta, jacobian, scale = self._unscaled(points[rows])
                 natural, cumulant = self.family.terms(eta)
                 score, weight = self.family.slopes(eta, cumulant, y[rows], n[rows])
                 loglik = np.vecdot(y[rows], natural) - np.vecdot(n[rows], cumulant)
-                parts.append((loglik, np.matvec(jacobian, score), gram(jacobian, weight)))
+                curvature = gram(jacobian, weight) * scale[:, None] * scale[..., None]
+                parts.append((loglik, np.matvec(jacobian, score) * scale, curvature))
             return defined(*map(np.concatenate, zip(*parts, strict=True)))
 
     def loglik(self, points: Array, y: Array, n: Array) -> Array:
@@ -139,7 +144,8 @@ class TableLikelihood(Likelihood):
         for rows in self.blocks(len(points)):
             eta, jacobian = self.jacobian(points[rows])
             kinds = self.family.scores(eta, y[rows], n[rows])
-            parts.append(np.concatenate([jacobian * own[:, None] for own in kinds], 2))
+            own = jacobian[:, :, None] * np.stack(kinds, 1)[:, None]
+            parts.append(own.reshape(*jacobian.shape[:2], -1))
         return np.concatenate(parts)
 
     def starts(self, y: Array, n: Array) -> Array | None:
