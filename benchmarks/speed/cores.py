@@ -19,6 +19,8 @@ from benchmarks.harness.timing import python, timed
 DIFFUSION = {"drift": 1.3, "boundary": 1.4, "ndt": 0.3}
 CHOICE = {"alpha": 0.8, "gamma": 0.7, "loss_aversion": 1.6, "sensitivity": 0.15}
 LEARNER = {"learning_rate": 0.3, "sensitivity": 4.0}
+CONFLICT = {"drift": 3.2, "boundary": 1.2, "ndt": 0.3, "amplitude": 0.2, "tau": 0.1}
+TIMED_LEARNER = LEARNER | {"boundary": 1.5, "ndt": 0.3}
 GAMBLES = EXAMPLES / "gambles.csv"
 # The seconds that a worker takes to start, for the projection.
 STARTING = 0.25
@@ -66,6 +68,28 @@ def bandit():
     return cs.bandit(200, [0.8, 0.2], reverse_every=40)
 
 
+def flanker(count):
+    model = cs.Conflict(free=list(CONFLICT), fixed={"ndt_range": 0.1})
+    return fitting(model, {"congruent": [1, 0] * 120}, CONFLICT, count, participant="person")
+
+
+def timed_learners(count):
+    model = cs.DeltaRule(choice="diffusion", free=list(TIMED_LEARNER))
+    return fitting(model, bandit(), TIMED_LEARNER, count, participant="person")
+
+
+def planned(trials):
+    sd = {name: value / 5 for name, value in LEARNER.items()}
+    options = {
+        "parameter": "learning_rate",
+        "sd": sd,
+        "effect": 0.05,
+        "compare": "between",
+        "trials": range(50, trials, 50),
+    }
+    return calling(cs.sample_size, cs.DeltaRule(), bandit(), LEARNER, **options)
+
+
 def rivals(count):
     models = {"CPT": cs.CPT(), "no weighting": cs.CPT().fix(gamma=1)}
     at = {name: people({p: CHOICE[p] for p in own.free}, count) for name, own in models.items()}
@@ -93,6 +117,13 @@ JOBS = {
     ),
     "Diffusion fit, {:,} people": (lambda n: fitting(cs.Diffusion(), 200, DIFFUSION, n), 300),
     "delta rule fit, {:,} people": (lambda n: fitting(cs.DeltaRule(), bandit(), LEARNER, n), 3000),
+    "Diffusion population, {:,} people": (
+        lambda n: fitting(cs.Diffusion(), 200, DIFFUSION, n, participant="person"),
+        100,
+    ),
+    "Conflict population, {:,} people": (flanker, 32),
+    "population of learners with RTs, {:,} people": (timed_learners, 60),
+    "sample size of a learner, up to {:,} trials": (planned, 401),
     "parameter recovery, {:,} people": (
         lambda n: calling(cs.recover, cs.DeltaRule(), bandit(), pd.DataFrame(people(LEARNER, n))),
         8000,

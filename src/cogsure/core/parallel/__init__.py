@@ -6,7 +6,7 @@ Pieces have fixed sizes and their own random streams, so no number depends on wh
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -20,6 +20,8 @@ Result = TypeVar("Result")
 
 #: Called with (pieces done, pieces in all). The layers above decide whether and how to show it.
 on_progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("on_progress", default=None)
+#: The `workers` of the running call, for a model's own methods, whose protocol takes none.
+granted: ContextVar[int] = ContextVar("granted", default=1)
 # Inside a piece of a shared job, where the cores are taken.
 _taken: ContextVar[bool] = ContextVar("taken", default=False)
 # The tasks for each worker of a joblib backend: few, since each carries all that its pieces share.
@@ -68,7 +70,7 @@ def run(work: Callable[[Piece], Result], pieces: Sequence[Piece], workers: int) 
             return done
         from cogsure.core.parallel.job import Job  # Most calls of the library never need it.
 
-        with _set(_taken, True):
+        with _Setting(_taken, True):
             return Job(work, partial(_task, work), pieces, workers).finish(report)
 
 
@@ -110,8 +112,12 @@ def _quicker_in_turn(parts: Sequence[int], workers: int) -> bool:
 
 
 def _task(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-    with one_blas_thread(), _set(_taken, True):
+    with one_blas_thread(), _Setting(_taken, True):
         return [work(piece) for piece in pieces]
+
+
+def granting(workers: int) -> AbstractContextManager[None]:
+    return _Setting(granted, workers)
 
 
 def check_workers(workers: int) -> None:
@@ -134,14 +140,18 @@ def _chosen_workers() -> int:
 def _reporting(total: int) -> Iterator[Callable[[int], None]]:
     listener = on_progress.get()
     # Work nested inside a piece is not the job that the user is waiting for.
-    with _set(on_progress, None):
+    with _Setting(on_progress, None):
         yield lambda done: listener(done, total) if listener else None
 
 
-@contextmanager
-def _set(variable: ContextVar[Any], value: object) -> Iterator[None]:
-    before = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(before)
+class _Setting:
+    """Not a `contextmanager`, which would add 3% to the time of one EZ cell."""
+
+    def __init__(self, variable: ContextVar[Any], value: object) -> None:
+        self._variable, self._value = variable, value
+
+    def __enter__(self) -> None:
+        self._before = self._variable.set(self._value)
+
+    def __exit__(self, *_: object) -> None:
+        self._variable.reset(self._before)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, Values, floats
 from cogsure.core.errors import InputError, require_choice
 from cogsure.distribution import Distribution, Flag, Flags
@@ -65,15 +66,15 @@ def _invert(
     workers: int,
     result: type[Result],
 ) -> Result:
-    observed = model.complete(given)
-    obstacles = model.obstacles(observed)
-    unusable = reduce(or_, obstacles.values())
-    if shape or unusable:
-        # Failure is data: NaN flows through every equation and leaves the other cells alone.
-        observed = {name: np.where(unusable, np.nan, value) for name, value in observed.items()}
-
-    estimate = model.estimate(observed)
-    law = model.law(observed, method)
+    with parallel.granting(workers):
+        observed = model.complete(given)
+        obstacles = model.obstacles(observed)
+        unusable = reduce(or_, obstacles.values())
+        if shape or unusable:
+            # Failure is data: NaN flows through every equation and leaves the other cells alone.
+            observed = {name: np.where(unusable, np.nan, own) for name, own in observed.items()}
+        estimate = model.estimate(observed)
+        law = model.law(observed, method)
     normal = lattice.normal(law.dimensions, n_resamples, rng)
     # Single precision doubles the speed, and errs far less than the draws do.
     if shape:

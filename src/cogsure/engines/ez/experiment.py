@@ -36,7 +36,8 @@ def fit_summaries(model: SummaryModel, summaries: Named, settings: Settings) -> 
         rng=settings.rng,
         workers=settings.workers,
     )
-    like = model.complete(summaries)
+    with parallel.granting(settings.workers):
+        like = model.complete(summaries)
     sampling = partial(
         engine.sampling, model, like, n_resamples=_MOMENT_DRAWS, workers=settings.workers
     )

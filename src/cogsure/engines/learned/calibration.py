@@ -65,7 +65,7 @@ class Calibration:
 def in_blocks(work: Callable[[slice], tuple[Array, ...]], rows: int, size: int) -> list[Array]:
     """The arrays that `work` gives for all the rows, `size` at a time."""
     with parallel.one_blas_thread():
-        found = parallel.run(work, parallel.spans(rows, max(size, 1)), 1)
+        found = parallel.run(work, parallel.spans(rows, max(size, 1)), parallel.granted.get())
     return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
 

@@ -55,7 +55,7 @@ def learn(
     rows = np.flatnonzero(usable[:-judged])
     training, held = rows[rows < 2 * pairs], np.flatnonzero(rows >= 2 * pairs)
     both = np.flatnonzero(usable[:pairs] & usable[pairs : 2 * pairs])
-    with parallel.one_blas_thread():
+    with parallel.one_blas_thread(), parallel.granting(workers):
         steady = choose_scales(summaries[both], summaries[both + pairs], n[both])
         law = train_law(
             points[training], summaries[training], n[training], steady, at.shape[1], rng
