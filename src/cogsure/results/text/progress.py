@@ -1,36 +1,57 @@
 """A progress bar for work that turns out to be long."""
 
-from collections.abc import Iterator
+import html
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from time import monotonic
-from typing import Any
 
 from cogsure.core.parallel import on_progress
 
 PATIENCE = 1.0
+_HTML = '{0} <progress max="100" value="{1}"></progress> {1}%'
+_BLANK = {"text/plain": ""}
 
 
 @contextmanager
 def progress(description: str) -> Iterator[None]:
     """Show the work inside this block, in a terminal or notebook, once it takes a second."""
-    started = monotonic()
-    bar: Any = None
+    started, shown = monotonic(), -1
+    show: Callable[[int], object] | None = None
 
     def update(done: int, total: int) -> None:
-        nonlocal bar
-        if bar is None and monotonic() - started > PATIENCE:
-            from rich.console import Console
-            from rich.progress import Progress
-
-            console = Console(stderr=True)
-            shown = console.is_terminal or console.is_jupyter
-            bar = Progress(console=console, transient=True, disable=not shown)
-            bar.add_task(description)
-            if shown:
-                stack.enter_context(bar)
-        if bar is not None:
-            bar.update(bar.task_ids[0], completed=done, total=total)
+        nonlocal show, shown
+        if show is None and monotonic() - started > PATIENCE:
+            show = stack.enter_context(_bar(description))
+        if show is not None and shown != 100 * done // total:
+            show(shown := 100 * done // total)
 
     with ExitStack() as stack:
         stack.callback(on_progress.reset, on_progress.set(update))
         yield
+
+
+@contextmanager
+def _bar(description: str) -> Iterator[Callable[[int], object]]:
+    """Gives a function that takes the percentage done."""
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    if console.is_jupyter:
+        # Rich's own bar needs ipywidgets there, and warns without them.
+        place = import_module("IPython.display").display(_BLANK, raw=True, display_id=True)
+        words = html.escape(description)
+        try:
+            yield lambda percent: place.update(
+                {"text/html": _HTML.format(words, percent)}, raw=True
+            )
+        finally:
+            place.update(_BLANK, raw=True)
+    elif console.is_terminal:
+        with Progress(console=console, transient=True) as bars:
+            task = bars.add_task(escape(description))
+            yield lambda percent: bars.update(task, completed=percent)
+    else:
+        yield lambda _: None
