@@ -152,7 +152,9 @@ def sample_size(
         return pd.DataFrame({"participants": sizes, "trials": count, **found, "cost": cost})
 
     with progress("Numbers of trials"):
-        table = pd.concat(parallel.run(designs, counts.tolist(), workers), ignore_index=True)
+        # The longest go first, so that no core is left with one at the end.
+        tables = parallel.run(designs, counts.tolist()[::-1], workers)
+    table = pd.concat(tables[::-1], ignore_index=True)
     met = [table[k] <= goal if k == "width" else table[k] >= goal for k, goal in goals.items()]
     table["enough"] = np.all(met, axis=0)
     taken = [name for name in ("effect", "effect_sd") if stated[name] is None]
