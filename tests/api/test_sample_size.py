@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import expit, logit
 
 import cogsure as cs
 
@@ -156,6 +157,18 @@ def test_a_width_is_in_the_units_of_the_effect():
     assert f"in two groups of {plan.cheapest['participants'] // 2}" in plan.methods
     assert f"With 80 trials it takes {row.participants:.0f} participants." in plan.methods
     assert "parameter='logit(learning_rate)'" in str(plan)
+
+
+def test_a_learners_reliability_is_that_of_shrunken_estimates_and_says_so():
+    task, rng = cs.bandit(60, [0.8, 0.2], reverse_every=20), np.random.default_rng(0)
+    at = LEARNERS | {"person": range(400), "learning_rate": expit(rng.normal(-0.2, 0.9, 400))}
+    asked = {"parameter": "logit(learning_rate)", "sd": {"learning_rate": 0.9}, "null": 0.3}
+    plan = cs.sample_size(cs.DeltaRule(), task, LEARNERS, trials=60, **asked)
+    sessions = (cs.simulate(cs.DeltaRule(), task, at, rng=rng) for _ in range(2))
+    fits = [cs.fit(cs.DeltaRule(), trials, participant="person") for trials in sessions]
+    rates = [logit(fit.shrunken.query("parameter == 'learning_rate'").estimate) for fit in fits]
+    assert plan.cheapest["reliability"] == pytest.approx(np.corrcoef(rates)[0, 1], abs=0.08)
+    assert "shrunken estimates" in plan.methods
 
 
 def test_ranges_and_standardised_effects_are_refused_with_advice():

@@ -216,13 +216,17 @@ def assumptions(
         if scenario.joint
         else "a mixed model of each person's bias-corrected estimates"
     )
+    shrunken = " of that model's shrunken estimates," * scenario.joint
     lines = [
         f"Parameters are normal and {related} across people, with means (SDs) {people}.",
         _effect(scenario),
         f"The analysis is a two-sided test at {level:g} and a {100 * (1 - level):g}% interval, "
         f"from {analysis}. The model is true, no person is lost, and no trial is lost"
         f"{' except to the deadline' * bool(deadline)}.",
-        "Reliability is the test-retest correlation if people do not change between sessions.",
+        f"Reliability is the test-retest correlation{shrunken} if people do not change between "
+        "sessions."
+        + " That of estimates from each person's trials alone is lower."
+        * scenario.joint,
         f"A person costs {costs[0]:g} and a trial {costs[1]:g}.",
     ]
     if held := scenario.people(FITTED, None).held:
