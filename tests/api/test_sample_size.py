@@ -147,7 +147,7 @@ LEARNERS = {"learning_rate": 0.45, "sensitivity": 5}
 PATIENTS = {"sd": {"learning_rate": 0.2}, "parameter": "learning_rate", "compare": "between"}
 
 
-def test_a_width_is_in_the_units_of_the_effect():
+def test_a_width_is_in_the_units_of_the_effect(tmp_path):
     """At any power, a t test's interval is a fixed multiple of the effect."""
     task = cs.bandit(80, [0.8, 0.2], reverse_every=20)
     plan = cs.sample_size(cs.DeltaRule(), task, LEARNERS, effect=-0.12, trials=[40, 80], **PATIENTS)
@@ -157,6 +157,8 @@ def test_a_width_is_in_the_units_of_the_effect():
     assert f"in two groups of {plan.cheapest['participants'] // 2}" in plan.methods
     assert f"With 80 trials it takes {row.participants:.0f} participants." in plan.methods
     assert "parameter='logit(learning_rate)'" in str(plan)
+    cs.write_table(plan.fewest, tmp_path / "plan.md")
+    assert "e+0" not in (tmp_path / "plan.md").read_text(encoding="utf-8")
 
 
 def test_a_learners_reliability_is_that_of_shrunken_estimates_and_says_so():
@@ -203,3 +205,5 @@ def test_a_flag_that_is_left_out_is_explained(command):
     status, _, error = command("recover", "ddm", 100, "--at", "drift=1:2")
     assert status == 2
     assert "--model cpt" in error
+    flags = "--at", "pilot.csv", "--parameter", "drift"
+    assert "first run fit" in command("sample-size", "ddm", 100, *flags)[2]

@@ -128,6 +128,11 @@ def sample_size(
     """
     given = keywords(study) | keywords(run)
     given |= {k: series(f"--{k}", given[k]) for k in ("participants", "trials") if k in given}
+    if names_file(at) and not at[0].endswith(".cogsure"):
+        raise cs.InputError(
+            f"--at takes NAME=VALUE or a .cogsure file, not {at[0]!r}. For a pilot's trials, first "
+            "run fit with --participant and --save pilot.cogsure."
+        )
     people = cs.load(at[0]) if names_file(at) else numbers("--at", at)
     given |= {"at": people, "sd": numbers("--sd", sd or []), "parameter": parameter}
     given |= {"significance_level": significance_level, "deadline": deadline}

@@ -159,7 +159,7 @@ class SampleSize(Reportable):
         if not best or "power" not in self.goals or not best["power_error"] >= 0:
             return []
         rows = self.table[self.table.trials == best["trials"]]
-        text = f"The Monte Carlo error of that power is {best['power_error']:.4f}"
+        text = f"The Monte Carlo error of the cheapest design's power is {best['power_error']:.4f}"
         if len(rows) > 1 and best["power"] < 0.999:
             slope = np.gradient(rows.power, rows.participants)[
                 rows.participants == best["participants"]
@@ -260,8 +260,8 @@ def advice(scenario: Scenario, taken: Sequence[str]) -> list[str]:
     """For the user, and so no part of the report. `taken` are the options that a pilot gave."""
     name, analysed = scenario.parameter, scenario.analysed[scenario.parameter]
     rough = (
-        f"A small pilot's estimate of {' and '.join(taken)} is rough: also plan with values of "
-        "your own, such as the smallest effect of interest."
+        f"A small pilot gives only a rough {' and '.join(taken)}. Also plan with values of your "
+        "own, such as the smallest effect of interest."
     )
     skewed = (
         f"If people's {name} is skewed, give parameter='{analysed.name}({name})', with its SD and "

@@ -75,6 +75,7 @@ _HEADINGS = {
 _PLACES = {
     **dict.fromkeys(("loglik", "cv_loglik", "aic", "bic", "g2"), 1),
     **dict.fromkeys(("retest", "retest_lower", "retest_upper", "artefact"), 2),
+    **dict.fromkeys(("difference_reliability", "cost"), 2),
 }
 
 
