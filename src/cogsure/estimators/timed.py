@@ -39,7 +39,7 @@ from cogsure.estimators.guessers import guessers
 from cogsure.estimators.likelihood import Drawn, LikelihoodCells, LikelihoodEstimator, Shared
 from cogsure.models.base.ez import Named
 from cogsure.models.base.parameters import ParameterMap
-from cogsure.models.base.timed import SIGN, TimedModel, by_trial
+from cogsure.models.base.timed import CONTAMINANTS, SIGN, TimedModel, by_trial
 
 # Each cell is simulated so many times over, or more if the study then has fewer than these trials.
 _RUNS, _SIMULATED = 4, 20_000
@@ -171,14 +171,18 @@ class TimedCells(LikelihoodCells):
 
         return self._forecast(request, forecasts.SIMULATED_DRAWS, work)
 
-    def beyond(self, times: Array) -> Array:
-        """For each cell, the share of its trials that the fit puts past its time."""
+    def beyond(self, times: Array, guesses: bool = True) -> Array:
+        """For each cell, the share of its trials that the fit puts past its time; or of its
+        decisions, without `guesses`."""
         total = np.zeros((2, len(self.n)))
         for group, points, *_ in self.timed:
             likelihood, n = cast(TimedLikelihood, group.likelihood), group.n
             cell, count = n[:, Kind.CELL].astype(np.intp), n[:, Kind.COUNT]
+            at = dict(likelihood.values(points, n)[0])
+            if not guesses:
+                at[CONTAMINANTS.name] = 0 * at[CONTAMINANTS.name]
             with np.errstate(all="ignore"):
-                share, _ = likelihood.outlasting(times[cell], likelihood.values(points, n)[0], n)
+                share, _ = likelihood.outlasting(times[cell], at, n)
             for row, values in enumerate((count * share, count)):
                 total[row] += np.bincount(cell.ravel(), values.ravel(), len(self.n))
         return total[0] / total[1].clip(1)
@@ -198,7 +202,8 @@ class TimedCells(LikelihoodCells):
             }
             notes.append(Note(Deadline.CENSORED, missed, values))
         if (cut := cut & ~censored).any():
-            share = np.average(self.beyond(windows.high)[cut], weights=self.n[cut])
+            # How many guesses come too late is an assumption, which the time-outs may contradict.
+            share = np.average(self.beyond(windows.high, guesses=False)[cut], weights=self.n[cut])
             at = Span.of(windows.high[cut & ~windows.stood_in])
             notes.append(
                 Note(

@@ -1,5 +1,7 @@
 """A conflict task as it is really run, from trials that are simulated without cogsure."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,3 +130,13 @@ def test_many_panels_take_two_rows(kind):
     model = cs.Diffusion(free=["drift", "boundary", "ndt", "ndt_range", "contaminants"])
     figure = cs.fit(model, TRIALS.groupby("subject").head(60), participant="subject").plot(kind)
     assert [panel.get_subplotspec().rowspan.start for panel in figure.axes] == [0, 0, 0, 1, 1]
+
+
+def test_the_share_past_a_deadline_is_not_swollen_by_guesses():
+    rng, trials = np.random.default_rng(0), TRIALS.copy()
+    late = (trials.rt >= 0.9).mean()
+    trials.loc[:199, ["rt", "correct"]] = np.c_[rng.uniform(0.1, 0.9, 200), rng.integers(0, 2, 200)]
+    model = cs.Conflict(free=[*TRUTH, "contaminants"], fixed={"tau": 0.1, "ndt_range": 0.1})
+    methods = cs.fit(model, trials, participant=False, deadline=0.9).methods
+    stated = re.search(r"estimated ([\d.]+)% of decisions beyond", methods)
+    assert float(stated[1]) / 100 == pytest.approx(late, abs=0.005)

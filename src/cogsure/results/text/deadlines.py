@@ -52,7 +52,7 @@ def _say(kind: Deadline, note: Note) -> str:
             some = f" in {counted(note.count, 'cell')}" * note["some"]
             return (
                 f"The RTs{some} were fitted as cut off at {span(note['at'])} (truncated), with an "
-                f"estimated {note['share']:.1%} of trials beyond."
+                f"estimated {note['share']:.1%} of decisions beyond."
             )
         case Deadline.CENSORED:
             return _censored(note)
