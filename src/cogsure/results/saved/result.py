@@ -233,6 +233,6 @@ def _column(kind: str | None, values: Any, levels: list[Any]) -> Any:
         return values
     if kind in ("category", "ordered"):
         return pd.Categorical.from_codes(values, levels, kind == "ordered")
-    column = pd.Series(np.array([*levels, None], dtype=object)[values], dtype=object)
+    column = pd.Series(np.array([*levels, np.nan], dtype=object)[values], dtype=object)
     # Text takes the reading pandas' own type for it.
     return column.infer_objects() if kind in ("str", "object") else column.astype(kind)
