@@ -207,3 +207,14 @@ def test_a_flag_that_is_left_out_is_explained(command):
     assert "--model cpt" in error
     flags = "--at", "pilot.csv", "--parameter", "drift"
     assert "first run fit" in command("sample-size", "ddm", 100, *flags)[2]
+
+
+def test_the_stated_error_allows_for_the_correction_at_a_ceiling():
+    study = {
+        "at": {"drift": 2.6, "boundary": 1.6, "ndt": 0.3},
+        "sd": {"drift": 0.7, "boundary": 0.3, "ndt": 0.05},
+        **{"parameter": "drift", "effect": 0.25, "effect_sd": 0.15, "participants": 24},
+    }
+    rows = [cs.sample_size(cs.DDM(), 120, trials=120, rng=seed, **study).table for seed in range(8)]
+    spread = np.std([row.power[0] for row in rows], ddof=1)
+    assert 0.5 < np.mean([row.power_error[0] for row in rows]) / spread < 3

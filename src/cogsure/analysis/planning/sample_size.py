@@ -13,6 +13,7 @@ from scipy.special import gammaln, ncfdtr, stdtrit
 
 from cogsure.analysis.planning.joint import Informed, evenness
 from cogsure.analysis.planning.scenario import FOLDS, Scenario
+from cogsure.analysis.population import ceiling
 from cogsure.analysis.population.latent import MOST_APART
 from cogsure.analysis.population.measurements import Measurements
 from cogsure.core.arrays import Array, Seed, generator
@@ -23,6 +24,8 @@ from cogsure.engines.likelihood.identification import unidentified
 
 # The people in a fold, if each is simulated and fitted; and if only their information is needed.
 FITTED, INFORMED = 32, 64
+# The cells of a study of usual size. A far larger one takes on more noise at a ceiling.
+_USUAL = 100
 # The numbers of people at which a joint population's precision is found. It changes slowly.
 _SIZES = np.array([8, 32, 128, 512])
 
@@ -45,7 +48,7 @@ class Expectation(NamedTuple):
 def expect(
     experiment: Experiment, scenario: Scenario, common: Collection[str], rng: Seed, workers: int
 ) -> list[Expectation]:
-    """From all the people, and then without each fold. The analysis takes the `common` parameters
+    """From all the people, and then from each half. The analysis takes the `common` parameters
     to be the same in a person's conditions."""
     if scenario.joint:
         return list(_informed(experiment, scenario, common, rng))
@@ -53,7 +56,10 @@ def expect(
 
 
 def _folds(people: int) -> list[Array]:
-    return [np.arange(people) * FOLDS // people != fold for fold in range(-1, FOLDS)]
+    """Everyone, and then balanced halves of the runs. An estimate from half differs from the whole
+    one by about its error, even if it moves in jumps, as the correction at a ceiling does."""
+    run = np.arange(people) * FOLDS // people
+    return [np.bitwise_count(run & half) % 2 == 0 for half in range(FOLDS)]
 
 
 def _informed(
@@ -122,8 +128,7 @@ def _fitted(
     trials = experiment.simulate(stream, {name: values[:, None] for name, values in truth.items()})
     # A whole-number seed gives both conditions the same draws, which cancel in the effect.
     fitted = experiment.fit(trials, Settings(rng=int(stream.integers(2**32)), workers=workers))
-    # As in a study of usual size: a far larger one takes on more noise at a ceiling.
-    measured = Measurements.of(fitted, size=100)
+    measured = Measurements.of(fitted, _USUAL)
     rows = [measured.names.index(name) for name in people]
     at = list(people).index(scenario.parameter)
 
@@ -135,7 +140,7 @@ def _fitted(
     known = np.isfinite(measured.values).all(1)
     if known.sum() < count / 2:
         nothing = np.full((conditions, conditions), np.nan)
-        yield from [Expectation(nothing[0], nothing, nothing, np.nan)] * (1 + FOLDS)
+        yield from [Expectation(nothing[0], nothing, nothing, np.nan)] * FOLDS
         return
     assert fitted.sampling is not None
     design = np.column_stack(
@@ -150,8 +155,14 @@ def _fitted(
         means.append(np.where(sound, draws, 0).sum(2) / size[..., 0])
         gaps = np.where(sound, draws - means[-1][..., None], 0)
         scatters.append(gaps @ gaps.mT / (size - 1))
-    for kept in _folds(count):
-        x, y = design[known & kept], correction[known & kept]
+    # All the cells together decide the correction at a ceiling, so each half must decide anew.
+    folds, rare = _folds(count), list(fitted.rare())
+    shifts = [
+        sum(ceiling.correct(own, known & kept, _USUAL)[0][:, rows[at]] for own in rare)
+        for kept in folds
+    ]
+    for kept, shift in zip(folds, shifts, strict=True):
+        x, y = design[known & kept], (correction + (shift - shifts[0]))[known & kept]
         line = np.linalg.lstsq(x, y)[0]
         slopes, rest = line[1:] + np.eye(len(rows))[at], np.var(y - x @ line, ddof=len(line))
         expected = line[0] + np.array(means) @ slopes
@@ -167,7 +178,7 @@ def predict(
     """For (sizes,) total numbers of people: the power of the two-sided test at this `level`, with
     its Monte Carlo error; the mean width of its interval; and test-retest reliabilities."""
     found, *folds = (_predict(own, scenario, participants, level) for own in expectations)
-    error = np.std([fold["power"] for fold in folds], 0) * np.sqrt(FOLDS - 1)
+    error = np.sqrt(np.mean([(fold["power"] - found["power"]) ** 2 for fold in folds], 0))
     return {"power": found.pop("power"), "power_error": error, **found}
 
 
