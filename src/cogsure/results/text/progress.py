@@ -52,6 +52,13 @@ def _bar(description: str) -> Iterator[Callable[[int], object]]:
     elif console.is_terminal:
         with Progress(console=console, transient=True) as bars:
             task = bars.add_task(escape(description))
-            yield lambda percent: bars.update(task, completed=percent)
+
+            def move(percent: int) -> None:
+                # A verb's next stage starts again from 0, and has its own time to go.
+                if percent < bars.tasks[0].completed:
+                    bars.reset(task)
+                bars.update(task, completed=percent)
+
+            yield move
     else:
         yield lambda _: None
