@@ -115,7 +115,7 @@ def test_a_short_call_starts_nothing(tmp_path):
         """
         import sys
         parallel.run(abs, range(100), -1)
-        print({"cloudpickle", "joblib", "subprocess"} & set(sys.modules))
+        print({"cloudpickle", "joblib", "cogsure.core.parallel.processes"} & set(sys.modules))
         """,
     )
     assert running.communicate(timeout=120) == ("set()\n", "")
