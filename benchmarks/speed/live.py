@@ -19,6 +19,7 @@ from benchmarks.plain.perception import Observer
 from benchmarks.planning.telling_apart import MODELS, POOL
 
 DIFFUSION = {"drift": 1.5, "boundary": 1.4, "ndt": 0.3}
+UNEVEN = {"ndt_range": 0.1, "contaminants": 0.02, "fast_guesses": 0.01}
 
 
 def update(live, trial):
@@ -75,6 +76,7 @@ def rivals(n):
 CASES = {
     "DDM": partial(watched, cs.DDM(), DIFFUSION),
     "robust DDM": partial(watched, cs.DDM(robust=True), DIFFUSION),
+    "Diffusion": partial(watched, cs.Diffusion(), DIFFUSION | UNEVEN),
     "CDM": partial(watched, cs.CDM(), {"angle": 0.1, **DIFFUSION}),
     "SDT": partial(watched, cs.SDT(), {"d_prime": 1.5, "criterion": 0.2}),
     "delta rule": partial(learning, USUAL),

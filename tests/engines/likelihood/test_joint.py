@@ -43,7 +43,7 @@ def choices(people, n, seed=0):
 def test_anchors_span_just_what_the_terms_do(seed, terms):
     rng = np.random.default_rng(seed)
     matrix = rng.integers(-1, 2, (7, terms)) * 10.0 ** rng.integers(-3, 4, terms)
-    own, weights = Anchors.of(matrix, np.arange(7)), rng.normal(size=terms)
+    own, weights = Anchors.of(matrix), rng.normal(size=terms)
     values = matrix @ weights
     assert own.weights @ values[own.rows] == pytest.approx(values, abs=1e-6)
     assert matrix[:, own.terms] @ own.solve @ values[own.rows] == pytest.approx(values, abs=1e-6)

@@ -77,6 +77,10 @@ class Likelihood(ABC):
     def expect(self, points: Array, n: Array) -> Array:
         """A y whose log-likelihood is, at any point, the mean of those that `sample` would give."""
 
+    def gradient(self, points: Array, y: Array, n: Array) -> tuple[Array, Array]:
+        """The first two of `evaluate`."""
+        return self.evaluate(points, y, n)[:2]
+
     def loglik(self, points: Array, y: Array, n: Array) -> Array:
         """That of `evaluate`, where nothing else is wanted."""
         return self.evaluate(points, y, n)[0]

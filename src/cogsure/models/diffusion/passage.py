@@ -253,7 +253,10 @@ def _in_use(at: ByKind, wanted: Collection[str]) -> list[str]:
 
 
 def _flat(values: Array, shape: tuple[int, ...]) -> Array:
-    return np.broadcast_to(values, shape).ravel()
+    # On a few trials, several times as quick as broadcast_to.
+    flat = np.empty(shape)
+    flat[...] = values
+    return flat.ravel()
 
 
 def _log_nodes(low: Array, high: Array, count: int) -> tuple[Array, Array, Array, Array]:

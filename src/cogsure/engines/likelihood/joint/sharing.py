@@ -41,9 +41,17 @@ class Sharing:
         used = np.flatnonzero(trials)
         used = used[np.argsort(self.person[self.cell[used]], kind="stable")]
         indices, starts = np.unique(self.person[self.cell[used]], return_index=True)
-        found = []
+        found, known = [], dict[tuple[int, bytes], Anchors]()
+
+        def anchored(name: str, rows: Array) -> Anchors:
+            """Most people have the same design, and most parameters the same formula."""
+            matrix = self._matrix(name, rows)
+            if (key := (len(rows), matrix.tobytes())) not in known:
+                known[key] = Anchors.of(matrix)
+            return known[key]._replace(rows=rows[known[key].rows])
+
         for index, rows in zip(indices.tolist(), np.split(used, starts[1:]), strict=False):
-            anchors = {name: self._anchors(name, rows) for name in names}
+            anchors = {name: anchored(name, rows) for name in names}
             found.append(person := Person(index, rows, trials[rows], anchors))
             if sum(person.widths) > MAX_PARAMETERS:
                 if not (self.covariates or self.linked):
@@ -54,12 +62,12 @@ class Sharing:
                 )
         return found
 
-    def _anchors(self, name: str, rows: Array) -> "Anchors":
+    def _matrix(self, name: str, rows: Array) -> Array:
         """A parameter with no formula is free in each cell of `by`."""
         if name in self.matrices:
-            return Anchors.of(self.matrices[name][rows], rows)
+            return np.asarray(self.matrices[name][rows], float)
         own = self.free[rows]
-        return Anchors.of(1.0 * (own[:, None] == np.unique(own)[: MAX_PARAMETERS + 1]), rows)
+        return 1.0 * (own[:, None] == np.unique(own)[: MAX_PARAMETERS + 1])
 
 
 @dataclass(frozen=True)
@@ -94,7 +102,9 @@ class Anchors(NamedTuple):
         return bool(np.isin(self.weights, (0, 1)).all() and (self.weights.sum(1) == 1).all())
 
     @classmethod
-    def of(cls, matrix: Array, rows: Array) -> "Anchors":
+    def of(cls, matrix: Array) -> "Anchors":
+        """With `rows` that are the matrix's own."""
+        rows = np.arange(len(matrix))
         # A term that is constant in a person, such as their group, goes into the earlier ones.
         terms = independent(matrix, MAX_PARAMETERS)
         if not terms:

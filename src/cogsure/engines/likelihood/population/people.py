@@ -137,8 +137,8 @@ class People:
             loglik, score = np.empty(len(points)), np.empty(points.shape)
             for span in parallel.spans(len(points), max(_HELD // group.y[0].size, 1)):
                 rows = np.arange(span.start, span.stop) // len(nodes)
-                found = group.likelihood.evaluate(points[span], group.y[rows], group.n[rows])
-                loglik[span], score[span] = found[:2]
+                found = group.likelihood.gradient(points[span], group.y[rows], group.n[rows])
+                loglik[span], score[span] = found
             score *= own.slopes(points)
             return loglik.reshape(linked.shape[:2]), score.reshape(linked.shape) @ spread
 

@@ -62,8 +62,13 @@ def group_timed(
     answered = np.bincount(owner[order], trials["response"][order] >= 0, len(sizes))
     few = (answered > 0) & (answered < 2 * len(likelihood.space.names))
     # With all its RTs at a few times, a likelihood is as high as the model can be made narrow.
-    distinct = np.unique(owner[order] + 1j * trials["rt"][order]).real.astype(int)
-    flat = (answered > 0) & ~few & (np.bincount(distinct, minlength=len(sizes)) < _DISTINCT)
+    times = trials["rt"][order]
+    for _ in range(_DISTINCT - 1):
+        fastest = np.full(len(sizes), np.inf)
+        np.minimum.at(fastest, owner[order], times)
+        times = np.where(times > fastest[owner[order]], times, np.inf)
+    varied = np.bincount(owner[order], times < np.inf, len(sizes)) > 0
+    flat = (answered > 0) & ~few & ~varied
     lengths = np.ceil(_GROWTH ** np.ceil(np.log(sizes.clip(1)) / np.log(_GROWTH))).astype(int)
     nodes, groups = likelihood.nodes(np.empty((0, len(likelihood.space.names)))), []
     for length in np.unique(lengths[usable := (answered > 0) & ~few & ~flat]).tolist():

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, generator
-from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each
+from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, each, gram
 from cogsure.engines.likelihood.root_law import gaussian_roots
 from cogsure.engines.likelihood.timed.packing import (
     GUESSING,
@@ -25,7 +25,7 @@ from cogsure.models.base.timed import SIGN, Responses, TimedModel, by_trial
 from cogsure.models.diffusion.ddm import DDM
 
 # The trials in one call of the model.
-_BLOCK = 30_000
+_BLOCK = 24_000
 # With no contaminants at all, a trial that no decision explains would have an infinite slope.
 _RAREST = 1e-7
 _GUESSES = ("contaminants", "fast_guesses")
@@ -51,30 +51,49 @@ class TimedLikelihood(Likelihood):
         self.timed, self.map = model, mapped or ParameterMap(model, {}, {})
         super().__init__(mapped or model)
         self._guesses = [name for name in _GUESSES if name in model.free or model.fixed.get(name)]
-        self._mixed = "contaminants" in self._guesses
+        self._free, self._mixed = model.free, "contaminants" in self._guesses
         rare = [self.map.owner(name) in _GUESSES for name in self.space.names]
         self._least = np.select([self.space.squared, rare], [LEAST, _RAREST], -np.inf)
 
     def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
-        parts = []
+        return self._up_to(2, points, y, n)
+
+    def gradient(self, points: Array, y: Array, n: Array) -> tuple[Array, Array]:
+        return self._up_to(1, points, y, n)[:2]
+
+    def loglik(self, points: Array, y: Array, n: Array) -> Array:
+        return self._up_to(0, points, y, n)[0]
+
+    def _up_to(self, order: int, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
+        """As `evaluate`, but the trials add nothing to the derivatives past this `order`."""
+        loglik, score = np.empty(len(points)), np.zeros(points.shape)
+        curvature, wanted = np.zeros((*points.shape, points.shape[1])), self._free if order else ()
         with np.errstate(all="ignore"):
+            at, chain = self.values(points, n)
             for rows in self._blocks(y):
-                at, chain = self.values(points[rows], n[rows])
-                terms, slopes = self.terms(at, y[rows], n[rows], self.timed.free)
-                weight, kind = y[rows, WEIGHT], y[rows, KIND].astype(np.intp)
-                jacobian = np.empty((len(weight), points.shape[1], weight.shape[1]))
-                for name, place in self.map.places.items():
-                    if name not in chain:
-                        jacobian[:, place.start] = slopes[name]
-                        continue
-                    for row, own in enumerate(chain[name].swapaxes(0, 1), place.start):
-                        np.multiply(slopes[name], by_trial(own, kind), out=jacobian[:, row])
-                weighted = jacobian * weight[:, None]
-                found = [_total(terms, weight), np.matvec(jacobian, weight), weighted @ jacobian.mT]
-                parts.append(self.held_positive(at, chain, *found))
-            loglik, score, curvature = map(np.concatenate, zip(*parts, strict=True))
+                own, weight = {name: values[rows] for name, values in at.items()}, y[rows, WEIGHT]
+                terms, slopes = self.terms(own, y[rows], n[rows], wanted)
+                loglik[rows] = _total(terms, weight)
+                if order:
+                    jacobian = self._chained(slopes, chain, y[rows], rows)
+                    score[rows] = np.matvec(jacobian, weight)
+                if order > 1:
+                    curvature[rows] = gram(jacobian, weight)
+            loglik, score, curvature = self.held_positive(at, chain, loglik, score, curvature)
             scale = self.space.slope(points)
             return defined(loglik, score * scale, curvature * scale[:, None] * scale[..., None])
+
+    def _chained(self, slopes: ByName, chain: ByName, y: Array, rows: slice) -> Array:
+        """(N, P, T): each trial's slopes in the coefficients, for these rows of the `chain`."""
+        jacobian = np.empty((len(y), len(self.space.names), y.shape[2]))
+        kind = y[:, KIND].astype(np.intp)
+        for name, place in self.map.places.items():
+            if name not in chain:
+                jacobian[:, place.start] = slopes[name]
+                continue
+            for row, own in enumerate(chain[name][rows].swapaxes(0, 1), place.start):
+                np.multiply(slopes[name], by_trial(own, kind), out=jacobian[:, row])
+        return jacobian
 
     def floored(self, points: Array, y: Array, n: Array, floor: Array) -> Array:
         terms, _ = self.terms(self.values(points, n)[0], y, n, ())
@@ -102,7 +121,8 @@ class TimedLikelihood(Likelihood):
         """Every parameter and input by kind, and the mapped ones' slopes in their coefficients."""
         first = len(Kind) + len(self.timed.inputs)
         at, chain = self.map.values(self.natural(points), n[:, first:])
-        at |= {name: np.full((len(n), 1), value) for name, value in self.timed.fixed.items()}
+        fixed = np.array(list(self.timed.fixed.values()))[:, None, None].repeat(len(n), 1)
+        at |= dict(zip(self.timed.fixed, fixed, strict=True))
         at |= {column.name: n[:, row] for row, column in enumerate(self.timed.inputs, len(Kind))}
         return at | {SIGN: n[:, Kind.SIGN]}, chain
 
@@ -379,7 +399,7 @@ def _mixture(
 
 
 def _total(terms: Array, weight: Array) -> Array:
-    return np.vecdot(np.where(weight > 0, terms, 0), weight)
+    return np.vecdot(terms if weight.min() > 0 else np.where(weight > 0, terms, 0), weight)
 
 
 def _grid(lead: Array, n: Array, responses: int) -> Array:

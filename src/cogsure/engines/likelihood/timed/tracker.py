@@ -30,12 +30,12 @@ class TimedTracker(Tracker):
         # A biased model needs to know which response it was, and which was due.
         sides = [Column("response", "binary"), Column("stimulus", "binary")]
         self.columns = (rt, *(sides if model.biased else [outcome]), *model.inputs)
-        self._rows: list[list[float]] = []
+        self._table: Array = np.empty((0, len(self.columns)))
         self._point: Array | None = None
 
     def add(self, trial: Mapping[str, float]) -> None:
-        self._rows.append([trial[column.name] for column in self.columns])
-        likelihood, model, table = self._likelihood, self._likelihood.timed, np.array(self._rows)
+        table = self._table = np.vstack([self._table, [trial[one.name] for one in self.columns]])
+        likelihood, model = self._likelihood, self._likelihood.timed
         columns = {
             column.name: values for column, values in zip(self.columns, table.T, strict=True)
         }
