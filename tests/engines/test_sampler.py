@@ -36,24 +36,28 @@ def test_capping_keeps_points_in_play_and_impossible_ones_out():
     assert sampler.effective(sampler.capped(np.array([steep, few]), 2)) == pytest.approx([16, 3])
 
 
-def test_a_curved_ridge_is_followed():
-    def banana(points):
-        x, y = points.T
-        across = np.column_stack([-x, np.ones(len(x))]) / 0.2
-        information = across[..., None] * across[:, None] + np.diag([1, 0])
-        return -(x**2 + ((y - x**2 / 2) / 0.2) ** 2) / 2 - np.log(0.4 * np.pi), information
+def banana(points):
+    x, y = points.T
+    across = np.column_stack([-x, np.ones(len(x))]) / 0.2
+    information = across[..., None] * across[:, None] + np.diag([1, 0])
+    return -(x**2 + ((y - x**2 / 2) / 0.2) ** 2) / 2 - np.log(0.4 * np.pi), information
 
-    found = sampler.integrate(banana, SQUARE, np.zeros(2), np.diag([1.0, 25]), 4096, 0)
+
+@pytest.mark.parametrize(("run", "size"), [(sampler.integrate, 4096), (sampler.gather, 8000)])
+def test_a_curved_ridge_is_followed(run, size):
+    """Gathered points are less even than one lattice's, so it takes more to be as exact."""
+    found = run(banana, SQUARE, np.zeros(2), np.diag([1.0, 25]), size, 0)
     mean, covariance = sampler.moments(found.points, found.weights)
-    assert found.effective > 4096 / 3
+    assert found.effective > size / 3
     assert found.mass == pytest.approx(1, abs=0.02)
     assert mean == pytest.approx([0, 0.5], abs=0.03)
     assert covariance.diagonal() == pytest.approx([1, 0.54], rel=0.15)
 
 
-def test_a_target_with_no_mass_gives_no_points():
+@pytest.mark.parametrize("run", [sampler.integrate, sampler.gather])
+def test_a_target_with_no_mass_gives_no_points(run):
     def nothing(points):
         return np.full(len(points), -np.inf), np.zeros((len(points), 2, 2))
 
-    found = sampler.integrate(nothing, SQUARE, np.zeros(2), np.eye(2), 256, 0)
+    found = run(nothing, SQUARE, np.zeros(2), np.eye(2), 256, 0)
     assert (len(found.points), found.mass, found.effective) == (0, 0, 0)

@@ -1,7 +1,8 @@
 """The one importance sampler: proposals, weights, and how the weights choose the next proposal.
 
-`integrate` runs it on a fixed target. A live posterior, whose target moves with each trial, and a
-prior shift, which has many targets at once, take the same parts through their own loops.
+`integrate` and `gather` run it on a fixed target. A live posterior, whose target moves with each
+trial, and a prior shift, which has many targets at once, take the same parts through their own
+loops.
 """
 
 from collections.abc import Callable
@@ -107,9 +108,44 @@ class Weighted(NamedTuple):
     #: The integral of the target.
     mass: float
 
+    @classmethod
+    def of(cls, points: Array, log_weights: Array) -> "Weighted":
+        if not (mass := np.exp(log_weights).mean()):
+            return cls(points[:0], log_weights[:0], 0)
+        return cls(points, normalized(log_weights.copy()), mass)
+
     @property
     def effective(self) -> float:
         return float(effective(self.weights)) if self.mass else 0.0
+
+
+class _Mixture(NamedTuple):
+    """Proposals, and a grid that takes what their shares leave."""
+
+    space: Space
+    proposals: Proposal
+    shares: Array
+    grid: float
+
+    @classmethod
+    def of(cls, space: Space, proposals: Proposal, shares: Array) -> "_Mixture":
+        grid = _GRID_SHARE.get(len(space.names), 0.02) * space.bounded.all()
+        return cls(space, proposals, (1 - grid) * shares, grid)
+
+    @classmethod
+    def first(cls, space: Space, centre: Array, start: Array) -> "_Mixture":
+        proposals = Proposal.of(np.array([centre, centre]), np.array([start, 4 * start]))
+        return cls.of(space, proposals, np.array([0.7, 0.3]))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        choice, *uniform = lattice.uniform(len(self.space.names) + 1, count, rng)
+        cube, which = np.transpose(uniform), self.shares.cumsum().searchsorted(choice)
+        points = self.proposals.draw(cube, which.clip(max=len(self.shares) - 1))
+        points[which == len(self.shares)] = self.space.fill(cube[which == len(self.shares)])
+        return points
+
+    def density(self, points: Array) -> Array:
+        return self.shares @ self.proposals.density(points) + self.grid * self.space.density(points)
 
 
 def integrate(
@@ -120,39 +156,62 @@ def integrate(
     They come from a mixture of proposals and a grid. There are none if the target has no mass.
     """
     rng, start = generator(rng, 0), space.covariance(information)
-    grid = _GRID_SHARE.get(len(centre), 0.02) * space.bounded.all()
-    proposals = Proposal.of(np.array([centre, centre]), np.array([start, 4 * start]))
-    shares = np.array([0.7, 0.3])
-    count, pilots, best = _PILOT * max(1, len(centre) // 3), _ROUNDS, 0.0
+    mixture = _Mixture.first(space, centre, start)
+    count, pilots, best = _pilot(space), _ROUNDS, 0.0
     while True:
-        choice, *uniform = lattice.uniform(len(centre) + 1, count, rng)
-        cube, shares = np.transpose(uniform), (1 - grid) * shares
-        which = shares.cumsum().searchsorted(choice)
-        points = proposals.draw(cube, which.clip(max=len(shares) - 1))
-        points[which == len(shares)] = space.fill(cube[which == len(shares)])
-        log_density, local = target(points)
-        density = shares @ proposals.density(points) + grid * space.density(points)
-        log_weights = log_density - np.log(density)
-        if not (mass := np.exp(log_weights).mean()):
-            return Weighted(points[:0], log_weights[:0], 0)
-        found, most = Weighted(points, normalized(log_weights.copy()), mass), max(MAX_POINTS, size)
+        log_density, local = target(points := mixture.draw(count, rng))
+        log_weights = log_density - np.log(mixture.density(points))
+        if not (found := Weighted.of(points, log_weights)).mass:
+            return found
         if pilots:
             efficiency = found.effective / count
             levelled = pilots < _ROUNDS and 0.15 < efficiency < 1.5 * best
             pilots, best = 0 if efficiency > 0.6 or levelled else pilots - 1, max(best, efficiency)
             count = count if pilots else size
-        elif found.effective >= size / 3 or count >= most:
+        elif found.effective >= size / 3 or count >= (most := max(MAX_POINTS, size)):
             return found
         else:
             count = min(count * (4 if found.effective < size / 6 else 2), most)
-        weights = capped(log_weights, len(centre))
-        proposals, shares = _adapt(space, points, weights, local, centre, start)
+        mixture = _adapt(space, points, capped(log_weights, len(centre)), local, centre, start)
+
+
+def gather(
+    target: Target, space: Space, centre: Array, information: Array, worth: float, rng: Seed
+) -> Weighted:
+    """As `integrate`, for a costly target: points that are `worth` so many equal ones.
+
+    Every round's points are kept, as draws from all the rounds' mixtures together (Cornuet et al.,
+    2012). That takes fewer, but gives up the evenness of a single lattice.
+    """
+    rng, start = generator(rng, 0), space.covariance(information)
+    mixture, size = _Mixture.first(space, centre, start), len(centre)
+    rounds: list[tuple[int, _Mixture]] = []
+    points, local = np.empty((0, size)), np.empty((0, size, size))
+    log_density, expected = np.empty((2, 0))
+    while True:
+        new = mixture.draw(count := _pilot(space) * 2 ** (len(rounds) // _ROUNDS), rng)
+        earlier = sum((drawn * own.density(new) for drawn, own in rounds), np.zeros(count))
+        pairs = zip((points, log_density, local), (new, *target(new)), strict=True)
+        points, log_density, local = map(np.concatenate, pairs)
+        expected = np.append(expected, earlier) + count * mixture.density(points)
+        rounds.append((count, mixture))
+        log_weights = log_density - np.log(expected / len(points))
+        found = Weighted.of(points, log_weights)
+        # The first mixture had not been led along any ridge, so later ones must have their say.
+        enough = found.effective >= worth and len(points) > _pilot(space) + 2 * worth
+        if enough or not found.mass or len(points) >= MAX_POINTS:
+            return found
+        mixture = _adapt(space, points, capped(log_weights, size), local, centre, start)
+
+
+def _pilot(space: Space) -> int:
+    return _PILOT * max(1, len(space.names) // 3)
 
 
 def _adapt(
     space: Space, points: Array, weights: Array, local: Array, centre: Array, start: Array
-) -> tuple[Proposal, Array]:
-    """Proposals for the bulk and the tails, small ones that follow a ridge, and their shares."""
+) -> _Mixture:
+    """Proposals for the bulk and the tails, and small ones that follow a ridge."""
     mean, spread = moments(points, weights)
     trust = 1 / (1 + 2 * len(centre) / effective(weights))
     spread = trust * spread + (1 - trust) * start
@@ -172,7 +231,7 @@ def _adapt(
         shares = shares * (densities @ (weights / (shares @ densities)))
     shares = 0.9 * shares / shares.sum()
     shares[2] += 0.1
-    return proposals, shares
+    return _Mixture.of(space, proposals, shares)
 
 
 def _root(covariance: Array) -> Array:

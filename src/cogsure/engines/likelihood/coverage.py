@@ -31,7 +31,7 @@ def covers(group: Group, best: Optima, truth: Array, level: float) -> Array:
             return deviance_root(drop, lost) <= end[rows]
 
     # Often the whole truth fits well enough, and then so does the best fit with any part of it.
-    inside = passes(np.arange(len(cell)), likelihood.evaluate(points, y, n)[0][cell], 0 * cell)
+    inside = passes(np.arange(len(cell)), likelihood.loglik(points, y, n)[cell], 0 * cell)
     for others in (points, best.points):
         if len(rows := np.flatnonzero(~inside)):
             own, held = cell[rows], np.eye(len(space.names), dtype=bool)[index[rows]]

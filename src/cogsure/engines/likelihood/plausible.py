@@ -10,8 +10,8 @@ from cogsure.core.arrays import Array, generator
 from cogsure.engines import sampler
 from cogsure.engines.likelihood.likelihood import Likelihood, each
 
-# The draws whose deviance is looked at, and the weighted points that may replace them all.
-_PROBES, _POINTS = 50, 1024
+# The draws whose deviance is looked at, and what weighted points that replace them all are worth.
+_PROBES, _WORTH = 50, 350
 
 
 def plausible(
@@ -41,7 +41,7 @@ def plausible(
         return density, local / dispersion
 
     top = volume(information)
-    found = sampler.integrate(target, space, centre[0], information[0] / dispersion, _POINTS, 0)
+    found = sampler.gather(target, space, centre[0], information[0] / dispersion, _WORTH, 0)
     if not found.mass:
         return points
     picks = found.weights.cumsum().searchsorted((np.arange(count) + 0.5) / count)

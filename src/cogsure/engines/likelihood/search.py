@@ -75,7 +75,7 @@ def summit(
         starts, loglik = nodes.best(y, n, REGIONS)
         tried = loglik >= np.sort(loglik)[:, -_BEST_REGIONS, None]
     elif behind < np.inf and likelihood.far_end(starts[:, 0]):
-        loglik = np.stack([likelihood.evaluate(own, y, n)[0] for own in starts.swapaxes(0, 1)], 1)
+        loglik = np.stack([likelihood.loglik(own, y, n) for own in starts.swapaxes(0, 1)], 1)
         tried = loglik >= loglik.max(1, keepdims=True) - behind
     else:
         tried = np.ones(starts.shape[:2], bool)
@@ -95,7 +95,7 @@ def with_far_end(
         return optima
     tried, tolerance = np.ones(len(y), bool), likelihood.tolerance**0.5
     if behind < np.inf:
-        tried, tolerance = likelihood.evaluate(end[0], y, n)[0] > best.loglik - behind, TOLERANCE
+        tried, tolerance = likelihood.loglik(end[0], y, n) > best.loglik - behind, TOLERANCE
     found = explore(likelihood, y, n, end[0][:, None], tried[:, None], tolerance, end[1])
     return Optima(*(np.concatenate(pair, 1) for pair in zip(optima, found, strict=True)))
 

@@ -67,13 +67,13 @@ class TimedExperiment(LikelihoodExperiment):
         likelihood, points = self.likelihood, case.space.points({**at, **nodes})
         y = likelihood.expect(case.truth[None], case.n)
         peak, found = (
-            likelihood.evaluate(case.truth[None], y, case.n)[0],
+            likelihood.loglik(case.truth[None], y, case.n),
             np.empty((2, len(points))),
         )
         for rows in parallel.spans(len(points), 1000):
             count = len(points[rows])
-            found[0, rows] = (
-                peak - likelihood.evaluate(points[rows], each(y, count), each(case.n, count))[0]
+            found[0, rows] = peak - likelihood.loglik(
+                points[rows], each(y, count), each(case.n, count)
             )
             found[1, rows] = case.divergence(points[rows])[0]
         return np.where(found < 1e90, found.clip(0), np.inf)
