@@ -76,7 +76,7 @@ class Fault(Enum):
     #: A learner's trial numbers skip on this `share` of steps. Its choices are fitted better, by a
     #: `gain` in log-likelihood, if its values are carried over blocks, or restarted in conditions.
     SKIPPED_TRIALS, CARRIED, RESTARTED = auto(), auto(), auto()
-    #: Or they are, by a `gain`, if its values start in the `middle` of the rewards.
+    #: Or they are, by a `gain`, if its values start at another `value`.
     START = auto()
     #: Its rewards look like a running total.
     TOTAL = auto()

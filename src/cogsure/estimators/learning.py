@@ -53,6 +53,9 @@ from cogsure.models.learning.task import options_of
 _UNNUMBERED = "no trial number"
 # A wrong start, or a wrong division into blocks, fits so much better in under 1% of studies.
 _BETTER = 5.0
+# People's own fits lean toward too high a start, which more people do not average away. In runs
+# of 40 to 200 trials that gains up to 0.2 a person, or under half of what a free parameter would.
+_LEANING = 0.25
 # Past this share of steps, the trial numbers that are skipped are more than a few missed trials.
 _SKIPPED = 0.05
 # A learning curve has about this many points, and more if each would pool over so many trials.
@@ -107,23 +110,33 @@ class LearnerCells(ScoredCells):
             # The other checks would only send the user after the wrong cause.
             return [Note(Fault.TOTAL, parameters=self.model.free)]
         notes, skipped = [*super().judge(), *self._other_blocks()], self.runs.skipped
-        # With an open start, the fit has already tried that.
-        if not self.model.open_start:
-            middle = rewards.middle(self.data.rows.columns)
-            if gain := self.gain_from_start(middle):
-                values = {"middle": middle, "gain": gain}
-                notes.append(Note(Fault.START, values=values, parameters=self.model.free))
+        # An open start is where the fit found it best.
+        if not self.model.open_start and (better := self.better_start()):
+            values = dict(zip(("value", "gain"), better, strict=True))
+            notes.append(Note(Fault.START, values=values, parameters=self.model.free))
         fault = Note(Fault.SKIPPED_TRIALS, values={"share": skipped}, parameters=self.model.free)
         return notes + [fault] * (skipped > _SKIPPED)
 
-    def gain_from_start(self, value: float) -> float:
-        """In log-likelihood, if the values started there; or 0, if that is not clearly better."""
-        if not (self.placed and (shift := value - np.nan_to_num(self.model.initial))):
-            return 0
-        gains = np.concatenate([what_if.shifted(one, shift) for one in self.placed])
+    def better_start(self) -> tuple[float, float] | None:
+        """A first value for everyone that fits clearly better, and its gain in log-likelihood."""
+        middle, own = rewards.middle(self.data.rows.columns), self._start
+        if not (middle and self.placed and np.isfinite(own)):
+            return None
+        value, gains = what_if.likeliest_start(self.placed, own, 2 * middle, _BETTER)
         # Where choices show little, the sum over many people is large by chance alone.
-        clear = gains.sum() > max(_BETTER, 2 * gains.std() * len(gains) ** 0.5)
-        return float(gains.sum() * clear)
+        clear = gains.sum() > max(
+            _BETTER + _LEANING * len(gains), 2 * gains.std() * len(gains) ** 0.5
+        )
+        return (value, float(gains.sum())) if clear else None
+
+    @property
+    def _start(self) -> float:
+        """The value that every option of everyone has at first; NaN if there is no such thing."""
+        if np.isfinite(self.model.initial) or "value" not in (states := self._history[0]):
+            return self.model.initial
+        first = np.unique(states["value"][:, self.runs.first])
+        first = first[np.isfinite(first)]
+        return float(first[0]) if len(first) == 1 else np.nan
 
     def explained(self) -> Self:
         """With the cause in place of the symptoms, where a person's choices show no learning."""
@@ -338,14 +351,14 @@ class LearnerEstimator(TrialEstimator):
 
     def fit(self, data: Dataset, settings: Settings, sharing: Sharing | None = None) -> Cells:
         model, columns = self.model, data.rows.columns
-        if not (model.open_start and (middle := rewards.middle(columns))):
-            return self._fit(model, data, settings, sharing).explained()
-        usual, other = model, model.starting_at(middle)
-        if rewards.one_sided(columns):
-            usual, other = other, usual
-        cells = self._fit(usual, data, settings, sharing)
-        if cells.gain_from_start(other.initial):
-            cells = self._fit(other, data, settings, sharing)
+        if model.open_start and rewards.one_sided(columns):
+            model = model.starting_at(rewards.middle(columns))
+        cells = self._fit(model, data, settings, sharing)
+        # Climbs from a start that was far off can stall, so the new fit looks once more.
+        for _ in range(2 * model.open_start):
+            if not (better := cells.better_start()):
+                break
+            cells = self._fit(model.starting_at(better[0]), data, settings, sharing)
         return cells.explained()
 
     @staticmethod

@@ -32,13 +32,17 @@ def fit(trials, model=None, **options):
     return cs.fit(model or cs.DeltaRule(), trials, participant="subject", n_resamples=50, **options)
 
 
-@pytest.mark.parametrize(("start", "points"), [(0, False), (0.5, False), (0, True), (50, True)])
+@pytest.mark.parametrize(
+    ("start", "points"),
+    [(0, False), (0.5, False), (0.35, False), (0, True), (35, True), (50, True)],
+)
 def test_the_start_is_found_so_that_groups_differ_only_where_they_do(start, points):
     found = fit(study(start, points), formula="~ slow")
-    assert found.model.initial == start
-    assert f"values start at {start}" in found.methods
+    assert found.model.initial == pytest.approx(start, abs=5 if points else 0.05 + 1e-9)
+    assert f"values start at {found.model.initial:g}," in found.methods
     level, change = found.effects.query("parameter == 'sensitivity'").itertuples()
-    assert level.lower < np.log(0.09 if points else 4) < level.upper
+    # From a start of 0, it is 25 to 50% too low.
+    assert np.exp(level.estimate) == pytest.approx(0.09 if points else 4, rel=0.12)
     assert change.lower < 0 < change.upper
     assert "values start elsewhere" not in found.verdict.names
 
@@ -116,3 +120,9 @@ def test_a_running_total_is_told_from_rewards_that_drift(loss):
     at = {"subject": range(8), "learning_rate": 0.7, "sensitivity": 0.15}
     drifting = cs.simulate(cs.DeltaRule(initial=50), task, at, rng=0)
     assert "rewards look like a running total" not in fit(drifting).verdict.names
+
+
+def test_many_short_runs_do_not_move_a_right_start():
+    at = {"subject": range(300), "learning_rate": 0.4, "sensitivity": 5}
+    trials = cs.simulate(cs.DeltaRule(), cs.bandit(40, [0.8, 0.2], reverse_every=20), at, rng=2)
+    assert cs.fit(cs.DeltaRule(), trials, by="subject", n_resamples=20).model.initial == 0

@@ -43,16 +43,18 @@ class DeltaRule(Learner):
         Exactly the parameters to estimate: learning_rate, or gain_rate and loss_rate; sensitivity;
         and any of stickiness and lapse, or of `Diffusion`'s.
     initial
-        Every option's value before any reward. Unless you give it, a fit takes 0 or the middle of
-        the rewards, for everyone alike, and says which. Simulations, plans and live runs take 0.
+        Every option's value before any reward. Unless you give it, a fit chooses one for everyone
+        from the data, and says which. Simulations, plans and live runs take 0.
     fixed, bounds
         Values to hold; and ranges in place of the defaults, as (lowest, highest).
 
     Notes
     -----
-    The middle is the median of the distinct rewards, rounded. A fit takes it if nearly all rewards
-    lie to one side of 0, as points do, and takes 0 otherwise. But it changes to the other if that
-    fits the choices clearly better, by over 5 in log-likelihood and 2 standard errors over people.
+    Without `initial`, a fit first takes 0. If nearly all rewards are on one side of 0, like points,
+    it takes their middle instead, which is the median of the distinct rewards. It then tries starts
+    from 0 to twice the middle, and changes to the best if that fits clearly better: by 2 standard
+    errors over people, and by 5 in log-likelihood plus ¼ for each person. So wins and losses of one
+    size always start at 0. Intervals take the start as known.
 
     Values also start afresh in each cell of `by`. There may be up to 32 options. A missed trial
     teaches nothing, and nor does a choice with an empty reward.
@@ -112,9 +114,9 @@ class DeltaRule(Learner):
         super().__init__(own, options, choice, free, fixed, bounds)
 
     def starting_at(self, value: float) -> Self:
-        moved, said = copy(self), f"{_START.format(value)} (the middle of the rewards)"
-        moved.initial, moved.open_start = value, False
-        moved.conventions = self.conventions.replace(_START.format(self.initial), said)
+        moved, said = copy(self), f"{_START.format(value)} (chosen from the data)"
+        moved.initial = value
+        moved.conventions = f"{said}; {self.conventions.partition('; ')[2]}"
         return moved
 
     def first(self, shape: tuple[int, ...], at: ByTrial) -> State:

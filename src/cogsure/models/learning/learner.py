@@ -45,7 +45,7 @@ class Learner(TrialModel):
     learning: Collection[str]
     #: The reward that it expects at first, and so learns nothing from; NaN if there is none.
     initial = np.nan
-    #: Whether a fit may move that to the middle of the rewards.
+    #: Whether a fit may choose that from the data.
     open_start = False
     #: Whether it would learn the same if the options changed places.
     symmetric = True

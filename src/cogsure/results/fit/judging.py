@@ -132,10 +132,10 @@ def concern(note: Note) -> Concern:
             return Concern("rewards look like a running total", text, bent)
         case Fault.START:
             text = (
-                f"People seem to expect about {note['middle']:g} from an option that they have not "
+                f"People seem to expect about {note['value']:g} from an option that they have not "
                 f"tried: that fits better by {note['gain']:.0f} in log-likelihood. A wrong start "
                 "bends the parameters, and can make groups seem to differ. Give "
-                f"initial={note['middle']:g} (--initial {note['middle']:g}), or in your own "
+                f"initial={note['value']:g} (--initial {note['value']:g}), or in your own "
                 "learner have first return that."
             )
             return Concern("values start elsewhere", text, bent)

@@ -23,7 +23,7 @@ def middle(columns: Mapping[str, Array]) -> float:
 def one_sided(columns: Mapping[str, Array]) -> bool:
     """Whether nearly any reward would beat an expectation of 0, or nearly none would."""
     paid = _paid(columns)
-    return bool(min(np.mean(paid <= 0), np.mean(paid >= 0)) < _RARE)
+    return middle(columns) != 0 and bool(min(np.mean(paid <= 0), np.mean(paid >= 0)) < _RARE)
 
 
 def accumulate(columns: Mapping[str, Array], run: Array) -> bool:

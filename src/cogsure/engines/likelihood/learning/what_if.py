@@ -1,6 +1,7 @@
 """How much better each data set of a learner would be fitted, in log-likelihood, if its trials
 were taken in another way."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -14,6 +15,8 @@ from cogsure.models.base.trials import ByTrial
 
 # So many people show where values start, and more would only cost time.
 _ENOUGH = 100
+# Starts are tried in steps of this share of their range, and then in half steps.
+_STEP = 0.1
 
 
 def divided(placed: Placed, rank: Array, first: Array) -> Array:
@@ -28,7 +31,34 @@ def divided(placed: Placed, rank: Array, first: Array) -> Array:
     return _gains(placed, moved, slice(None))
 
 
-def shifted(placed: Placed, shift: float) -> Array:
+def likeliest_start(
+    placed: Sequence[Placed],
+    own: float,
+    end: float,
+    margin: float,
+) -> tuple[float, Array]:
+    """From 0 to `end`, the start that fits best, and each data set's gain over their `own`.
+
+    It walks uphill from that, so a right start costs only one trial on either side. If it
+    comes to 0, which is the convention, another start must beat that by the `margin`."""
+    tried, (low, high) = {own: np.zeros(1)}, sorted((0, end))
+    best, step = own, _STEP * abs(end)
+
+    def better(value: float) -> bool:
+        if value not in tried:
+            tried[value] = np.concatenate([_shifted(one, value - own) for one in placed])
+        favour = margin * (own != 0) * ((value == 0) - (best == 0))
+        return bool(tried[value].sum() + favour > tried[best].sum())
+
+    for move in (step, -step, step / 2, -step / 2):
+        while (best != own or abs(move) == step) and better(
+            value := float(f"{np.clip(round(best + move, 12), low, high):.3g}")
+        ):
+            best = value
+    return best, tried[best]
+
+
+def _shifted(placed: Placed, shift: float) -> Array:
     """If values started higher by so much, which is as if each reward were that much lower. A large
     group gives only some of its data sets."""
     some = slice(None, None, -(-len(placed.optima) // _ENOUGH))
