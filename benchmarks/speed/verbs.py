@@ -205,6 +205,8 @@ def live(s):
         trials = trials[["response"]].assign(stimulus=s.rng.integers(len(pool), size=len(trials)))
     elif s.kind == "ratings":
         trials = trials.rename(columns={"signal": "stimulus"})
+    elif s.kind == "learner":
+        trials = trials[["response", "reward"]]
     records = trials.drop(columns=["trial"], errors="ignore").to_dict("records")
 
     def run():
@@ -241,6 +243,7 @@ def sample_size(s):
         "parameter": s.first,
         "sd": {s.first: 0.2 * s.at[s.first]},
         "effect": 0.1 * s.at[s.first],
+        "effect_sd": 0.05 * s.at[s.first],
     }
     return s.call(cs.sample_size, "sample-size", s.longer(s.scale), at=s.at, **options)
 

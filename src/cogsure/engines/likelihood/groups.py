@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.distribution import Flag, Flags
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes
@@ -60,7 +59,9 @@ def pieces(cells: int, width: int) -> list[slice]:
     """Even pieces of work, for cells of this many numbers. Each costs as much to begin as fitting
     some 40 of a table's cells, and its few slow climbs take as long again."""
     count = -(-cells // int(np.clip(_PIECE_VALUES // width, 1, _PIECE_CELLS)))
-    return parallel.spans(cells, -(-cells // count))
+    # So many that they divide evenly among a usual number of cores.
+    count = min(1 << (count - 1).bit_length(), -(-count // 16) * 16, cells)
+    return [slice(cells * at // count, cells * (at + 1) // count) for at in range(count)]
 
 
 def padded(sizes: Array, chosen: Array) -> tuple[Array, Array]:

@@ -17,8 +17,8 @@ from cogsure.engines.likelihood.groups import Group
 from cogsure.engines.likelihood.identification import identify, unidentified
 from cogsure.engines.space import Space
 
-# The numbers of y in one call of a likelihood.
-_HELD = 250_000
+# The numbers of y in one call of a likelihood, and in a piece of work of about 0.1 s or less.
+_HELD, _PIECE = 250_000, 3_000_000
 
 
 def linked_slopes(space: Space, scales: Sequence[Scale], points: Array) -> Array:
@@ -45,6 +45,11 @@ class Sets:
         space = self.group.likelihood.space
         values = (scale.back(linked[..., at]) for at, scale in enumerate(self.scales))
         return space.points(dict(zip(space.names, values, strict=True)))
+
+    def runs(self, nodes: int) -> list[slice]:
+        """Pieces of work, if each data set is evaluated at so many nodes."""
+        cost = nodes * self.group.y[0].size * self.group.likelihood.model.effort
+        return parallel.spans(len(self.person), max(_PIECE // cost, 1))
 
     def slopes(self, points: Array) -> Array:
         return linked_slopes(self.group.likelihood.space, self.scales, points)
@@ -130,20 +135,26 @@ class People:
         """At each person's `centre` plus their `root` times each of (K, Q) `nodes`: the (people, K)
         log-likelihoods, and their (people, K, Q) slopes in the nodes."""
 
-        def work(own: Sets) -> tuple[Array, Array]:
-            group, spread = own.group, own.loading @ root[own.person]
-            linked = np.matvec(own.loading, centre[own.person])[:, None] + nodes @ spread.mT
+        def work(piece: tuple[Sets, slice]) -> tuple[Array, Array]:
+            own, run = piece
+            y, n, loading = own.group.y[run], own.group.n[run], own.loading[run]
+            spread = loading @ root[person := own.person[run]]
+            linked = np.matvec(loading, centre[person])[:, None] + nodes @ spread.mT
             points = own.points(linked).reshape(-1, linked.shape[2])
             loglik, score = np.empty(len(points)), np.empty(points.shape)
-            for span in parallel.spans(len(points), max(_HELD // group.y[0].size, 1)):
+            for span in parallel.spans(len(points), max(_HELD // y[0].size, 1)):
                 rows = np.arange(span.start, span.stop) // len(nodes)
-                found = group.likelihood.gradient(points[span], group.y[rows], group.n[rows])
+                found = own.group.likelihood.gradient(points[span], y[rows], n[rows])
                 loglik[span], score[span] = found
             score *= own.slopes(points)
             return loglik.reshape(linked.shape[:2]), score.reshape(linked.shape) @ spread
 
-        loglik, score = zip(*parallel.run(work, self.sets, self.workers), strict=True)
-        return self._total(loglik).clip(-1e100), self._total(score)
+        pieces = [(own, run) for own in self.sets for run in own.runs(len(nodes))]
+        loglik, score = np.zeros((self.count, len(nodes))), np.zeros((self.count, *nodes.shape))
+        for (own, run), found in zip(pieces, parallel.run(work, pieces, self.workers), strict=True):
+            np.add.at(loglik, own.person[run], found[0])
+            np.add.at(score, own.person[run], found[1])
+        return loglik.clip(-1e100), score
 
     def _total(self, parts: Sequence[Array]) -> Array:
         total = np.zeros((self.count, *parts[0].shape[1:]))
