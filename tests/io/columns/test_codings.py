@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -106,6 +106,8 @@ def test_named_columns_beat_default_ones(read):
     st.lists(st.integers(150, 9000), min_size=1, max_size=30), st.sampled_from([0, -1, -99, -999])
 )
 def test_the_unit_does_not_change_the_times(read, times, code):
+    # Slower ones may be tenths of a millisecond, and are refused.
+    assume(np.median(times) < 2500)
     seconds = [time / 1000 for time in times]
     for values, unit in ((times, "milliseconds"), (seconds, "seconds")):
         data = read(trials(rt=[*values, code]))
