@@ -126,3 +126,10 @@ def test_many_short_runs_do_not_move_a_right_start():
     at = {"subject": range(300), "learning_rate": 0.4, "sensitivity": 5}
     trials = cs.simulate(cs.DeltaRule(), cs.bandit(40, [0.8, 0.2], reverse_every=20), at, rng=2)
     assert cs.fit(cs.DeltaRule(), trials, by="subject", n_resamples=20).model.initial == 0
+
+
+def test_a_figure_says_how_few_people_its_caution_is_about():
+    trials = study(0.5, people=12)
+    trials.loc[trials.subject == 2, "choice"] = 0
+    label = fit(trials).plot().axes[0].get_ylabel()
+    assert "never switched (1 cell)" in " ".join(label.split())

@@ -399,9 +399,9 @@ class FitTables:
 
     @property
     def _cautions(self) -> dict[str, list[tuple[str, bool]]]:
-        """For each parameter, its concerns' names and whether they bear on the cells."""
+        """For each parameter, its concerns' labels and whether they bear on the cells."""
         about = self.verdict.about
-        return {q.name: [(c.name, c.of_cells) for c in about(q.name)] for q in self._parameters}
+        return {q.name: [(c.label, c.of_cells) for c in about(q.name)] for q in self._parameters}
 
     @cached_property
     def _marks(self) -> dict[str, str]:
