@@ -46,7 +46,7 @@ def cells(rng, population, people, balanced, skewed=False):
         shape = (2, people)
         # A gamma with skewness 1.4 and excess kurtosis 3.
         scores = (
-            (rng.gamma(2, shape=shape) - 2) / 2**0.5
+            (rng.gamma(2, size=shape) - 2) / 2**0.5
             if skewed
             else rng.standard_normal(shape).clip(-3, 3)
         )
