@@ -172,3 +172,7 @@ def test_a_sharp_edge_fitted_to_the_fastest_trial_does_not_narrow_the_intervals(
     assert 3.84 < 2 * (fit.statistics.loglik - held.statistics.loglik).item() < 5.99
     row = fit.table.set_index("parameter").loc["ndt_range"]
     assert row.lower < 0.15 < row.upper
+    # Its profile must leave the plateau on which start_range is cut back, to find this.
+    held = cs.fit(cs.Diffusion(free=[k for k in at if k != "start"], fixed={"start": 0.55}), trials)
+    assert 2 * (fit.statistics.loglik - held.statistics.loglik).item() < 5.99
+    assert fit.table.set_index("parameter").lower["start"] < 0.55

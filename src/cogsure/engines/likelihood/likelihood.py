@@ -172,6 +172,10 @@ class Likelihood(ABC):
         """At which points the data's density starts at a sharp edge, which moves with the point."""
         return np.zeros(len(points), bool)
 
+    def blunted(self, points: Array, n: Array) -> Array:
+        """Points like these, but with no such edge."""
+        return points
+
     def require_defined(self, points: Array) -> Array:
         """`predict`, at points that a user gave as true, where NaN is an error."""
         return self.predict(points)

@@ -164,7 +164,28 @@ def profile(
             add(go, np.where(at.closed[:, None], inside, outside), tolerance)
             tries[go] += 1
 
+    def leave_edge(go: Array) -> None:
+        """Where a sharp edge is as sharp as can be, nothing slopes toward a blunter one, so a
+        profile stays there. These rows try their first rejected knot again from a blunt start."""
+        at = knots.bracket(go, wanted[go])
+        last = knots.points[go, at.outer]
+        start = np.where(own[go], last, likelihood.blunted(last, n[cell[go]]))
+        at, start = at.take(stuck := at.closed & (start != last).any(1)), start[stuck]
+        if not len(go := at.rows):
+            return
+        start = likelihood.feasible(start, y[cell[go]], n[cell[go]], own[go])
+        found = likelihood.climb(y[cell[go]], n[cell[go]], start, _TIGHT, own[go])
+        lower = (found.loglik > knots.loglik[go, at.outer]) & (roots(go, *found[:2]) < at.high)
+        if len(go := go[lower]):
+            knots.distance[go] = np.where(
+                knots.root[go] < wanted[go, None], knots.distance[go], np.nan
+            )
+            add(go, found.points[lower])
+            seek(go)
+
     seek(rows)
+    if len(sharp := np.flatnonzero(likelihood.abrupt(centre, n)[cell])):
+        leave_edge(sharp)
     # A profile can follow the lower of two ridges, or fall onto a plateau. Then a point past its
     # end is not rejected: a knot of another profile, or the estimate with this value alone moved.
     passed = knots.root < wanted[:, None] + _SLACK[-1]

@@ -132,6 +132,16 @@ class TimedLikelihood(Likelihood):
         sharp = self.timed.abrupt(self.values(points, n)[0]) & (n[:, Kind.COUNT] > 0)
         return np.asarray(sharp.any(1))
 
+    def blunted(self, points: Array, n: Array) -> Array:
+        floor = self.space.lower
+        ranges = np.array([self.map.owner(name) == "start_range" for name in self.space.names])
+        ranges &= np.isfinite(floor)
+        points = points.copy()
+        for _ in range(8):
+            sharp = np.ix_(self.abrupt(points, n), ranges)
+            points[sharp] = (points[sharp] + floor[ranges]) / 2
+        return points
+
     def outlasting(
         self, time: Array, at: ByName, n: Array, wanted: Sequence[str] = ()
     ) -> tuple[Array, ByName]:
