@@ -313,3 +313,20 @@ def test_shrunken_values_predict_a_second_session_best(public_data):
         return log_expit((2 * second.chose_a - 1) * (value[:, 0] - value[:, 1])).sum()
 
     assert loglik(fit.shrunken) > max(loglik(fit.table), loglik(common.table)) + 50
+
+
+def test_a_population_is_the_same_in_pieces_of_one_person(monkeypatch, elsewhere):
+    rng, model = np.random.default_rng(0), cs.Diffusion(free=["drift", "boundary", "ndt"])
+    at = {"drift": rng.normal(1.5, 0.4, 16), "boundary": rng.normal(1.4, 0.2, 16), "ndt": 0.3}
+    trials = cs.simulate(model, 60, at | {"who": np.arange(16) // 2, "c": ["a", "b"] * 8}, rng=rng)
+    trials = trials[(trials.who != 3) | (trials.index % 60 == 0)]  # Too few for an estimate.
+
+    def effects():
+        with pytest.warns(cs.CogsureWarning):
+            fit = cs.fit(model, trials, formula={"drift": "~ c"}, participant="who", workers=2)
+        return fit.effects[["estimate", "se"]].to_numpy()
+
+    whole = effects()
+    monkeypatch.setattr("cogsure.engines.likelihood.population.people._PIECE", 1)
+    with elsewhere():
+        assert effects() == pytest.approx(whole, rel=1e-4)

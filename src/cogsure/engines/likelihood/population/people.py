@@ -46,10 +46,25 @@ class Sets:
         values = (scale.back(linked[..., at]) for at, scale in enumerate(self.scales))
         return space.points(dict(zip(space.names, values, strict=True)))
 
+    @property
+    def cost(self) -> int:
+        """Of evaluating one data set once."""
+        return int(self.group.y[0].size * self.group.likelihood.model.effort)
+
     def runs(self, nodes: int) -> list[slice]:
         """Pieces of work, if each data set is evaluated at so many nodes."""
-        cost = nodes * self.group.y[0].size * self.group.likelihood.model.effort
-        return parallel.spans(len(self.person), max(_PIECE // cost, 1))
+        return parallel.spans(len(self.person), max(_PIECE // (nodes * self.cost), 1))
+
+    def of_people(self, run: slice) -> "Sets | None":
+        """Those of a run of people, who are counted from its start."""
+        rows, whole = (run.start <= self.person) & (self.person < run.stop), self.group
+        if not rows.any():
+            return None
+        group = Group(
+            whole.likelihood, whole.nodes, whole.cells[rows], whole.y[rows], whole.n[rows]
+        )
+        person = self.person[rows] - run.start
+        return Sets(group, self.optima[rows], self.scales, person, self.loading[rows])
 
     def slopes(self, points: Array) -> Array:
         return linked_slopes(self.group.likelihood.space, self.scales, points)
@@ -78,7 +93,7 @@ class People:
 
     @property
     def rough(self) -> bool:
-        return self.sets[0].group.likelihood.rough
+        return any(own.group.likelihood.rough for own in self.sets[:1])
 
     @cached_property
     def observed(self) -> Array:
@@ -111,6 +126,15 @@ class People:
         ]
         size, _, inverse = self._scaled
         return around + np.matvec(inverse, self._total(gaps) / size) / size
+
+    def parts(self, times: int) -> list[tuple[slice, "People"]]:
+        """Runs of people that are pieces of work, if each is evaluated so many times."""
+        cost = times * sum(own.cost * len(own.person) for own in self.sets)
+        parts = []
+        for run in parallel.spans(self.count, max(self.count * _PIECE // cost, 1)):
+            sets = [part for own in self.sets if (part := own.of_people(run))]
+            parts.append((run, People(sets, run.stop - run.start)))
+        return parts
 
     def evaluate(self, at: Array, who: Array) -> tuple[Array, Array, Array]:
         """The log-likelihood, score and curvature of these people, at a row of `at` each."""

@@ -64,6 +64,15 @@ class Modes:
     @classmethod
     def of(cls, people: People, population: Normal, start: Array) -> "Modes":
         """The climb is from `start` or the population's mean, whichever is the likelier."""
+        pieces = [
+            (part, Normal(population.mean[run], population.root), start[run])
+            for run, part in people.parts(2 * _STEPS)
+        ]
+        found = parallel.run(lambda piece: cls._climb(*piece), pieces, people.workers)
+        return cls(*map(np.concatenate, zip(*found, strict=True)))
+
+    @staticmethod
+    def _climb(people: People, population: Normal, start: Array) -> tuple[Array, ...]:
         root, everyone = population.root, np.arange(people.count)
 
         def posterior(white: Array, who: Array) -> tuple[Array, Array, Array]:
@@ -76,7 +85,7 @@ class Modes:
         box = Space([Quantity(str(at), lower=-_REACH, upper=_REACH) for at in range(len(root))])
         white = climb(posterior, box, [everyone], white, 0.02, None, _STEPS, people.rough).points
         at = population.colour(white)
-        return cls(at, *people.evaluate(at, everyone)[1:])
+        return at, *people.evaluate(at, everyone)[1:]
 
     def moments(self, population: Normal) -> Moments:
         root, white = population.root, population.whiten(self.at)
