@@ -97,7 +97,7 @@ class ModelOptions:
     choice: Literal["softmax", "diffusion"] | None = None
     """delta-rule: how values become choices. A diffusion explains their RTs too."""
     initial: float | None = None
-    """delta-rule: each option's first value. A fit otherwise chooses it from the data."""
+    """delta-rule: each option's value before any reward; 0 unless given."""
     restrictions: list[str] | None = None
     """.eqn, .model: constraints, such as D1=D2,g=0.5 or 'a<b', or a file of them."""
     bounds: list[str] | None = None

@@ -110,19 +110,18 @@ class LearnerCells(ScoredCells):
             # The other checks would only send the user after the wrong cause.
             return [Note(Fault.TOTAL, parameters=self.model.free)]
         notes, skipped = [*super().judge(), *self._other_blocks()], self.runs.skipped
-        # An open start is where the fit found it best.
-        if not self.model.open_start and (better := self.better_start()):
+        if better := self._better_start():
             values = dict(zip(("value", "gain"), better, strict=True))
             notes.append(Note(Fault.START, values=values, parameters=self.model.free))
         fault = Note(Fault.SKIPPED_TRIALS, values={"share": skipped}, parameters=self.model.free)
         return notes + [fault] * (skipped > _SKIPPED)
 
-    def better_start(self) -> tuple[float, float] | None:
+    def _better_start(self) -> tuple[float, float] | None:
         """A first value for everyone that fits clearly better, and its gain in log-likelihood."""
         middle, own = rewards.middle(self.data.rows.columns), self._start
         if not (middle and self.placed and np.isfinite(own)):
             return None
-        value, gains = what_if.likeliest_start(self.placed, own, 2 * middle, _BETTER)
+        value, gains = what_if.likeliest_start(self.placed, own, middle)
         # Where choices show little, the sum over many people is large by chance alone.
         clear = gains.sum() > max(
             _BETTER + _LEANING * len(gains), 2 * gains.std() * len(gains) ** 0.5
@@ -350,22 +349,7 @@ class LearnerEstimator(TrialEstimator):
         return self
 
     def fit(self, data: Dataset, settings: Settings, sharing: Sharing | None = None) -> Cells:
-        model, columns = self.model, data.rows.columns
-        if model.open_start and rewards.one_sided(columns):
-            model = model.starting_at(rewards.middle(columns))
-        cells = self._fit(model, data, settings, sharing)
-        # Climbs from a start that was far off can stall, so the new fit looks once more.
-        for _ in range(2 * model.open_start):
-            if not (better := cells.better_start()):
-                break
-            cells = self._fit(model.starting_at(better[0]), data, settings, sharing)
-        return cells.explained()
-
-    @staticmethod
-    def _fit(
-        model: Learner, data: Dataset, settings: Settings, sharing: Sharing | None
-    ) -> LearnerCells:
-        rows, sequence = data.rows, None
+        model, rows, sequence = self.model, data.rows, None
         if sharing:
             sequence = np.zeros(len(rows.counts), int)
             sequence[sharing.cell] = sharing.free
@@ -408,10 +392,10 @@ class LearnerEstimator(TrialEstimator):
             seen.excluded | {_UNNUMBERED: rows.total(unnumbered)},
         )
         if not seen.windows:
-            return LearnerCells.of(*arguments, 0, shared, **own)
+            return LearnerCells.of(*arguments, 0, shared, **own).explained()
         allowed = seen.windows.allowed_for(settings.screening)
         cells = DrivenCells.of(*arguments, allowed, shared, windows=seen.windows, **own)
-        return replace(cells, notes=cells.deadline_notes())
+        return replace(cells, notes=cells.deadline_notes()).explained()
 
     def experiment(self, design: Design, deadline: float | None, fitted: bool) -> Experiment:
         options = len(options_of(design.stimuli)[1])

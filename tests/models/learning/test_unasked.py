@@ -1,5 +1,7 @@
 """What a fit of a learner works out for itself: where values start, and who did not learn."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,10 +38,16 @@ def fit(trials, model=None, **options):
     ("start", "points"),
     [(0, False), (0.5, False), (0.35, False), (0, True), (35, True), (50, True)],
 )
-def test_the_start_is_found_so_that_groups_differ_only_where_they_do(start, points):
-    found = fit(study(start, points), formula="~ slow")
-    assert found.model.initial == pytest.approx(start, abs=5 if points else 0.05 + 1e-9)
-    assert f"values start at {found.model.initial:g}," in found.methods
+def test_the_verdict_leads_to_a_start_at_which_groups_differ_only_where_they_do(start, points):
+    trials = study(start, points)
+    found = fit(trials, formula="~ slow")
+    assert "values start at 0," in found.methods
+    if start:
+        advice = found.verdict.table.set_index("concern").text["values start elsewhere"]
+        named = float(re.search(r"initial=(\S+)", advice)[1])
+        assert named == pytest.approx(start, abs=5 if points else 0.05 + 1e-9)
+        assert found.effects.notes.str.contains("values start elsewhere").all()
+        found = fit(trials, cs.DeltaRule(initial=named), formula="~ slow")
     level, change = found.effects.query("parameter == 'sensitivity'").itertuples()
     # From a start of 0, it is 25 to 50% too low.
     assert np.exp(level.estimate) == pytest.approx(0.09 if points else 4, rel=0.12)
@@ -122,10 +130,11 @@ def test_a_running_total_is_told_from_rewards_that_drift(loss):
     assert "rewards look like a running total" not in fit(drifting).verdict.names
 
 
-def test_many_short_runs_do_not_move_a_right_start():
+def test_many_short_runs_do_not_question_a_right_start():
     at = {"subject": range(300), "learning_rate": 0.4, "sensitivity": 5}
     trials = cs.simulate(cs.DeltaRule(), cs.bandit(40, [0.8, 0.2], reverse_every=20), at, rng=2)
-    assert cs.fit(cs.DeltaRule(), trials, by="subject", n_resamples=20).model.initial == 0
+    found = cs.fit(cs.DeltaRule(), trials, by="subject", n_resamples=20)
+    assert "values start elsewhere" not in found.verdict.names
 
 
 def test_a_figure_says_how_few_people_its_caution_is_about():

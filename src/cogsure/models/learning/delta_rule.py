@@ -1,12 +1,10 @@
 """The delta rule (Rescorla & Wagner, 1972): a value moves toward each of its option's rewards."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from numbers import Real
 
 import numpy as np
-from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.errors import InputError
@@ -22,7 +20,6 @@ _RATES = (
     Quantity("loss_rate", "learning rate for rewards worse than expected", "", 0, 1),
 )
 _SENSITIVITY = Quantity("sensitivity", "log odds for a unit difference in value", "", 1e-5, 100)
-_START = "values start at {:g}, in each block"
 
 
 class DeltaRule(Learner):
@@ -43,18 +40,15 @@ class DeltaRule(Learner):
         Exactly the parameters to estimate: learning_rate, or gain_rate and loss_rate; sensitivity;
         and any of stickiness and lapse, or of `Diffusion`'s.
     initial
-        Every option's value before any reward. Unless you give it, a fit chooses one for everyone
-        from the data, and says which. Simulations, plans and live runs take 0.
+        Every option's value before any reward. The verdict names a better one if it finds any.
     fixed, bounds
         Values to hold; and ranges in place of the defaults, as (lowest, highest).
 
     Notes
     -----
-    Without `initial`, a fit first takes 0. If nearly all rewards are on one side of 0, like points,
-    it takes their middle instead, which is the median of the distinct rewards. It then tries starts
-    from 0 to twice the middle, and changes to the best if that fits clearly better: by 2 standard
-    errors over people, and by 5 in log-likelihood plus ¼ for each person. So wins and losses of one
-    size always start at 0. Intervals take the start as known.
+    The verdict tries starts from 0 to twice the median of the distinct rewards. It names the best
+    if that fits clearly better than `initial`: by 2 standard errors over people, and by 5 in
+    log-likelihood plus ¼ for each person. So wins and losses of one size are not checked.
 
     Values also start afresh in each cell of `by`. There may be up to 32 options. A missed trial
     teaches nothing, and nor does a choice with an empty reward.
@@ -93,18 +87,19 @@ class DeltaRule(Learner):
         options: Sequence[str | int] | None = None,
         choice: str = "softmax",
         free: Sequence[str] | None = None,
-        initial: float | None = None,
+        initial: float = 0,
         fixed: Mapping[str, float] | None = None,
         bounds: Bounds | None = None,
     ) -> None:
-        self.open_start, initial = initial is None, 0 if initial is None else initial
         if not (isinstance(initial, Real) and np.isfinite(initial)):
             raise InputError(f"initial is {initial!r:.60}; give a number, in the rewards' unit.")
         self.initial, named = float(initial), {*(free or ()), *(fixed or ())}
         self._split: bool = any(rate.name in named for rate in _RATES)
         if self._split and _RATE.name in named:
             raise InputError("gain_rate and loss_rate take the place of learning_rate; drop that.")
-        self.conventions = f"{_START.format(initial)}; only the chosen option's value moves"
+        self.conventions = (
+            f"values start at {initial:g}, in each block; only the chosen option's value moves"
+        )
         if "initial" in named:
             raise InputError("initial is one value for everyone; give initial=50 (--initial 50).")
         sensitivity = _SENSITIVITY
@@ -112,12 +107,6 @@ class DeltaRule(Learner):
             sensitivity = replace(sensitivity, meaning="drift for a unit difference in value")
         own = [*(_RATES if self._split else [_RATE]), sensitivity]
         super().__init__(own, options, choice, free, fixed, bounds)
-
-    def starting_at(self, value: float) -> Self:
-        moved, said = copy(self), f"{_START.format(value)} (chosen from the data)"
-        moved.initial = value
-        moved.conventions = f"{said}; {self.conventions.partition('; ')[2]}"
-        return moved
 
     def first(self, shape: tuple[int, ...], at: ByTrial) -> State:
         return {"value": np.full(shape, self.initial)}

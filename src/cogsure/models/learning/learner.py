@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
-from typing_extensions import Self
 
 from cogsure.core.arrays import Array
 from cogsure.core.columns import BLOCK, ORDER, Column, Stimuli
@@ -45,8 +44,6 @@ class Learner(TrialModel):
     learning: Collection[str]
     #: The reward that it expects at first, and so learns nothing from; NaN if there is none.
     initial = np.nan
-    #: Whether a fit may choose that from the data.
-    open_start = False
     #: Whether it would learn the same if the options changed places.
     symmetric = True
     #: As for a `TimedModel`.
@@ -117,10 +114,6 @@ class Learner(TrialModel):
 
     def stimuli(self, table: Stimuli) -> dict[str, Array]:
         return read_task(table)
-
-    def starting_at(self, value: float) -> Self:
-        """If it has an `open_start`, the same learner with this `initial`."""
-        raise NotImplementedError
 
     def first(self, shape: tuple[int, ...], at: ByTrial) -> State:
         """The state before any trial, as arrays of this shape."""

@@ -6,8 +6,6 @@ import numpy as np
 
 from cogsure.core.arrays import Array
 
-# Rewards beyond 0 that are as rare as this are the tail of a score, and not one of its outcomes.
-_RARE = 0.05
 # Unrelated rewards differ by twice their variance, and a total's steps by under this share of that.
 _SMOOTH, _SWITCHES = 0.1, 20
 
@@ -18,12 +16,6 @@ def middle(columns: Mapping[str, Array]) -> float:
     if len(distinct) < 2:
         return 0.0
     return round(float(np.median(distinct)), -int(np.floor(np.log10(np.ptp(distinct) / 8)))) + 0.0
-
-
-def one_sided(columns: Mapping[str, Array]) -> bool:
-    """Whether nearly any reward would beat an expectation of 0, or nearly none would."""
-    paid = _paid(columns)
-    return middle(columns) != 0 and bool(min(np.mean(paid <= 0), np.mean(paid >= 0)) < _RARE)
 
 
 def accumulate(columns: Mapping[str, Array], run: Array) -> bool:

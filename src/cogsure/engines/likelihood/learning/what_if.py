@@ -17,6 +17,8 @@ from cogsure.models.base.trials import ByTrial
 _ENOUGH = 100
 # Starts are tried in steps of this share of their range, and then in half steps.
 _STEP = 0.1
+# The loss in log-likelihood at the ends of a 95% interval.
+_REJECTED = 1.92
 
 
 def divided(placed: Placed, rank: Array, first: Array) -> Array:
@@ -31,30 +33,27 @@ def divided(placed: Placed, rank: Array, first: Array) -> Array:
     return _gains(placed, moved, slice(None))
 
 
-def likeliest_start(
-    placed: Sequence[Placed],
-    own: float,
-    end: float,
-    margin: float,
-) -> tuple[float, Array]:
-    """From 0 to `end`, the start that fits best, and each data set's gain over their `own`.
+def likeliest_start(placed: Sequence[Placed], own: float, middle: float) -> tuple[float, Array]:
+    """From 0 to twice the `middle`, the start that fits best, and each data set's gain over their
+    `own`. It walks uphill from that, so a right start costs only one trial on either side."""
+    tried, (low, high) = {own: np.zeros(1)}, sorted((0, 2 * middle))
+    best, step = own, _STEP * (high - low)
 
-    It walks uphill from that, so a right start costs only one trial on either side. If it
-    comes to 0, which is the convention, another start must beat that by the `margin`."""
-    tried, (low, high) = {own: np.zeros(1)}, sorted((0, end))
-    best, step = own, _STEP * abs(end)
-
-    def better(value: float) -> bool:
+    def gain(value: float) -> float:
         if value not in tried:
             tried[value] = np.concatenate([_shifted(one, value - own) for one in placed])
-        favour = margin * (own != 0) * ((value == 0) - (best == 0))
-        return bool(tried[value].sum() + favour > tried[best].sum())
+        return float(tried[value].sum())
 
     for move in (step, -step, step / 2, -step / 2):
-        while (best != own or abs(move) == step) and better(
-            value := float(f"{np.clip(round(best + move, 12), low, high):.3g}")
-        ):
+        while best != own or abs(move) == step:
+            value = float(f"{np.clip(round(best + move, 12), low, high):.3g}")
+            if gain(value) <= gain(best):
+                break
             best = value
+    if best != own:
+        # These two have a reason that a paper can give, so they stand unless the data reject them.
+        usual = max(0, middle, key=gain)
+        best = usual if gain(usual) > gain(best) - _REJECTED else best
     return best, tried[best]
 
 
