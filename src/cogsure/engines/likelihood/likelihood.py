@@ -7,6 +7,7 @@ was answered. Only the likelihood looks past their first axis, which has a row a
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from cogsure.engines.space import Space
 from cogsure.models.base.likelihood import LikelihoodModel
 
 _STEP = 1e-7
+
+#: Stands in for `Likelihood.evaluate`.
+Guide: TypeAlias = Callable[[Array, Array, Array], tuple[Array, Array, Array]]
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,11 @@ class Likelihood(ABC):
 
     def starts(self, y: Array, n: Array) -> Array | None:
         """(N, K, P) points to search from, if the data suggest better ones than nodes do."""
+        return None
+
+    def guide(self, points: Array, n: Array) -> Guide | None:
+        """If `evaluate` is costly, a cheap likeness of it among these points, by which to improve
+        a start. n has one row."""
         return None
 
     def far_end(self, points: Array) -> tuple[Array, Array] | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, generator
-from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, each
+from cogsure.engines.likelihood.likelihood import Guide, Likelihood, Nodes, each
 from cogsure.engines.likelihood.search import (
     REGIONS,
     affordable,
@@ -16,12 +16,14 @@ from cogsure.engines.likelihood.search import (
     spread_nodes,
     summit,
 )
-from cogsure.engines.solver import Optima
+from cogsure.engines.solver import Optima, climb
 
 N_RESAMPLES = 10_000
 
 # The last step is taken unchecked, so estimates are good to about a hundredth of an SD.
 _TOLERANCE = 1e-3
+# The most steps on a guide, and the gain at which they stop: the likelihood takes the last one.
+_GUIDED, _NEARLY = 8, 1e-2
 PILOT, GLOBAL_NODES = 256, 512
 # The fewest people who are worth a pilot, and the gain at which its climbs stop.
 _CROWD, _ROUGHLY = 256, 0.1
@@ -41,23 +43,34 @@ def refit(
     predicted = likelihood.predict(truth[None])
     everywhere = spread_nodes(likelihood, GLOBAL_NODES)
 
-    def simulate_and_fit(near: Nodes, job: tuple[slice, np.random.Generator]) -> Optima:
+    def simulate_and_fit(
+        near: Nodes, guide: Guide | None, job: tuple[slice, np.random.Generator]
+    ) -> Optima:
         trials = each(n, count := job[0].stop - job[0].start)
         y = likelihood.sample(job[1], predicted, trials)
         start = each(truth[None], count) if likelihood.one_peak else near.best(y, trials)[0][:, 0]
+        if guide:
+            start = _guided(likelihood, guide, y, trials, start)
         return fit_near(likelihood, y, trials, start, everywhere)
 
     most = max(_PIECE_ROWS // likelihood.model.effort, 1)
     first = min(size, PILOT, most)
     rest = parallel.spans(size, int(np.clip(PIECE_VALUES // likelihood.width(n), 1, most)), first)
     jobs = list(zip([slice(0, first), *rest], generator(rng, 0).spawn(1 + len(rest)), strict=True))
-    near, done = likelihood.nodes(truth[None]), []
+    near, guide, done = likelihood.nodes(truth[None]), None, []
     if not likelihood.one_peak:
-        done.append(simulate_and_fit(near, jobs.pop(0)))
+        done.append(simulate_and_fit(near, None, jobs.pop(0)))
         # The first estimates lie just where later ones will, ridges and bounds included.
         near = likelihood.nodes(done[0].points[: affordable(likelihood, PILOT)])
-    done += parallel.distribute(partial(simulate_and_fit, near), jobs, workers)
+        guide = likelihood.guide(done[0].points, n) if size > 4 * first else None
+    done += parallel.distribute(partial(simulate_and_fit, near, guide), jobs, workers)
     return Optima(*map(np.concatenate, zip(*done, strict=True)))
+
+
+def _guided(likelihood: Likelihood, guide: Guide, y: Array, n: Array, start: Array) -> Array:
+    """Better starts. Where a guide does not soon lead to a top, it has been followed too far."""
+    found = climb(guide, likelihood.space, (y, n), start, _NEARLY, steps=_GUIDED)
+    return np.where(found.converged[:, None], found.points, start)
 
 
 def fit_crowd(likelihood: Likelihood, nodes: Nodes, y: Array, n: Array, trials: float) -> Optima:

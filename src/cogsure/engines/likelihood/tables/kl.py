@@ -10,11 +10,17 @@ import numpy as np
 from cogsure.core.arrays import Array, Seed
 from cogsure.engines.likelihood.likelihood import gram
 from cogsure.engines.likelihood.tables.likelihood import TableLikelihood
+from cogsure.engines.likelihood.tables.sketch import Sketch
 from cogsure.engines.sampler import Weighted, integrate
 from cogsure.engines.space import Space
 from cogsure.models.base.families import Family
 
 N_RESAMPLES = 4096
+
+# In standard errors. Slopes that are off by as much change a point's weight by under 1%.
+_CLOSE = 0.005
+# Points this far under the highest log density have next to no weight.
+_BULK = 12
 
 
 def divergence(family: Family, first: Array, second: Array, n: Array) -> Array:
@@ -29,6 +35,36 @@ def _divergence(
     return np.vecdot(y, first[0] - second[0]) - np.vecdot(n, first[1] - second[1]), y
 
 
+class _Slopes:
+    """`table.jacobian`. For a costly model, the first points give a sketch of it. Its slopes are
+    then taken wherever its values prove to be the model's own."""
+
+    def __init__(self, table: TableLikelihood, n: Array) -> None:
+        self._table, self._n = table, n
+        self._first: list[tuple[Array, ...]] | None = [] if table.costly else None
+        self._sketch: Sketch | None = None
+
+    def __call__(self, points: Array) -> tuple[Array, Array]:
+        if self._sketch is None:
+            eta, jacobian = self._table.jacobian(points)
+            if self._first is not None:
+                self._first.append((points, eta.copy(), jacobian))
+            return eta, jacobian
+        eta, (own, jacobian, _) = self._table.predict(points), self._sketch(points)
+        if (off := ~(self._sketch.miss(eta, own) < _CLOSE)).any():
+            jacobian[off] = self._table.jacobian(points[off])[1]
+        return eta, jacobian
+
+    def learn(self, density: Array) -> None:
+        """From the log density at all the points so far."""
+        if self._first and (kept := density > density.max() - _BULK).sum() > len(kept) / 2:
+            points, eta, jacobian = (
+                np.concatenate(own)[kept] for own in zip(*self._first, strict=True)
+            )
+            self._sketch = self._table.sketch(points, eta, jacobian, self._n, _CLOSE)
+        self._first = None
+
+
 def kl(
     table: TableLikelihood, n: Array, truth: Array, size: int, rng: Seed, corrected: bool
 ) -> Weighted:
@@ -39,8 +75,10 @@ def kl(
     information = table.information(truth[None], n[None])[0]
     covariance = space.covariance(information)
 
+    slopes = _Slopes(table, n)
+
     def block(points: Array, inside: Array) -> tuple[Array, Array]:
-        eta, jacobian = table.jacobian(inside)
+        eta, jacobian = slopes(inside)
         # Past a bound the model goes on along its slopes. Estimates that would fall there end up
         # on the bound, so this mass belongs to it.
         outside = (points != inside).any(1)
@@ -61,6 +99,7 @@ def kl(
         with np.errstate(all="ignore"):
             parts = [block(points[rows], inside[rows]) for rows in table.blocks(len(points))]
         density, local = map(np.concatenate, zip(*parts, strict=True))
+        slopes.learn(density)
         return density, local
 
     found = integrate(target, space, truth, information, size, rng)

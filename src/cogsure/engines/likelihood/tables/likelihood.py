@@ -1,7 +1,7 @@
 """A table model on fixed stimuli: log-likelihood, score and information for many at once."""
 
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import chdtrc
@@ -11,15 +11,20 @@ from cogsure.core.arrays import Array, Values
 from cogsure.core.columns import Stimuli
 from cogsure.core.errors import InputError
 from cogsure.distribution import Flag, Flags
-from cogsure.engines.likelihood.likelihood import Likelihood, Nodes, defined, gram
+from cogsure.engines.likelihood.likelihood import Guide, Likelihood, Nodes, defined, gram
 from cogsure.engines.likelihood.root_law import gaussian_roots
 from cogsure.engines.likelihood.tables.noise import NO_NOISE, Residuals
+from cogsure.engines.likelihood.tables.sketch import Sketch
 from cogsure.engines.solver import Optima
 from cogsure.models.base.prediction_checks import explain_nan
 from cogsure.models.base.table import TableModel
 
 # Rows × units in one call of the model, so that its temporaries stay in cache.
 _BLOCK = 30_000
+# The predictions that one point's slopes take, from which they outweigh the solver's own work.
+_COSTLY = 200
+# A climb ends about this share of a standard error from the top, if slopes are off by it.
+_GUIDE_ERROR = 0.02
 #: A cumulant that stands for an undefined prediction.
 UNDEFINED = 1e100
 # A probability so small that it is far out in a tail.
@@ -118,10 +123,37 @@ class TableLikelihood(Likelihood):
 
     def evaluate(self, points: Array, y: Array, n: Array) -> tuple[Array, Array, Array]:
         """The log-likelihood (−∞ where undefined), its (N, P) gradient and (N, P, P) curvature."""
+        return self._evaluate(self._unscaled, points, y, n)
+
+    @cached_property
+    def costly(self) -> bool:
+        """Whether its slopes come from differences, and take longer than the solver does."""
+        middle = self.space.fill(np.full((1, size := len(self.space.names)), 0.5))
+        return self.units * (1 + size) >= _COSTLY and self._call(middle, True)[1] is None
+
+    def sketch(
+        self, points: Array, eta: Array, jacobian: Array, n: Array, error: float
+    ) -> Sketch | None:
+        """Of η and its slopes at these points, if one is right to that share of them."""
+        with np.errstate(all="ignore"):
+            cumulant = self.family.terms(eta)[1]
+            weight = self.family.slopes(eta, cumulant, self.family.expect(eta, cumulant, n), n)[1]
+            return Sketch.of(points, eta, jacobian, weight, error)
+
+    def guide(self, points: Array, n: Array) -> Guide | None:
+        if not self.costly:
+            return None
+        with np.errstate(all="ignore"):
+            sketch = self.sketch(points, *self.jacobian(points), n, _GUIDE_ERROR)
+        return partial(self._evaluate, sketch) if sketch else None
+
+    def _evaluate(
+        self, unscaled: Callable[[Array], tuple[Array, ...]], points: Array, y: Array, n: Array
+    ) -> tuple[Array, Array, Array]:
         parts = []
         with np.errstate(all="ignore"):
             for rows in self.blocks(len(points)):
-                eta, jacobian, scale = self._unscaled(points[rows])
+                eta, jacobian, scale = unscaled(points[rows])
                 natural, cumulant = self.family.terms(eta)
                 score, weight = self.family.slopes(eta, cumulant, y[rows], n[rows])
                 loglik = np.vecdot(y[rows], natural) - np.vecdot(n[rows], cumulant)
