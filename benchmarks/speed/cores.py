@@ -85,7 +85,7 @@ def planned(trials):
         "sd": sd,
         "effect": 0.05,
         "compare": "between",
-        "trials": range(50, trials, 50),
+        "trials": range(50, trials + 1, 50),
     }
     return calling(cs.sample_size, cs.DeltaRule(), bandit(), LEARNER, **options)
 
@@ -107,31 +107,34 @@ def compared(count):
 #: By name: from a size to the job, which takes the workers; and the size.
 JOBS = {
     "EZ intervals, {:,} cells": (ez_cells, 1_000_000),
-    "EZ fit, {:,} people": (lambda n: fitting(cs.DDM(), 100, DIFFUSION, n), 100_000),
-    "CPT refits, {:,}": (lambda n: refits(cs.CPT(), GAMBLES, CHOICE, n), 200_000),
+    "EZ fit, {:,} people": (lambda n: fitting(cs.DDM(), 100, DIFFUSION, n), 200_000),
+    "CPT refits, {:,}": (lambda n: refits(cs.CPT(), GAMBLES, CHOICE, n), 300_000),
     "refits of a lambda, {:,}": (users_function, 600_000),
-    "CPT fit, {:,} people": (lambda n: fitting(cs.CPT(), GAMBLES, CHOICE, n), 6000),
+    "CPT fit, {:,} people": (lambda n: fitting(cs.CPT(), GAMBLES, CHOICE, n), 12_000),
     "CPT population, {:,} people": (
         lambda n: fitting(cs.CPT(), GAMBLES, CHOICE, n, participant="person"),
-        2000,
+        5000,
     ),
-    "Diffusion fit, {:,} people": (lambda n: fitting(cs.Diffusion(), 200, DIFFUSION, n), 300),
-    "delta rule fit, {:,} people": (lambda n: fitting(cs.DeltaRule(), bandit(), LEARNER, n), 3000),
+    "Diffusion fit, {:,} people": (lambda n: fitting(cs.Diffusion(), 200, DIFFUSION, n), 1000),
+    "delta rule fit, {:,} people": (
+        lambda n: fitting(cs.DeltaRule(), bandit(), LEARNER, n),
+        10_000,
+    ),
     "Diffusion population, {:,} people": (
         lambda n: fitting(cs.Diffusion(), 200, DIFFUSION, n, participant="person"),
-        100,
+        250,
     ),
-    "Conflict population, {:,} people": (flanker, 32),
-    "population of learners with RTs, {:,} people": (timed_learners, 60),
-    "sample size of a learner, up to {:,} trials": (planned, 401),
+    "Conflict population, {:,} people": (flanker, 128),
+    "population of learners with RTs, {:,} people": (timed_learners, 500),
+    "sample size of a learner, up to {:,} trials": (planned, 600),
     "parameter recovery, {:,} people": (
         lambda n: calling(cs.recover, cs.DeltaRule(), bandit(), pd.DataFrame(people(LEARNER, n))),
-        8000,
+        20_000,
     ),
     "model recovery, 2 × {:,} people": (rivals, 30_000),
     "calibration, {:,} studies": (
         lambda n: calling(cs.calibrate, cs.CPT(), GAMBLES, CHOICE, n_replicates=n),
-        5000,
+        10_000,
     ),
     "sweep, {:,} points": (
         lambda n: calling(cs.sweep, cs.CPT(), GAMBLES, CHOICE, {"alpha": np.linspace(0.4, 1.1, n)}),
@@ -188,7 +191,9 @@ def projected(seconds, jobs, cores):
 def cores(*jobs: str, rounds: int = 2):
     """Long jobs at the default `workers`, against one core; and the share that cannot be split."""
     for name, (_, count) in chosen(JOBS, jobs):
-        count = size(count, max(count // 100, 2) if "runs" not in name else 2000)
+        count = size(
+            count, max(count // 100, 50 if "up to" in name else 4) if "runs" not in name else 2000
+        )
         call = f"from {__name__} import measure; measure({name!r}, {count}, "
         runs = [
             [json.loads(python("-c", f"{call}{alone})")) for alone in (True, False)]
