@@ -85,7 +85,7 @@ def planned(trials):
         "sd": sd,
         "effect": 0.05,
         "compare": "between",
-        "trials": range(50, trials + 1, 50),
+        "trials": range(trials, 0, -50),
     }
     return calling(cs.sample_size, cs.DeltaRule(), bandit(), LEARNER, **options)
 
@@ -147,7 +147,11 @@ JOBS = {
         10,
     ),
     "learning a simulator, {:,} runs": (
-        lambda n: lambda workers: cs.learn(cs.BiasedDDM(), 200, n_simulations=n, workers=workers),
+        lambda n: (
+            lambda workers: cs.learn(
+                cs.BiasedDDM(), 200, n_simulations=max(n, 2000), workers=workers
+            )
+        ),
         10_000,
     ),
 }
@@ -191,9 +195,7 @@ def projected(seconds, jobs, cores):
 def cores(*jobs: str, rounds: int = 2):
     """Long jobs at the default `workers`, against one core; and the share that cannot be split."""
     for name, (_, count) in chosen(JOBS, jobs):
-        count = size(
-            count, max(count // 100, 50 if "up to" in name else 4) if "runs" not in name else 2000
-        )
+        count = size(count, max(count // 100, 4))
         call = f"from {__name__} import measure; measure({name!r}, {count}, "
         runs = [
             [json.loads(python("-c", f"{call}{alone})")) for alone in (True, False)]
