@@ -3,6 +3,7 @@
 import heapq
 import json
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 
 import numpy as np
@@ -125,11 +126,11 @@ JOBS = {
         250,
     ),
     "Conflict population, {:,} people": (flanker, 128),
-    "population of learners with RTs, {:,} people": (timed_learners, 500),
+    "population of learners with RTs, {:,} people": (timed_learners, 1000),
     "sample size of a learner, up to {:,} trials": (planned, 600),
     "parameter recovery, {:,} people": (
         lambda n: calling(cs.recover, cs.DeltaRule(), bandit(), pd.DataFrame(people(LEARNER, n))),
-        20_000,
+        30_000,
     ),
     "model recovery, 2 × {:,} people": (rivals, 30_000),
     "calibration, {:,} studies": (
@@ -202,10 +203,15 @@ def cores(*jobs: str, rounds: int = 2):
             for _ in range(size(rounds, 1))
         ]
         (one, pieces), (every, _) = map(min, zip(*runs, strict=True))
+        # Cores that share a cache and memory slow each other, even if no work is shared.
+        with ThreadPoolExecutor(cpu_count()) as pool:
+            copies = pool.map(python, ["-c"] * cpu_count(), [f"{call}True)"] * cpu_count())
+            crowded = np.mean([json.loads(own)[0] for own in copies])
         yield {
             "Job": name.format(count),
             "One core": duration(one),
             f"Gain on {cpu_count()} cores": f"{one / every:.2f}×",
+            "Separate copies": f"{cpu_count() * one / crowded:.2f}×",
             "Serial share": f"{1 - sum(map(sum, pieces)) / one:.1%}",
             "Projected for 16": times(one / projected(one, pieces, 16)),
         }

@@ -34,7 +34,8 @@ class Trials:
             starts = counts.cumsum() - counts
             edges = starts[np.diff(starts // _SORTED_ROWS, prepend=0) > 0]
             for rows in np.split(order, edges):
-                rows[:] = rows[np.argsort(columns["rt"][rows])]
+                # With a NaN among them, NumPy sorts several times as slowly.
+                rows[:] = rows[np.argsort(np.nan_to_num(columns["rt"][rows], False, np.inf))]
                 own = cell[rows]
                 own -= own.min(initial=np.iinfo(own.dtype).max)
                 narrow = own.astype(np.min_scalar_type(own.max(initial=0)))

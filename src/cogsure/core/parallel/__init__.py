@@ -40,6 +40,13 @@ def spans(total: int, size: int, start: int = 0) -> list[slice]:
     return [slice(first, min(first + size, total)) for first in range(start, total, size)]
 
 
+def even(total: int, most: int) -> list[slice]:
+    """Even slices of at most `most`, so many that they divide among a usual number of cores."""
+    count = -(-total // most)
+    count = min(1 << (count - 1).bit_length(), -(-count // 16) * 16, total)
+    return [slice(total * at // count, total * (at + 1) // count) for at in range(count)]
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Our matrices are small. BLAS threads would change how their sums round, and on a busy

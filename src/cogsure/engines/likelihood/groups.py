@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.distribution import Flag, Flags
 from cogsure.engines.likelihood.likelihood import Likelihood, Nodes
@@ -58,10 +59,7 @@ class Placed(NamedTuple):
 def pieces(cells: int, width: int) -> list[slice]:
     """Even pieces of work, for cells of this many numbers. Each costs as much to begin as fitting
     some 40 of a table's cells, and its few slow climbs take as long again."""
-    count = -(-cells // int(np.clip(_PIECE_VALUES // width, 1, _PIECE_CELLS)))
-    # So many that they divide evenly among a usual number of cores.
-    count = min(1 << (count - 1).bit_length(), -(-count // 16) * 16, cells)
-    return [slice(cells * at // count, cells * (at + 1) // count) for at in range(count)]
+    return parallel.even(cells, int(np.clip(_PIECE_VALUES // width, 1, _PIECE_CELLS)))
 
 
 def padded(sizes: Array, chosen: Array) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cogsure.core import parallel
 from cogsure.core.arrays import Array, Seed, Values
 from cogsure.core.errors import InputError
 from cogsure.distribution import Distribution, Flag
@@ -32,11 +33,12 @@ class Refits(NamedTuple):
     tied: Values
 
     @classmethod
-    def of(cls, likelihood: Likelihood, n: Array, optima: Optima) -> "Refits":
-        return cls(
-            optima,
-            idle(likelihood, optima.points, each(n, len(optima.points))).any(1),
-        )
+    def of(cls, likelihood: Likelihood, n: Array, optima: Optima, workers: int) -> "Refits":
+        def tied(points: Array) -> Array:
+            return np.asarray(idle(likelihood, points, each(n, len(points))).any(1))
+
+        pieces = [optima.points[rows] for rows in parallel.spans(len(optima.points), 10_000)]
+        return cls(optima, np.concatenate(parallel.run(tied, pieces, workers)))
 
 
 class Case:
@@ -75,7 +77,7 @@ class Case:
 
     def refit(self, size: int, rng: Seed, workers: int) -> Distribution:
         found = refit.refit(self.likelihood, self.n, self.truth, size, rng, workers)
-        return self.refitted(Refits.of(self.likelihood, self.n, found))
+        return self.refitted(Refits.of(self.likelihood, self.n, found, workers))
 
     def refitted(self, fits: Refits, weights: Array | None = None) -> Distribution:
         flags = {

@@ -13,7 +13,7 @@ from cogsure.engines.likelihood.learning.runs import PLACE
 from cogsure.engines.likelihood.trials.likelihood import MAPPED
 from cogsure.models.base.trials import ByTrial
 
-# So many people show where values start, and more would only cost time.
+# So many people of a group, and twice as many in all, show where values start.
 _ENOUGH = 100
 # Starts are tried in steps of this share of their range, and then in half steps.
 _STEP = 0.1
@@ -38,6 +38,7 @@ def likeliest_start(placed: Sequence[Placed], own: float, middle: float) -> tupl
     `own`. It walks uphill from that, so a right start costs only one trial on either side."""
     tried, (low, high) = {own: np.zeros(1)}, sorted((0, 2 * middle))
     best, step = own, _STEP * (high - low)
+    placed = placed[:: -(-sum(min(len(one.optima), _ENOUGH) for one in placed) // (2 * _ENOUGH))]
 
     def gain(value: float) -> float:
         if value not in tried:

@@ -53,7 +53,7 @@ class Sets:
 
     def runs(self, nodes: int) -> list[slice]:
         """Pieces of work, if each data set is evaluated at so many nodes."""
-        return parallel.spans(len(self.person), max(_PIECE // (nodes * self.cost), 1))
+        return parallel.even(len(self.person), max(_PIECE // (nodes * self.cost), 1))
 
     def of_people(self, run: slice) -> "Sets | None":
         """Those of a run of people, who are counted from its start."""
@@ -131,7 +131,7 @@ class People:
         """Runs of people that are pieces of work, if each is evaluated so many times."""
         cost = times * sum(own.cost * len(own.person) for own in self.sets)
         parts = []
-        for run in parallel.spans(self.count, max(self.count * _PIECE // cost, 1)):
+        for run in parallel.even(self.count, max(self.count * _PIECE // cost, 1)):
             sets = [part for own in self.sets if (part := own.of_people(run))]
             parts.append((run, People(sets, run.stop - run.start)))
         return parts

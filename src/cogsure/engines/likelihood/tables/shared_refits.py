@@ -90,9 +90,9 @@ def _pooled(
     """For each of the (K, P) truths: its index, estimates, and weights worth `size` draws."""
     if len(truths) == 1:
         optima = refit.refit(table, n[None], truths[0], size, rng, workers)
-        yield 0, Refits.of(table, n[None], optima), np.ones(size)
+        yield 0, Refits.of(table, n[None], optima, workers), np.ones(size)
     elif pool := _simulate(table, n, truths, size, rng):
-        fits = Refits.of(table, n[None], _fit(table, n, truths, pool[0], rng, workers))
+        fits = Refits.of(table, n[None], _fit(table, n, truths, pool[0], rng, workers), workers)
         for index, weights in enumerate(pool[1]):
             yield index, fits, weights
     else:
