@@ -6,7 +6,7 @@ is timed whole.
 
 import shlex
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
@@ -275,7 +275,11 @@ VERBS = {
         lambda s: s.call(cs.fit, "fit", s.trials(), participant="person"),
     ),
     "report": ("of that fit", EVERY, lambda s: Call(s.fit().report, (s.file(".html"),))),
-    "predict": ("of that fit", EVERY, lambda s: Call(s.fit().predict)),
+    "predict": (
+        "with intervals, for 3 people",
+        EVERY,
+        lambda s: Call(replace(s, scale=s.scale / 10).fit().predict),
+    ),
     "save": ("that fit", "ez cpt", lambda s: Call(cs.save, (s.fit(), s.file(".cogsure")))),
     "load": ("that fit", "ez", load),
     "write_table": (

@@ -4,6 +4,7 @@ import warnings
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
@@ -154,3 +155,13 @@ def test_only_whole_jobs_follow_the_backend_and_progress_counts_pieces():
 )
 def test_a_few_large_pieces_are_each_shared(parts, cores, in_turn):
     assert parallel._quicker_in_turn(parts, cores) == in_turn
+
+
+@pytest.mark.parametrize("model", [cs.DDM(), cs.Diffusion(free=["drift", "boundary", "ndt"])])
+def test_predictions_are_the_same_elsewhere(model, elsewhere):
+    at = {"who": [1, 2], "drift": 1.3, "boundary": 1.4, "ndt": 0.3}
+    trials = cs.simulate(model, 60, at, rng=0)
+    alone, shared = (cs.fit(model, trials, by="who", workers=count) for count in (1, 2))
+    with elsewhere():
+        found = shared.predict()
+    pd.testing.assert_frame_equal(found, alone.predict(), check_exact=True)

@@ -8,6 +8,7 @@ from cogsure.analysis.checks import forecasts
 from cogsure.analysis.checks.forecasts import GROUP, Forecast, Request, Sets
 from cogsure.analysis.checks.measures import SHARE, Measures, named
 from cogsure.analysis.checks.replicas import within
+from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.core.columns import ORDER, Layout
 from cogsure.core.trials import Trials
@@ -62,9 +63,12 @@ def of_trials(
         measures = measures.binned(kept.columns)
     starts, total = np.append(0, kept.counts.cumsum() if kept else 0), cells.n[request.cells].sum()
 
-    def work(cell: int) -> Forecast:
-        at = _parameters(cells, model, request, cell, forecasts.SIMULATED_DRAWS)
-        n, seen = design.trials if design else int(cells.n[cell]), None
+    # Workers are sent these, and not the whole fit.
+    sizes, summaries, level = cells.n, cells.summaries, request.level
+
+    def work(job: tuple[int, dict[str, Array]]) -> Forecast:
+        cell, at = job
+        n, seen = design.trials if design else int(sizes[cell]), None
         if kept:
             own = slice(starts[cell], starts[cell + 1])
             seen = {c.name: kept[c.name][None, own] for c in columns}
@@ -86,15 +90,19 @@ def of_trials(
             return made | {GROUP: np.zeros(made[columns[0].name].shape, int)}
 
         sets = [Sets(np.array([cell]), {}, seen)]
-        (found,) = forecasts.of_runs(run, sets, size, measures, request.level, total)
+        (found,) = forecasts.of_runs(run, sets, size, measures, level, total)
         rows = {**found.rows, "n": np.full(len(found.rows["n"]), n)}
         if whole:
             rows["measure"] = np.array([c.name for c in columns], object)
         if not (kept or design):
-            rows["observed"] = _summarized(cells.summaries, cell, rows)
+            rows["observed"] = _summarized(summaries, cell, rows)
         return found._replace(rows=rows)
 
-    return [work(cell) for cell in request.cells.tolist()]
+    jobs = [
+        (cell, _parameters(cells, model, request, cell, forecasts.SIMULATED_DRAWS))
+        for cell in request.cells.tolist()
+    ]
+    return parallel.run(work, jobs, cells.settings.workers)
 
 
 def _summarized(summaries: Mapping[str, Array], cell: int, rows: Mapping[str, Array]) -> Array:
