@@ -83,6 +83,34 @@ def test_it_integrates_to_one_and_to_the_survival_function(at):
     assert survival(lead + t[::200], at)[0][0] == pytest.approx(1 - mass[::200], abs=1e-3)
 
 
+@given(st.floats(-8, 8), st.floats(0.4, 4), st.floats(0.05, 0.95), st.sampled_from([0, 0.02, 0.5]))
+def test_the_waves_are_the_integral_of_the_density(drift, boundary, start, ndt_range):
+    at = {"drift": drift, "boundary": boundary, "ndt": 0.3, "start": start, "ndt_range": ndt_range}
+    times = 0.3 + ndt_range / 2 + boundary**2 * np.geomspace(0.0701, 2, 9)
+    wanted = [name for name in at if at[name] or name == "drift"]
+    chance, slopes = survival(times, at, wanted)
+    # Any variability of drift makes it integrate.
+    expected, their = survival(times, at | {"drift_sd": 1e-9}, wanted)
+    assert chance == pytest.approx(expected, rel=1e-4, abs=1e-9)
+    for name in wanted:
+        assert slopes[name] == pytest.approx(their[name], rel=1e-3, abs=1e-5), name
+
+
+def test_each_kind_of_trial_has_its_own_survival_whichever_way_that_is_found():
+    at = {"drift": 1.0, "boundary": 1.5, "ndt": 0.3, "start": 0.4, "ndt_range": 0.1}
+    drifts, times = np.linspace(-2, 3, 4000), np.resize([0.2, 0.3, 0.45, 1.5], (3, 4000))
+    signs = np.array([[1.0], [-1], [1]])
+    chance, slopes = passage.survival(
+        times, by_kind(at) | {"drift": drifts[None], "sign": signs}, ["drift", "start"]
+    )
+    assert (chance[:, ::4] == 1).all()
+    for row, kind in [(0, 0), (0, 3), (1, 1001), (1, 2002), (1, 2003), (2, 3999)]:
+        own = at | {"drift": drifts[kind], "sign": signs[row, 0]}
+        alone, its = survival(times[row, kind], own, list(slopes))
+        assert chance[row, kind] == pytest.approx(alone.item())
+        assert [v[row, kind] for v in slopes.values()] == pytest.approx(np.ravel([*its.values()]))
+
+
 @pytest.mark.parametrize("at", EXTREME)
 def test_the_simulator_follows_the_density(at):
     rt, response = MODEL.decide(np.random.default_rng(0), np.zeros((1, 4000), int), by_kind(at))

@@ -13,6 +13,7 @@ import numpy as np
 from cogsure.core import parallel
 from cogsure.core.arrays import Array
 from cogsure.models.base.timed import SIGN, ByKind, Responses, by_trial
+from cogsure.models.diffusion.undecided import SPREAD, undecided
 from cogsure.models.diffusion.wiener import first_passage
 
 
@@ -85,18 +86,42 @@ def log_density(trials: Responses, at: ByKind, wanted: Collection[str]) -> tuple
 
 def survival(time: Array, at: ByKind, wanted: Collection[str]) -> tuple[Array, Slopes]:
     """The chance of an RT over `time`, and its slopes."""
-    flat = {name: _flat(at[name], time.shape) for name in _in_use(at, wanted)}
-    sign, out = _flat(at[SIGN], time.shape), np.zeros((1 + len(wanted), time.size))
-    nodes = (_FINEST.times + _TAIL_NODES) * _FINEST.starts ** ("start_range" in flat)
-    for rows in parallel.spans(time.size, _BLOCK // nodes):
-        own = {name: values[rows] for name, values in flat.items()}
-        for side in (1, -1):
-            process = _mirrored(own, sign[rows], side)
-            chance, slopes = _beyond(time.ravel()[rows], process, own, wanted)
-            parts = [1, *_unmirrored(slopes, own, sign[rows], side, wanted)]
-            out[:, rows] += np.nan_to_num([chance * part for part in parts])
-    out = out.reshape(-1, *time.shape)
+    sets = np.zeros((len(time), 1))
+    at = {name: at[name] + sets for name in (*_in_use(at, wanted), SIGN)}
+    out, width = np.zeros((1 + len(wanted), *time.shape)), _width(at)
+    first, process = time - at["ndt"] - width / 2, _mirrored(at, at[SIGN], 1)
+    # Before the shortest non-decision time, every trial is still to come.
+    out[0] = done = first + width <= 0
+    if process.sd is None and process.spread is None:
+        soonest = SPREAD * np.square(process.a)
+        done = done | (late := first >= soonest)
+        given = np.maximum(first, soonest), width, *process[:3]
+        for rows in parallel.spans(len(time) * late.any(), max(_BLOCK // 4 // time.shape[1], 1)):
+            chance, slopes = undecided(*(own[rows] for own in given), bool(wanted))
+            found = chance, *_unmirrored(slopes, {}, at[SIGN][rows], 1, wanted)
+            np.copyto(out[:, rows], found, where=late[rows])
+    if not done.all():
+        left = ~done
+        flat = {name: np.broadcast_to(own, left.shape)[left] for name, own in at.items()}
+        out[:, left] = _integrated(time[left], flat, wanted)
     return out[0], dict(zip(wanted, out[1:], strict=True))
+
+
+def _integrated(time: Array, at: Mapping[str, Array], wanted: Collection[str]) -> Array:
+    """For flat arrays, `survival` and then its slopes, from the densities past the `time`."""
+    out = np.zeros((1 + len(wanted), len(time)))
+    nodes = (_FINEST.times + _TAIL_NODES) * _FINEST.starts ** ("start_range" in at)
+    for rows in parallel.spans(len(time), _BLOCK // nodes):
+        own = {name: values[rows] for name, values in at.items()}
+        for side in (1, -1):
+            chance, slopes = _beyond(time[rows], _mirrored(own, own[SIGN], side), own, wanted)
+            parts = [1, *_unmirrored(slopes, own, own[SIGN], side, wanted)]
+            out[:, rows] += np.nan_to_num([chance * part for part in parts])
+    return out
+
+
+def _width(at: Mapping[str, Array]) -> Array:
+    return np.maximum(at.get("ndt_range", 0 * at["ndt"]), 1e-6)
 
 
 def _in_blocks(every: ByKind) -> Iterator[tuple[_Rule, Any, ByKind]]:
@@ -156,7 +181,7 @@ def _beyond(
     time: Array, process: _Process, at: Mapping[str, Array], wanted: Collection[str]
 ) -> tuple[Array, Slopes]:
     """For one bound, the chance of a passage with an RT over `time`, and its logarithm's slopes."""
-    width = np.maximum(at.get("ndt_range", 0 * time), 1e-6)
+    width = _width(at)
     first, onset = time - at["ndt"] - width / 2, process.onset(np.inf) * 0.7
     low, high = np.maximum(first, onset), np.maximum(first + width, onset)
     v, a = process.v, process.a
