@@ -183,3 +183,11 @@ def test_methods_follow_the_fit(fit, trials):
         assert fact in text
     assert int(re.search(r"left out (\d+) of 2,400", text)[1]) == (trials.rt > 1.5).sum()
     assert "anticipations" not in text
+
+
+def test_the_verdict_names_the_flagged_cells(trials):
+    few = trials[(trials.who != NAMES[0]) | (trials.groupby(["who", "cue"]).cumcount() < 2)]
+    few = few[few.cue == NAMES[1]]
+    verdict = report(cs.DDM(), few, by="who").verdict
+    assert re.search(rf"Cells flagged for too few trials: who {NAMES[0]}\.", verdict)
+    assert NAMES[1] not in verdict

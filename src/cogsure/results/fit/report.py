@@ -18,8 +18,9 @@ from cogsure.results.text.printout import MAX_ROWS, counted
 def fit_page(fit: FitPredictions) -> Page:
     """One self-contained page: verdict, data, effects, estimates, checks and methods."""
     verdict, cells = fit.verdict, len(fit._cells.n)
-    scope = [f"Checked: {'; '.join(verdict.checked)}."]
-    scope += verdict.asides()
+    flagged = estimates.flagged_cells(fit._labels, fit.flags) if cells > 1 else []
+    scope = [f"Cells flagged for {line}" for line in flagged]
+    scope += [f"Checked: {'; '.join(verdict.checked)}.", *verdict.asides()]
     other = other_section(fit)
     drawn = any(isinstance(block, Picture) for one in other for block in one.blocks)
     return Page(
