@@ -97,7 +97,7 @@ def survival(time: Array, at: ByKind, wanted: Collection[str]) -> tuple[Array, S
         done = done | (late := first >= soonest)
         given = np.maximum(first, soonest), width, *process[:3]
         for rows in parallel.spans(len(time) * late.any(), max(_BLOCK // 4 // time.shape[1], 1)):
-            chance, slopes = undecided(*(own[rows] for own in given), bool(wanted))
+            chance, slopes = undecided(bool(wanted), *(own[rows] for own in given))
             found = chance, *_unmirrored(slopes, {}, at[SIGN][rows], 1, wanted)
             np.copyto(out[:, rows], found, where=late[rows])
     if not done.all():

@@ -18,9 +18,9 @@ _FAINT = -60.0
 
 
 def undecided(
-    t: Array, width: Array, v: Array, a: Array, w: Array, slopes: bool
+    slopes: bool, t: Array, width: Array, v: Array, a: Array, w: Array
 ) -> tuple[Array, dict[str, Array]]:
-    """The mean chance over times from t to t + `width`, and its slopes. The arguments have two
+    """The mean chance over times from t to t + `width`, and its slopes. The arrays have two
     axes and broadcast together."""
     spreading = np.square(_WAVES / a) / 2
     rate = spreading + v * v / 2
